@@ -1,0 +1,1 @@
+"""Cortical learning for data that arrives over time."""

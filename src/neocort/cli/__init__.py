@@ -1,0 +1,1 @@
+"""The `neocort` command. It parses arguments and calls the library."""

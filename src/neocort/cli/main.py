@@ -1,0 +1,23 @@
+"""The command's entry point. Each subcommand lives in a module of its own."""
+
+import sys
+
+import typer
+
+from neocort.core.errors import NeocortError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _neocort() -> None:
+    """Cortical learning for data that arrives over time."""
+
+
+def main() -> None:
+    """Run the command. Bad input ends in one line on standard error and exit status 2."""
+    try:
+        app(prog_name="neocort")
+    except (NeocortError, OSError) as error:
+        print(f"neocort: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""What every model stands on: SDRs, the model contract, the model file and the compiler."""
