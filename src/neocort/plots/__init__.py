@@ -1,0 +1,6 @@
+"""Reports as single HTML pages that work offline. Arrays in, one file out."""
+
+from neocort.plots.detection import DetectionReport
+from neocort.plots.record import StreamRecord
+
+__all__ = ["DetectionReport", "StreamRecord"]

@@ -1,0 +1,63 @@
+import base64
+import shutil
+import zlib
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def unpack():
+    """Read a packed series back as rows, times and values."""
+
+    def read(text):
+        planes = np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8).cumsum(dtype=np.uint8)
+        return planes.reshape(8, -1).T.copy().view("<f8").reshape(3, -1)
+
+    return read
+
+
+@pytest.fixture
+def detections():
+    """Make the arguments of `add` for noise with incidents, given as (first row, length, peak, cause)."""
+
+    def make(rows, incidents=(), fields=1, learning=0):
+        values = np.random.default_rng(0).normal(size=(rows, fields))
+        score, alert, status = np.zeros(rows), np.zeros(rows, bool), np.ones(rows, np.uint8)
+        status[:learning] = 0
+        for first, length, peak, _ in incidents:
+            alert[first], status[first : first + length], score[first + length - 1] = True, 2, peak
+        times = np.datetime64("2024-03-01", "s") + np.arange(rows) * 60
+        causes = {first: cause for first, _, _, cause in incidents}
+        return dict(times=times, values=values, score=score, alert=alert, status=status, causes=causes)  # noqa: C408
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a report far from UTC. The test fails on any script error, dialog or request."""
+    page = browser.new_page(viewport={"width": 1400, "height": 900}, timezone_id="Asia/Tokyo", offline=True)
+    path, troubles = tmp_path / "report.html", []
+    page.on("pageerror", troubles.append)
+    page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+    page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+    page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
+
+    def open_report(report):
+        report.write(path)
+        page.goto(path.as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert troubles == []

@@ -1,0 +1,147 @@
+"""The report as its reader meets it, in Chromium."""
+
+import numpy as np
+import pytest
+
+from neocort.plots import DetectionReport
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def drawn(page, panel):
+    """The line of the nth chart, the score being the first."""
+    line = f"document.querySelectorAll('.plot')[{panel}]?.data?.find((trace) => trace.text)"
+    page.wait_for_function(f"() => {line}")
+    return page.evaluate(f"() => {line}")
+
+
+def wait_for_range(page, condition):
+    """Wait until the first two charts show one range, `from` to `to`, that meets the condition."""
+    page.wait_for_function(f"""() => {{
+        const plots = [...document.querySelectorAll('.plot')];
+        const [score, field] = plots.map((plot) => plot.layout?.xaxis.range);
+        const [from, to] = score ?? [];
+        return score && String(score) === String(field) && {condition};
+    }}""")
+
+
+def test_a_spike_in_a_million_rows_is_drawn_and_a_click_shows_real_rows(show, detections):
+    data = detections(1_000_000, [(200_000, 5, 0.6, "weak"), (720_000, 10, 0.9, "strong")])
+    data["values"][333_333] = 77.0
+    report = DetectionReport()
+    report.add("big", fields=["load"], **data)
+    page = show(report)
+    line = drawn(page, 1)
+    assert max(line["y"]) == 77.0
+    assert len(line["y"]) < 3000
+    expect(page.locator("tbody tr")).to_contain_text(["strong", "weak"])
+    page.click("tbody tr")
+    wait_for_range(page, "from.startsWith('2025-07-13') && to.startsWith('2025-07-14')")
+    assert drawn(page, 1)["y"] == data["values"][719_899:720_111, 0].tolist()
+
+
+def test_zoom_is_linked_and_a_cause_brings_its_field_first(show, detections):
+    report = DetectionReport()
+    fields = [f"disk {number}" for number in range(20)]
+    report.add("server", fields=fields, **detections(1440, [(700, 5, 0.9, "disk 17 is stuck")], fields=20))
+    page = show(report)
+    drawn(page, 1)
+    box = page.locator(".fields .nsewdrag").first.bounding_box()
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + box["width"] * 6.5 / 24, middle)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 12.5 / 24, middle, steps=3)
+    page.mouse.up()
+    wait_for_range(page, "/01.06:/.test(from) && /01.12:/.test(to)")
+    page.get_by_role("button", name="Rows").click()
+    wait_for_range(page, "Math.abs(from - 390) < 9 && Math.abs(to - 750) < 9")
+    page.mouse.dblclick(box["x"] + 50, middle, delay=20)
+    wait_for_range(page, "from < 1 && to > 1440")
+    page.click("tbody tr")
+    expect(page.locator(".marked h3")).to_have_text(["disk 17"])
+    expect(page.locator(".fields h3").first).to_have_text("disk 17")
+    page.get_by_label("Find a field").fill("disk 9")
+    expect(page.locator(".fields h3:visible")).to_have_text(["disk 9"])
+    assert len(drawn(page, 11)["y"]) == 207
+
+
+def test_users_text_is_shown_as_text(show, detections):
+    texts = [
+        "<script>alert(1)</script>",
+        "</script><!--<script>",
+        '<a href="x">a</a><img src=x> %{y} $data (',
+    ]
+    report = DetectionReport("</title>" + texts[0])
+    for text in texts:
+        report.add(text, fields=texts, **detections(100, [(50, 3, 0.9, text)], fields=3))
+    page = show(report)
+    assert page.title() == page.inner_text("h1") == report.title
+    expect(page.locator("tbody td:first-child")).to_have_text(texts)
+    expect(page.locator("tbody td:last-child")).to_have_text(texts)
+    page.get_by_role("button", name="Incidents").first.click()
+    expect(page.locator("tbody td:last-child")).to_have_text(texts)
+    page.locator("tbody tr").last.click()
+    expect(page.locator(".fields h3")).to_have_text([texts[2], *texts[:2]])
+    expect(page.locator("h2").first).to_have_text(texts[2])
+    expect(page.locator("tbody tr")).to_contain_text([texts[2]])
+    drawn(page, 1)
+    assert page.locator("main script, main img, main a[href=x]").count() == 0
+
+
+def test_an_overview_sorts_filters_and_opens_streams(show, detections):
+    report = DetectionReport()
+    for number in range(120):
+        incidents = [(60, 5, 0.9, "load jumped")] * (number == 77)
+        data = detections(100, incidents, learning=100 if number == 5 else 10)
+        report.add(f"web-{number}", fields=["load"], **data)
+    page = show(report)
+    names = page.locator("tbody td:first-child")
+    expect(names.first).to_have_text("web-77")
+    expect(page.locator(".sparkline path")).to_have_count(100)
+    page.get_by_role("button", name="Show more").click()
+    expect(names).to_have_count(100)
+    page.locator("th button").first.dblclick()
+    expect(names.first).to_have_text("web-119")
+    page.get_by_label("Find a stream").fill("JUMP")
+    expect(names).to_have_text(["web-77"])
+    page.get_by_label("Find a stream").fill("")
+    page.get_by_label("Status").select_option("Still learning")
+    names.click()
+    expect(page.locator(".notice")).to_contain_text("still learning")
+    assert len(drawn(page, 1)["y"]) == 100
+    page.go_back()
+    expect(names).to_have_text(["web-5"])
+
+
+def test_awkward_streams_are_drawn(show, detections):
+    messy, backward, sparse = (detections(1000, [(500, 3, 0.9, "x")]) for _ in range(3))
+    messy["times"][[0, 500]] = np.datetime64("NaT", "s")
+    messy["times"][700:] -= np.timedelta64(1, "h")
+    messy["values"][10] = np.inf
+    backward["times"] = backward["times"][::-1]
+    sparse["times"], sparse["values"][:] = None, np.nan
+    sparse["values"][400] = 5.0
+    report = DetectionReport()
+    for number, data in enumerate([messy, backward, sparse, detections(1), detections(0)], start=1):
+        report.add(f"stream {number}", fields=["load"], **data)
+    page = show(report)
+
+    def line_of(number):
+        page.evaluate(f"location.hash = 'stream={number}'")
+        expect(page.locator("h2").first).to_have_text(f"stream {number}")
+        return drawn(page, 1)
+
+    line = line_of(1)
+    assert line["x"] == sorted(line["x"])
+    assert (line["text"][0], line["text"][700]) == ("row 1", "2024-03-01 10:40 · row 701")
+    assert line["y"][10] is None
+    assert line_of(2)["x"] == list(range(1, 1001))
+    assert line_of(3)["y"][400] == 5.0
+    expect(page.locator(".fields .point")).to_have_count(1)
+    assert len(line_of(4)["y"]) == 1
+    assert line_of(5)["y"] == []
+    expect(page.locator(".notice")).to_contain_text("no rows")
+
+
+def test_a_report_without_streams_says_so(show):
+    expect(show(DetectionReport()).locator("main")).to_have_text("There were no rows.")
