@@ -142,7 +142,7 @@ class LinkedCharts {
     return {
       width: plot.clientWidth,
       height,
-      margin: { l: 64, r: 16, t: 6, b: this.axis.layout.type === "date" ? 34 : 22 },
+      margin: { l: 64, r: 16, t: 6, b: this.axis.layout.type === "date" ? 38 : 24 },
       font: { family: getComputedStyle(plot).fontFamily, size: 11, color: colour("muted") },
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",

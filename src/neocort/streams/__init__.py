@@ -1,0 +1,1 @@
+"""Detection and forecasting on streams, and how well they did."""
