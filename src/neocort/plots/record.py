@@ -11,10 +11,8 @@ from neocort.plots.spans import Spans, known
 from neocort.plots.thinning import Floats, Focus, Series, bucket_width, milliseconds
 
 LEARNING, NORMAL, INCIDENT = range(3)
-FEWEST_POINTS, MOST_POINTS = 256, 131_072
 _TOTAL_POINTS = 2**21
-_MOST_WAITING_BATCHES = 16
-_MOST_LISTED = 2000
+_MOST_POINTS = 2**17
 
 
 class _Batch(NamedTuple):
@@ -103,7 +101,7 @@ class StreamRecord:
     @property
     def _patience(self) -> int:
         """How many small batches may wait, so that thinning costs each row about the same."""
-        return max(_MOST_WAITING_BATCHES, self.points // 32)
+        return max(16, self.points // 32)
 
     @property
     def _reach(self) -> int:
@@ -113,7 +111,7 @@ class StreamRecord:
     def _absorb(self) -> None:
         if self._waiting:
             self._append(_Batch(*map(np.concatenate, zip(*self._waiting, strict=True))))
-        listed = min(self.points // 8, _MOST_LISTED)
+        listed = min(max(self.points // 8, 32), 2000)
         self._incidents.limit(listed, self._waiting_causes)
         self._learning.limit(listed, {})
         self._waiting, self._waiting_causes, self._absorbed_rows = [], {}, self.rows
@@ -154,7 +152,8 @@ class StreamRecord:
 
 def points_for(series: int) -> int:
     """Return the points that each of so many series may keep: a power of two, so that it changes seldom."""
-    share = min(max(_TOTAL_POINTS // series, FEWEST_POINTS), MOST_POINTS)
+    fewest = 256 if series <= 2**14 else 64  # below these a chart says little, so the total gives way
+    share = min(max(_TOTAL_POINTS // series, fewest), _MOST_POINTS)
     return 1 << (share.bit_length() - 1)
 
 

@@ -83,7 +83,8 @@ class StreamView {
     const { fields, score, incidents, bucket } = this.stream;
     const scoreOptions = { height: 130, tint: "score", format: ".3f", limits: [0, 1], rule: DATA.threshold, marks: incidents };
     const scorePanel = this.charts.add("Anomaly score", score, scoreOptions);
-    const height = Math.max(Math.round(340 / fields.length), 120);
+    const room = Math.min(Math.max(innerHeight - 490, 220), 440); // what the heading and the score leave
+    const height = Math.max(Math.round(room / fields.length), 125);
     this.panels = new Map(fields.map((field) => [field, this.charts.add(field.name, field.points, { height })]));
     this.fieldList = element("div.fields", {}, ...this.panels.values());
     const thinning = ` Away from the strongest incidents, lines join the lowest and highest of every ${formatCount(bucket)} rows.`;
