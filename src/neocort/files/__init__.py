@@ -1,0 +1,37 @@
+"""Tables in files and streams: reading them as people save them, and writing results.
+
+>>> import io
+>>> table = open_stream(io.BytesIO(b"Zeit;Druck\\n13.03.2024 01:00;1,5\\n"), ReadOptions(), warn=print)
+>>> table.layout.description
+"time 'Zeit' (day first, written out as ISO 8601); value 'Druck'; decimal commas"
+>>> output = io.BytesIO()
+>>> with open_writer(output) as writer:
+...     for batch in table.batches():
+...         writer.write(batch, {"double": 2 * batch.values[:, 0]})
+>>> output.getvalue()
+b'Zeit,Druck,double\\n2024-03-13 01:00:00,1.5,3.0\\n'
+"""
+
+from neocort.files.batch import Batch
+from neocort.files.formats import list_tables
+from neocort.files.layout import Layout
+from neocort.files.live import LiveTable, open_stream
+from neocort.files.options import ReadOptions
+from neocort.files.table import Table, open_table
+from neocort.files.writing import OutputError, Writer, check_output, open_writer, output_name
+
+__all__ = [
+    "Batch",
+    "Layout",
+    "LiveTable",
+    "OutputError",
+    "ReadOptions",
+    "Table",
+    "Writer",
+    "check_output",
+    "list_tables",
+    "open_stream",
+    "open_table",
+    "open_writer",
+    "output_name",
+]

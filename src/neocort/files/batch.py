@@ -1,0 +1,134 @@
+"""Rows that are ready for a model, and how chunks of cells become them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+from neocort.files.columns import Columns
+from neocort.files.layout import Layout
+from neocort.files.source import Chunk, Warn, quoted
+from neocort.files.survey import survey
+from neocort.files.timeline import at_clock
+
+Results = Mapping[str, NDArray[Any] | Sequence[Any] | pl.Series]
+"""The columns to add to a batch, by name, each with one entry for each row."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows of a table, oldest first."""
+
+    layout: Layout
+    frame: pl.DataFrame
+    """The columns to repeat in the output: text from a text file, stored types from a typed one."""
+    times: NDArray[np.datetime64] | None
+    """In microseconds, NaT where missing. None without calendar time."""
+    values: NDArray[np.float64]
+    """Rows by fields, NaN where missing."""
+    lines: NDArray[np.int64]
+    """Where each row is in the input, from 1."""
+    progress: float = 0.0
+    """The share of the table that is done after this batch. Always 0 for live input."""
+    zoned: bool = False
+    """Whether `times` are UTC, as opposed to the time on an unknown clock."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def keys(self) -> pl.DataFrame:
+        """The key columns as text, with "" for an empty cell."""
+        texts = [self.frame[name].cast(pl.String) for name in self.layout.keys]
+        return pl.DataFrame([cells.fill_null("") if cells.has_nulls() else cells for cells in texts])
+
+    @property
+    def symbols(self) -> pl.DataFrame:
+        """The text columns that were named as values, with null for an empty cell."""
+        return pl.DataFrame([self.frame[name].cast(pl.String) for name in self.layout.symbols])
+
+    def take(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> "Batch":
+        """Some of the rows, chosen by a slice, by indices or by a mask."""
+        chosen = np.arange(len(self))[rows]
+        times = None if self.times is None else self.times[chosen]
+        return replace(
+            self, frame=self.frame[chosen], times=times, values=self.values[chosen], lines=self.lines[chosen]
+        )
+
+    def beside(self, results: Results, *, typed: bool = False) -> pl.DataFrame:
+        """The output rows. An input column that has a result's name gets `input_` before its own.
+
+        With `typed`, values and times that were text become numbers and instants.
+        """
+        echoed = self._typed_columns() if typed else self.frame.get_columns()
+        taken = {*results, *self.frame.columns}
+        for position, cells in enumerate(echoed):
+            if (name := cells.name) in results:
+                while name in taken:
+                    name = f"input_{name}"
+                taken.add(name)
+                echoed[position] = cells.alias(name)
+        added = [pl.Series(name, column, nan_to_null=True) for name, column in results.items()]
+        return pl.DataFrame(echoed + added)
+
+    def _typed_columns(self) -> list[pl.Series]:
+        columns = {cells.name: cells for cells in self.frame.get_columns()}
+        for name in self.layout.values:
+            columns[name] = _as_numbers(columns[name])
+        time = self.layout.time
+        if time is not None and self.times is not None and columns[time].dtype == pl.String:
+            columns[time] = pl.Series(time, self.times).cast(pl.Datetime("us", "UTC" if self.zoned else None))
+        return list(columns.values())
+
+
+def _as_numbers(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.Float64) if cells.dtype == pl.String else cells
+
+
+class Converter:
+    """Turns chunks into batches. With `warn`, an unreadable cell is reported and missing, not an error."""
+
+    def __init__(self, columns: Columns, warn: Warn | None = None) -> None:
+        self.layout, self._timeline = survey(columns)
+        self._readers = {name: columns.number_reader(name) for name in self.layout.values}
+        self._echoed = self.layout.echoed
+        self._row_word = columns.hints.row_word
+        self._warn = warn
+
+    def convert(self, chunk: Chunk) -> Batch:
+        echo = {name: chunk.cells.get_column(name) for name in self._echoed}
+        times = self._read_times(chunk, echo)
+        values = np.empty((chunk.cells.height, len(self._readers)))
+        for field, (name, reader) in enumerate(self._readers.items()):
+            numbers = reader.read(echo[name])
+            for row in numbers.unreadable:
+                self._complain(chunk, row, name, reader.complaint(echo[name][row]))
+            values[:, field], echo[name] = numbers.values, numbers.echo
+        zoned = bool(self._timeline and self._timeline.reader and self._timeline.reader.zoned)
+        return Batch(
+            self.layout, pl.DataFrame(list(echo.values())), times, values, chunk.lines, chunk.progress, zoned
+        )
+
+    def _read_times(self, chunk: Chunk, echo: dict[str, pl.Series]) -> NDArray[np.datetime64] | None:
+        timeline = self._timeline
+        if timeline is None or timeline.reader is None:
+            return None
+        instants, clock = timeline.reader.read(echo[timeline.column]), timeline.read_clock(chunk.cells)
+        for name, read in ((timeline.column, instants), (timeline.clock, clock)):
+            if name is not None and read is not None:
+                for row in read.unreadable:
+                    self._complain(
+                        chunk, row, name, f"{quoted([str(echo[name][row])])} is not a time like the others"
+                    )
+        echo[timeline.column] = instants.echo
+        return at_clock(instants.times, clock)
+
+    def _complain(self, chunk: Chunk, row: int, column: str, problem: str) -> None:
+        message = f"{self._row_word} {chunk.lines[row]}, column {quoted([column])}: {problem}"
+        if self._warn is None:
+            raise InputError(f"{message}; correct or empty the cell, or pass --ignore {quoted([column])}")
+        self._warn(f"{message}; treated as missing")

@@ -1,0 +1,107 @@
+"""A sample of a table, what each of its columns holds, and the readers for their cells."""
+
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from functools import cache, partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+from neocort.files import dates, limits
+from neocort.files.numbers import NumberReader, is_numeric, some_cells, voted_mark
+from neocort.files.options import DecimalMark, ReadOptions
+from neocort.files.source import Chunk, Hints
+
+_JUDGED_DATES = 40
+
+
+class Content(Enum):
+    NOTHING = auto()
+    NUMBERS = auto()
+    DATES = auto()
+    CLOCKS = auto()
+    TEXT = auto()
+    OBJECTS = auto()
+    """Lists, structures and raw bytes."""
+
+
+def take_sample(chunks: Iterator[Chunk]) -> pl.DataFrame:
+    """The first rows, and for each column that does not vary in them, the rows where it first does."""
+    first = next(chunks, None)
+    if first is None:
+        raise InputError("has no data rows")
+    parts = [first.cells]
+    steady = [cells.head(1) for cells in first.cells if not cells.dtype.is_nested() and _is_steady(cells)]
+    window = limits.batch_rows(first.cells.width) // 32 + 1
+    room = 2 * limits.BATCH_CELLS
+    while steady and room > 0 and (chunk := next(chunks, None)):
+        changes = {cell.name: chunk.cells[cell.name].ne_missing(cell).arg_true().first() for cell in steady}
+        wanted = np.zeros(chunk.cells.height, dtype=np.bool_)
+        for row in changes.values():
+            if isinstance(row, int):
+                wanted[row : row + window] = True
+        parts.append(chunk.cells.filter(wanted))
+        steady = [cell for cell in steady if changes[cell.name] is None]
+        room -= parts[-1].height * parts[-1].width
+    return pl.concat(parts, rechunk=True)
+
+
+def _is_steady(cells: pl.Series) -> bool:
+    return cells.eq_missing(cells.head(1)).all()
+
+
+def content_of(cells: pl.Series) -> Content:
+    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+        return Content.OBJECTS
+    if is_numeric(cells):
+        return Content.NUMBERS
+    if cells.dtype != pl.String:
+        stored = {pl.Date: Content.DATES, pl.Datetime: Content.DATES, pl.Time: Content.CLOCKS}
+        return next((content for dtype, content in stored.items() if cells.dtype == dtype), Content.TEXT)
+    examples = some_cells(cells, _JUDGED_DATES)
+    if not examples:
+        return Content.NOTHING
+    if sum(map(dates.is_date, examples)) * 2 >= len(examples):
+        return Content.DATES
+    clocks = sum(dates.CLOCK_ONLY.fullmatch(cell.strip()) is not None for cell in examples)
+    return Content.CLOCKS if clocks * 2 >= len(examples) else Content.TEXT
+
+
+class Columns:
+    """The columns of a sample. `chunks` reads the whole table again; for live input it yields nothing."""
+
+    def __init__(
+        self, sample: pl.DataFrame, chunks: Callable[[], Iterator[Chunk]], hints: Hints, options: ReadOptions
+    ) -> None:
+        self.sample = sample
+        self.hints = hints
+        self.options = options
+        self.contents = {cells.name: content_of(cells) for cells in sample}
+        self._chunks = chunks
+        self._readers: dict[str, NumberReader] = {}
+        self._common_mark = cache(self._find_common_mark)
+
+    def holding(self, *contents: Content) -> list[str]:
+        return [name for name, content in self.contents.items() if content in contents]
+
+    def whole(self, name: str) -> Iterator[pl.Series]:
+        return (chunk.cells[name] for chunk in self._chunks())
+
+    def number_reader(self, name: str) -> NumberReader:
+        if name not in self._readers:
+            column = partial(self.whole, name)
+            self._readers[name] = NumberReader(
+                self.options.decimal, self.hints.separator, column, self._common_mark
+            )
+        return self._readers[name]
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """The sample of a column as numbers, NaN where it has none."""
+        return self.number_reader(name).read(self.sample[name]).values
+
+    def _find_common_mark(self) -> DecimalMark | None:
+        texts = [self.sample[name] for name in self.holding(Content.NUMBERS)]
+        marks = {voted_mark(cells) for cells in texts if cells.dtype == pl.String} - {None}
+        return marks.pop() if len(marks) == 1 else None

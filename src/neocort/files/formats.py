@@ -1,0 +1,72 @@
+"""Telling the formats apart: by content for a file, and by name within a folder."""
+
+import os
+from pathlib import Path
+
+from neocort.core.errors import InputError
+from neocort.files.delimited import delimited_source
+from neocort.files.influx import influx_source, is_influx
+from neocort.files.options import ReadOptions
+from neocort.files.parquet import parquet_source
+from neocort.files.records import is_json, json_source
+from neocort.files.source import Source
+from neocort.files.text import TextFile
+
+_TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
+_SUFFIXES = (
+    *_TEXT_SUFFIXES,
+    *(f"{suffix}.gz" for suffix in _TEXT_SUFFIXES),
+    ".parquet",
+    ".pq",
+    ".xlsx",
+    ".xlsm",
+)
+_PROSE = ("readme", "license", "licence", "notice")
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook; save it as xlsx or CSV",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it first",
+    b"\xfd7zXZ": "compressed with xz; unpack it first",
+    b"BZh91AY": "compressed with bzip2; unpack it first",
+}
+
+
+def open_source(path: Path, options: ReadOptions) -> Source:
+    if path.exists() and not path.is_file():
+        raise InputError("is not a regular file; to read from a pipe, name '-' as the input")
+    with path.open("rb") as file:
+        magic = file.read(8)
+    for start, reason in _UNREAD.items():
+        if magic.startswith(start):
+            raise InputError(f"is {reason}")
+    if magic.startswith(b"PAR1") and not magic.decode("latin-1").isprintable():
+        return parquet_source(path)
+    if magic.startswith(b"PK\x03\x04"):
+        from neocort.files.workbook import workbook_source  # Its library is slow to import.
+
+        return workbook_source(path, options)
+    return _text_source(TextFile(path, options.encoding), options)
+
+
+def _text_source(file: TextFile, options: ReadOptions) -> Source:
+    start = next(file.pieces())[0]
+    if is_json(start):
+        return json_source(file, start)
+    return influx_source(file) if is_influx(start) else delimited_source(file, options)
+
+
+def list_tables(folder: str | os.PathLike[str]) -> list[Path]:
+    """The table files anywhere below a folder, sorted, without hidden files, lock files and READMEs."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: cannot be read: {error.strerror}")
+
+    found = []
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        found += [Path(parent, name) for name in files if _is_table(name.lower())]
+    return sorted(found)
+
+
+def _is_table(name: str) -> bool:
+    prose = name.endswith(".txt") and name.startswith(_PROSE)
+    return name.endswith(_SUFFIXES) and not name.startswith((".", "~$")) and not prose

@@ -1,0 +1,36 @@
+"""The most that a table may hold. Each limit is well above real use and bounds time or memory."""
+
+from neocort.core.errors import InputError
+
+MEBIBYTE = 2**20
+
+LINE_CHARACTERS = 4 * MEBIBYTE
+COLUMNS = 10_000
+JSON_DOCUMENT_CHARACTERS = 128 * MEBIBYTE
+WORKBOOK_BYTES = 512 * MEBIBYTE
+SHEET_CELLS = 20_000_000
+
+# A gzip file may unpack to any size, so long as it stays under one of these two.
+GZIP_BYTES = 256 * MEBIBYTE
+GZIP_RATIO = 200
+
+# A batch is cut to these, so that memory does not depend on the length of the file.
+BATCH_ROWS = 65_536
+BATCH_CELLS = 2_000_000
+
+
+def batch_rows(columns: int) -> int:
+    """The most rows in a batch of this width."""
+    return min(BATCH_ROWS, BATCH_CELLS // max(columns, 1))
+
+
+def check_columns(count: int) -> None:
+    if count > COLUMNS:
+        raise InputError(f"more than {COLUMNS:,} columns, which is the limit; split the table")
+
+
+def long_line(line: int) -> InputError:
+    return InputError(
+        f"line {line} is longer than {LINE_CHARACTERS:,} characters, which is the limit; "
+        "check that this is a table and that its quotes are closed"
+    )

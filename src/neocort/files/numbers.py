@@ -1,0 +1,246 @@
+"""Cells to numbers: decimal marks, thousands, currencies, units and the spellings of "missing"."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+from neocort.files.options import DecimalMark
+from neocort.files.source import quoted
+from neocort.files.units import CURRENCIES, UNITS, UNSCALED, Unit
+
+Column = Callable[[], Iterator[pl.Series]]
+"""Reads one column of a whole file again, for a question that the cells at hand leave open."""
+
+_MISSING = re.compile(
+    r"|-+|[\u2013\u2014?.]|[-+]?(nan|inf|infinity|∞)|na|nat|n[/.]a\.?|<na>|null|\(null\)|nil|none|\\n"
+    r"|undefined|missing|no data|#+|#n/a|#nv|#[^\W\d][\w/]*[!?]|err:\d+",
+    re.IGNORECASE,
+)
+_TYPOGRAPHY = str.maketrans(
+    {"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
+    | {chr(0xFF00 + code): chr(0x20 + code) for code in range(1, 0x5F)}
+)
+_CURRENCY = "|".join(map(re.escape, sorted(CURRENCIES)))
+_AMOUNT = re.compile(
+    rf"'?(?P<sign>[-+]?)(?:(?P<currency>{_CURRENCY}) *(?P<late_sign>-?))?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,4})?(?P<last_sign>-?)"
+    r"(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£¥₹₩₽])[^0-9]{0,11})?"
+)
+_DIGITS = {
+    mark: re.compile(
+        rf"([0-9]*|[1-9][0-9]{{0,2}}([{other}' ])([0-9]{{2,3}}\2)*[0-9]{{3}})(?:[{mark}]([0-9]*))?"
+    )
+    for mark, other in (".,", ",.")
+}
+_EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+_MARKS: tuple[DecimalMark, ...] = (".", ",")
+_LONGEST = 400
+_FEW = 32
+
+
+class Amount(NamedTuple):
+    number: str
+    """As Python spells it."""
+    unit: str
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: NDArray[np.float64]
+    """NaN where missing or unreadable."""
+    echo: pl.Series
+    """The cells, with plain numbers in place of any other spelling."""
+    unreadable: list[int]
+
+
+def is_missing(cell: str) -> bool:
+    return _MISSING.fullmatch(cell.strip()) is not None
+
+
+def parse_amount(cell: str, mark: DecimalMark) -> Amount | None:
+    """One cell's number and unit, or None if it holds none under this decimal mark.
+
+    >>> parse_amount("($1,234.50)", ".")
+    Amount(number='-1234.50', unit='$')
+    """
+    text = cell.translate(_TYPOGRAPHY).strip()
+    bracketed = text.startswith("(") and text.endswith(")")
+    parts = _AMOUNT.fullmatch(text[1:-1] if bracketed else text) if len(text) <= _LONGEST else None
+    digits = parts and _DIGITS[mark].fullmatch(parts["digits"])
+    if not parts or not digits:
+        return None
+    signs = "-" * bracketed + parts["sign"] + (parts["late_sign"] or "") + parts["last_sign"]
+    unit = (parts["currency"] or "") + (parts["unit"] or "")
+    if len(signs) > 1 or (unit not in UNITS and not parts["gap"]):
+        return None
+    whole = digits[1].replace(digits[2], "") if digits[2] else digits[1]
+    fraction = f".{digits[4]}" if digits[4] else ""
+    return Amount(f"{signs.strip('+')}{whole or 0}{fraction}{parts['exponent'] or ''}", unit)
+
+
+def any_amount(cell: str) -> Amount | None:
+    return parse_amount(cell, ".") or parse_amount(cell, ",")
+
+
+def some_cells(cells: pl.Series, most: int = 200) -> list[str]:
+    """An even spread of the cells that hold something."""
+    present = cells.drop_nulls()
+    if len(present) > most:
+        present = present.filter(
+            ~present.str.contains(rf"(?i)^\s*({_MISSING.pattern.replace('<', '[<]')})\s*$")
+        )
+    spread = present.gather_every(len(present) // most + 1) if len(present) > most else present
+    return [cell for cell in spread.to_list() if not is_missing(cell)]
+
+
+def is_numeric(cells: pl.Series) -> bool:
+    """Whether at least half of what a column holds is numbers, so that the rest are bad cells."""
+    if cells.dtype != pl.String:
+        return cells.dtype.is_numeric() or cells.dtype == pl.Duration
+    if cells.cast(pl.Float64, strict=False).is_finite().sum() * 2 > len(cells):
+        return True
+    amounts = [any_amount(cell) for cell in some_cells(cells)]
+    units = [amount and amount.unit for amount in amounts]
+    uniform = len(set(units)) == 1 and units[0] is not None
+    return uniform or sum(unit in UNITS for unit in units) * 2 >= len(units) > 0
+
+
+def voted_mark(cells: pl.Series) -> DecimalMark | None:
+    """The decimal mark of the cells that can be read in only one way."""
+    telling = cells.filter(cells.str.contains("[.,]") & ~cells.str.contains(_EITHER_MARK)).head(100)
+    votes = Counter(mark for cell in telling.to_list() for mark in _MARKS if parse_amount(cell, mark))
+    return None if votes["."] == votes[","] else max(_MARKS, key=votes.__getitem__)
+
+
+class NumberReader:
+    """Reads one column, batch after batch. Its decimal mark and its unit, once found, hold for every row."""
+
+    def __init__(
+        self,
+        mark: DecimalMark | None,
+        separator: str | None,
+        column: Column,
+        neighbours: Callable[[], DecimalMark | None],
+    ) -> None:
+        self.mark = mark
+        self.base: str | None = None
+        self._separator = separator
+        self._column = column
+        self._neighbours = neighbours
+
+    def read(self, cells: pl.Series) -> Numbers:
+        if cells.dtype != pl.String:
+            numbers = cells.dt.total_microseconds() / 1e6 if cells.dtype == pl.Duration else cells
+            return Numbers(_finite(numbers.cast(pl.Float64)), cells, [])
+        if self.mark is None and cells.cast(pl.Int64, strict=False).null_count() > cells.null_count():
+            self.mark = self._settle_mark(cells)
+        if self.base is None:
+            self.base = _usual_base(some_cells(cells))
+        echo, plain = self._read_plain(cells)
+        values = _finite(plain)
+        absent = np.isnan(values)
+        if np.count_nonzero(absent) == cells.null_count():
+            return Numbers(values, echo, [])
+        if cells.has_nulls():
+            absent &= cells.is_not_null().to_numpy()
+        return self._read_spelled(cells, echo, values, np.flatnonzero(absent))
+
+    def complaint(self, cell: str) -> str:
+        """Why `cell` is unreadable."""
+        if (amount := parse_amount(cell, self.mark or ".")) is not None:
+            mixed = f"{amount.unit or 'no unit'} and {self.base or 'no unit'}"
+            return f"{quoted([cell])} mixes units that do not convert ({mixed})"
+        if any_amount(cell):
+            return f"{quoted([cell])} does not use the column's decimal mark {self.mark!r} (see --decimal)"
+        return f"{quoted([cell])} is not a number"
+
+    def _read_plain(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """The cells that Polars can read all at once, as text and as numbers. The others come back null."""
+        if self.base or (self.mark == "," and len(cells) < _FEW):
+            return cells, pl.Series([None], dtype=pl.Float64).new_from_index(0, len(cells))
+        if self.mark == ",":
+            cells = cells.str.replace_many([".", ","], ["?", "."])
+        plain = cells.cast(pl.Float64, strict=False)
+        if plain.null_count() > cells.null_count() + _FEW:
+            cells = cells.str.strip_chars()
+            plain = cells.cast(pl.Float64, strict=False)
+        return cells, plain
+
+    def _read_spelled(
+        self, cells: pl.Series, echo: pl.Series, values: NDArray[np.float64], rows: NDArray[np.intp]
+    ) -> Numbers:
+        texts = (cells if len(rows) == len(cells) else cells.gather(rows)).to_list()
+        spellings = {text: self._respell(text) for text in set(texts)}
+        respelled = pl.Series([spellings[text] or None for text in texts], dtype=pl.String)
+        values[rows] = _finite(respelled.cast(pl.Float64))
+        unreadable = [row for row, text in zip(rows.tolist(), texts, strict=True) if spellings[text] is None]
+        if len(rows) == len(cells):
+            return Numbers(values, respelled.alias(cells.name), unreadable)
+        return Numbers(values, echo.clone().scatter(rows, respelled), unreadable)
+
+    def _respell(self, cell: str) -> str | None:
+        """The cell as a plain number in the base unit: empty if missing, None if unreadable."""
+        amount = parse_amount(cell, self.mark or ".")
+        if amount is None:
+            return "" if is_missing(cell) else None
+        unit = Unit(amount.unit) if amount.unit == self.base else UNITS.get(amount.unit, Unit(amount.unit))
+        if unit.base != self.base:
+            understood = self.base in CURRENCIES or self.base in UNSCALED or float(amount.number) == 0
+            return amount.number if not amount.unit and understood else None
+        if unit.factor == 1:
+            return amount.number
+        return repr(float(Decimal(amount.number) * Decimal(repr(unit.factor)))).removesuffix(".0")
+
+    def _settle_mark(self, cells: pl.Series) -> DecimalMark | None:
+        pointed = cells.cast(pl.Float64, strict=False)
+        if self._separator in (",", None) and pointed.null_count() == cells.null_count():
+            return "."
+        marked = cells.filter(cells.str.contains(r"\d[.,]|[.,]\d"))
+        if marked.is_empty():
+            return None
+        votes: Iterable[DecimalMark | None] = map(voted_mark, chain([cells], self._column()))
+        return next(filter(None, votes), None) or self._neighbours() or self._customary_mark(cells, marked)
+
+    def _customary_mark(self, cells: pl.Series, marked: pl.Series) -> DecimalMark | None:
+        """The mark of a column in which every 1.234 or 1,234 can be read both ways."""
+        example = next((cell for cell in some_cells(marked) if any_amount(cell)), None)
+        if example is None:
+            return None
+        has_whole = bool(cells.str.contains(r"^\D*\d+\D*$").any())
+        if "," in example and self._separator == ";":
+            return ","
+        if "," in example and (self._separator == "," or has_whole):
+            return "."
+        if "," not in example and not (self._separator == ";" and has_whole):
+            return "."
+        raise InputError(
+            f"column {quoted([cells.name])}: {quoted([example])} may hold thousands or decimals; "
+            "pass --decimal . or --decimal ,"
+        )
+
+
+def _usual_base(cells: list[str]) -> str | None:
+    units = [amount.unit for amount in map(any_amount, cells) if amount]
+    if not units:
+        return None
+    if set(units) == {"K"}:  # Kelvin, unless other cells show that it means thousands.
+        return "K"
+    bases = Counter(UNITS[unit].base if unit in UNITS else unit for unit in units)
+    zeros = sum(cell.strip() == "0" for cell in cells)
+    bases[""] -= zeros
+    return bases.most_common(1)[0][0]
+
+
+def _finite(numbers: pl.Series) -> NDArray[np.float64]:
+    values = numbers.to_numpy()
+    return np.where(np.isfinite(values), values, math.nan)

@@ -1,0 +1,64 @@
+"""What a user may say about a table. None of it is needed for an ordinary file."""
+
+import io
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from neocort.core.errors import ParameterError
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal[".", ","]
+TimeUnit = Literal["s", "ms", "us", "ns", "days", "count"]
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Choices that override what reading would find. Each is the command option of the same name."""
+
+    time: str | None = None
+    """The column that orders the rows."""
+    values: tuple[str, ...] = ()
+    """The columns to model. By default, every numeric column with no other role."""
+    keys: tuple[str, ...] = ()
+    """The columns that tell one series from another."""
+    ignore: tuple[str, ...] = ()
+    """Columns that are copied to the output and not modelled."""
+    encoding: str | None = None
+    separator: str | None = None
+    """One character, `tab` or `space`."""
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    """How to read a date such as 03/04/05."""
+    time_unit: TimeUnit | None = None
+    """What a numeric time counts: a unit since 1970, spreadsheet `days`, or `count` for no calendar time."""
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_choice("--decimal", self.decimal, get_args(DecimalMark))
+        _check_choice("--date-order", self.date_order, get_args(DateOrder))
+        _check_choice("--time-unit", self.time_unit, get_args(TimeUnit))
+        if self.separator is not None:
+            object.__setattr__(self, "separator", _separator(self.separator))
+        if self.encoding is not None:
+            _check_encoding(self.encoding)
+
+
+def _check_choice(option: str, given: str | None, choices: tuple[str, ...]) -> None:
+    if given is not None and given not in choices:
+        raise ParameterError(f"{option} must be one of {', '.join(map(repr, choices))}, not {given!r}")
+
+
+def _separator(given: str) -> str:
+    separator = _SEPARATOR_NAMES.get(given, given)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise ParameterError(f"--separator must be one ASCII character, 'tab' or 'space', not {given!r}")
+    return separator
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except LookupError:
+        raise ParameterError(f"--encoding {encoding!r} is unknown; try utf-8 or cp1252") from None

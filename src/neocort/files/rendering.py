@@ -1,0 +1,115 @@
+"""Output rows as CSV or JSON Lines."""
+
+import io
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+import polars as pl
+
+_FORMULA = r"^(?: *[=+\-@]|[\t\r])"
+_NUMBER = r"^ *[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *$"
+_STARTS_FORMULA, _IS_NUMBER = re.compile(_FORMULA).match, re.compile(_NUMBER).fullmatch
+_FEW_ROWS = 8
+
+
+class Rendering(Protocol):
+    @property
+    def typed(self) -> bool:
+        """Whether numbers and instants are written differently from text."""
+
+    def header(self, columns: list[str]) -> bytes: ...
+
+    def rows(self, frame: pl.DataFrame) -> bytes: ...
+
+    def continues(self, first_line: bytes, columns: list[str]) -> bool:
+        """Whether rows with these columns may follow a file that begins with `first_line`."""
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """CSV in which text that a spreadsheet would run as a formula has an apostrophe before it."""
+
+    separator: str
+    typed: bool = False
+
+    def header(self, columns: list[str]) -> bytes:
+        return self._line(map(_defused, columns)).encode()
+
+    def rows(self, frame: pl.DataFrame) -> bytes:
+        columns = [_flattened(cells) for cells in frame.get_columns()]
+        if frame.height <= _FEW_ROWS:  # Live output cannot wait for Polars to plan a query.
+            return "".join(map(self._line, zip(*map(_texts, columns), strict=True))).encode()
+        buffer = io.BytesIO()
+        safe = [_defused_column(cells) if cells.dtype == pl.String else cells for cells in columns]
+        pl.DataFrame(safe).write_csv(buffer, include_header=False, separator=self.separator)
+        return buffer.getvalue()
+
+    def continues(self, first_line: bytes, columns: list[str]) -> bool:
+        return first_line == self.header(columns).splitlines(keepends=True)[0]
+
+    def _line(self, cells: Iterable[str | None]) -> str:
+        return self.separator.join(map(self._quoted, cells)) + "\n"
+
+    def _quoted(self, cell: str | None) -> str:
+        if cell is None:
+            return ""
+        if cell == "" or self.separator in cell or '"' in cell or "\n" in cell or "\r" in cell:
+            return '"' + cell.replace('"', '""') + '"'
+        return cell
+
+
+class JsonLines:
+    typed = True
+
+    def header(self, columns: list[str]) -> bytes:
+        return b""
+
+    def rows(self, frame: pl.DataFrame) -> bytes:
+        columns = [cells if cells.dtype.is_nested() else _flattened(cells) for cells in frame.get_columns()]
+        return pl.DataFrame(columns).write_ndjson().encode()
+
+    def continues(self, first_line: bytes, columns: list[str]) -> bool:
+        try:
+            first = json.loads(first_line)
+        except ValueError:
+            return False
+        return isinstance(first, dict) and list(first) == columns
+
+
+def _defused(text: str) -> str:
+    return f"'{text}" if _STARTS_FORMULA(text) and not _IS_NUMBER(text) else text
+
+
+def _defused_column(cells: pl.Series) -> pl.Series:
+    suspect = cells.str.contains(_FORMULA)
+    if not suspect.any():
+        return cells
+    formula = (suspect & ~cells.str.contains(_NUMBER)).fill_null(False)
+    return ("'" + cells).zip_with(formula, cells).alias(cells.name) if formula.any() else cells
+
+
+def _texts(cells: pl.Series) -> list[str | None]:
+    if cells.dtype == pl.String:
+        return [cell and _defused(cell) for cell in cells.to_list()]
+    return cells.cast(pl.String).to_list()
+
+
+def _flattened(cells: pl.Series) -> pl.Series:
+    """A column as numbers, truth values or text."""
+    dtype = cells.dtype
+    if dtype == pl.String or dtype.is_numeric() or dtype == pl.Boolean:
+        return cells
+    if isinstance(dtype, pl.Datetime):
+        zone = {None: "", "UTC": "Z"}.get(dtype.time_zone, "%:z")
+        return cells.dt.to_string(f"%Y-%m-%d{'T' if zone else ' '}%H:%M:%S%.f{zone}")
+    if dtype.is_temporal():
+        return cells.dt.to_string("iso")
+    if dtype == pl.Binary:
+        return cells.bin.encode("hex")
+    if dtype.is_nested():
+        texts = [None if cell is None else json.dumps(cell, default=str) for cell in cells.to_list()]
+        return pl.Series(cells.name, texts, dtype=pl.String)
+    return cells.cast(pl.String)

@@ -1,0 +1,106 @@
+"""What the times of a sample show: which columns split it into series, and which way it runs."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Codes = NDArray[np.int64]
+"""A whole number from 0 for each row, the same for rows that are alike."""
+
+_MOST_CANDIDATES = 32
+
+
+def find_keys(
+    positions: NDArray[np.float64], labels: Sequence[pl.Series], identifiers: Sequence[pl.Series]
+) -> tuple[str, ...]:
+    """The columns that evidently split the rows into series, given each row's position in time.
+
+    `labels` hold text. `identifiers` hold whole numbers, and count only where times repeat.
+    """
+    known = ~np.isnan(positions)
+    if not known.any() or not (labels or identifiers):
+        return ()
+    moments = _codes(positions[known])
+    coded = {
+        cells.name: _label_codes(cells.filter(known)) for cells in [*labels, *identifiers][:_MOST_CANDIDATES]
+    }
+    texts = {cells.name: coded[cells.name] for cells in labels if cells.name in coded}
+    keys = _interleaving(moments, texts) or _interleaving(moments, coded)
+    groups = _together([coded[name] for name in keys], len(moments))
+    for name, codes in texts.items():
+        if _restarts(moments, groups, codes):
+            keys.append(name)
+            groups = _together([groups, codes], len(moments))
+    return tuple(keys)
+
+
+def runs_backwards(positions: NDArray[np.float64], keys: Sequence[pl.Series]) -> bool:
+    """Whether time steps back far more often than forward, within each series."""
+    known = ~np.isnan(positions)
+    groups = _together([_label_codes(cells.filter(known)) for cells in keys], int(known.sum()))
+    forward, backward = _steps(positions[known], groups)
+    if not forward and not backward:
+        forward, backward = _steps(positions[known], np.zeros_like(groups))
+    return backward > 3 * forward
+
+
+def _interleaving(moments: Codes, candidates: Mapping[str, Codes]) -> list[str]:
+    """The fewest columns under which times that are shared by many rows occur once per label."""
+    repeats = before = _repeats(moments)
+    if not candidates or repeats < 0.2 * len(moments):
+        return []
+    crowd = np.bincount(moments).max()
+    keys: list[str] = []
+    groups = np.zeros_like(moments)
+    while repeats > 0.05 * before:
+        splits = {name: _together([groups, codes], len(moments)) for name, codes in candidates.items()}
+        left = {
+            name: (_repeats(_together([split, moments], len(moments))), split.max())
+            for name, split in splits.items()
+            if split.max() < min(4 * crowd, len(moments) - 1)
+        }
+        best = min(left, key=left.__getitem__, default=None)
+        if best is None or left[best][0] >= repeats:
+            return []
+        keys.append(best)
+        groups, repeats = splits[best], left[best][0]
+    return keys
+
+
+def _restarts(moments: Codes, groups: Codes, codes: Codes) -> bool:
+    """Whether each label has one stretch of rows, and time turns around only between stretches."""
+    stretches = np.count_nonzero(np.diff(codes)) + 1
+    if stretches != codes.max() + 1 or not 1 < stretches <= len(codes) / 2:
+        return False
+    before = min(_steps(moments, groups))
+    after = min(_steps(moments, _together([groups, codes], len(codes))))
+    return bool(before >= stretches // 2 and after <= 0.2 * before)
+
+
+def _steps(positions: NDArray[np.float64] | Codes, groups: Codes) -> tuple[int, int]:
+    """How often time steps forward, and how often back, from a row to the next of its group."""
+    order = np.argsort(groups, kind="stable")
+    within = np.diff(groups[order]) == 0
+    earlier, later = positions[order][:-1][within], positions[order][1:][within]
+    return int(np.count_nonzero(later > earlier)), int(np.count_nonzero(later < earlier))
+
+
+def _codes(values: NDArray[np.float64] | Codes) -> Codes:
+    return np.unique(values, return_inverse=True)[1].astype(np.int64)
+
+
+def _label_codes(cells: pl.Series) -> Codes:
+    return cells.cast(pl.String).fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def _together(columns: Sequence[Codes], rows: int) -> Codes:
+    joint = np.zeros(rows, dtype=np.int64)
+    for codes in columns:
+        joint = _codes(joint * rows + codes)
+    return joint
+
+
+def _repeats(codes: Codes) -> int:
+    return len(codes) - int(codes.max()) - 1

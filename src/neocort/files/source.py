@@ -1,0 +1,102 @@
+"""What every format is turned into before any cell is interpreted."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+from neocort.files import limits
+from neocort.files.options import DateOrder
+
+Warn = Callable[[str], None]
+"""Takes one line for standard error."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some rows of a table: text, or the types that the format itself stores."""
+
+    cells: pl.DataFrame
+    lines: NDArray[np.int64]
+    """Where each row is in its file, from 1."""
+    progress: float = 0.0
+
+    def filter(self, wanted: NDArray[np.bool_]) -> "Chunk":
+        return replace(self, cells=self.cells.filter(wanted), lines=self.lines[wanted])
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a format says about its own columns."""
+
+    time: str | None = None
+    keys: tuple[str, ...] = ()
+    bookkeeping: tuple[str, ...] = ()
+    """Columns that describe the query and are no data."""
+    separator: str | None = None
+    date_order: DateOrder | None = None
+    """The format's custom, used if the dates leave their order open."""
+    has_header: bool = True
+    row_word: str = "line"
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table that can be read from its start any number of times."""
+
+    chunks: Callable[[], Iterator[Chunk]]
+    hints: Hints = field(default_factory=Hints)
+
+
+def frame_source(frame: pl.DataFrame, lines: NDArray[np.int64], hints: Hints) -> Source:
+    """A source over a table that is already in memory."""
+
+    def chunks() -> Iterator[Chunk]:
+        size = limits.batch_rows(frame.width)
+        for start in range(0, frame.height, size):
+            stop = min(start + size, frame.height)
+            yield Chunk(frame[start:stop], lines[start:stop], stop / frame.height)
+
+    return Source(chunks, hints)
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """The names as they are, except that a repeat gets a number.
+
+    >>> unique_names(["a", "a", "a_2"])
+    ['a', 'a_3', 'a_2']
+    """
+    given = list(names)
+    taken = set(given)
+    counts: dict[str, int] = {}
+    for position, name in enumerate(given):
+        counts[name] = counts.get(name, 0) + 1
+        if counts[name] > 1:
+            while f"{name}_{counts[name]}" in taken:
+                counts[name] += 1
+            given[position] = f"{name}_{counts[name]}"
+            taken.add(given[position])
+    return given
+
+
+def quoted(texts: Iterable[str], most: int = 8) -> str:
+    """Names or cells for a message: quoted, on one line, and cut short if need be."""
+    shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong in reading into one line that begins with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None

@@ -1,0 +1,97 @@
+"""A table in a file, read in batches of bounded size."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from neocort.files.batch import Batch, Converter
+from neocort.files.columns import Columns, take_sample
+from neocort.files.formats import open_source
+from neocort.files.options import ReadOptions
+from neocort.files.source import Chunk, Warn, naming, unique_names
+from neocort.files.spool import Spool
+
+_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\(\d+ rows?\)", re.IGNORECASE)
+
+
+class Table:
+    """A file whose columns have been given their roles. It holds nothing open between readings."""
+
+    def __init__(self, path: Path, options: ReadOptions, warn: Warn | None) -> None:
+        self.path = path
+        self._warn = warn
+        self._summary: set[int] = set()
+        with naming(str(path)):
+            self._source = open_source(path, options)
+            columns = Columns(take_sample(self._chunks()), self._chunks, self._source.hints, options)
+            self._converter = Converter(columns)
+        self.layout = self._converter.layout
+
+    def batches(self) -> Iterator[Batch]:
+        """Every row once, oldest first: from the last to the first if `layout.newest_first`."""
+        with naming(str(self.path)):
+            chunks = _reversed(self._chunks()) if self.layout.newest_first else self._chunks()
+            yield from map(self._converter.convert, chunks)
+        if self._warn is not None:
+            for line in sorted(self._summary):
+                self._warn(f"{self.path}: {self._source.hints.row_word} {line} sums up the others; left out")
+
+    def _chunks(self) -> Iterator[Chunk]:
+        """The source's chunks, without the totals that a spreadsheet may have below its data."""
+        chunks = self._source.chunks()
+        current = next(chunks, None)
+        first = current
+        while current is not None and first is not None:
+            following = next(chunks, None)
+            if following is None:
+                end = _end_of_data(current.cells, first.cells)
+                self._summary.update(current.lines[end:].tolist())
+                current = Chunk(current.cells[:end], current.lines[:end], 1.0)
+            if current.cells.height:
+                yield current
+            current = following
+
+
+def open_table(
+    path: str | os.PathLike[str], options: ReadOptions | None = None, warn: Warn | None = None
+) -> Table:
+    """Find a file's format and the roles of its columns. `warn` is told of any row that is left out.
+
+    Raises InputError, here or from `batches`, with one line that names the file, row, column and remedy.
+    """
+    return Table(Path(path), options or ReadOptions(), warn)
+
+
+def _end_of_data(last: pl.DataFrame, first: pl.DataFrame) -> int:
+    end = last.height
+    while end > max(last.height - 3, last is first) and _sums_up(
+        last[end - 1], first.head(min(end - 1, 1000) or 1)
+    ):
+        end -= 1
+    return end
+
+
+def _sums_up(row: pl.DataFrame, above: pl.DataFrame) -> bool:
+    """Whether a row says "Total" where others have a time or a number, or beside an empty first cell."""
+    for cells in row:
+        cell = cells[0]
+        if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip().rstrip(":")):
+            others = above[cells.name]
+            digits = others.str.contains(r"^\W*\d|\d{4}").sum() * 2 > len(others)
+            return bool(digits or (row.item(0, 0) is None and above.item(0, 0) is not None))
+    return False
+
+
+def _reversed(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    with closing(Spool()) as spool:
+        for chunk in chunks:
+            line_column = unique_names([*chunk.cells.columns, "line"])[-1]
+            spool.add(chunk.cells.hstack([pl.Series(line_column, chunk.lines)]))
+        for done, cells in enumerate(spool.backwards(), start=1):
+            lines = cells.drop_in_place(cells.columns[-1]).to_numpy().astype(np.int64)
+            yield Chunk(cells, lines, done / len(spool))

@@ -1,0 +1,195 @@
+"""Finding the column that orders the rows, and whether it holds calendar time."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+from neocort.files import names
+from neocort.files.columns import Columns, Content
+from neocort.files.source import quoted
+from neocort.files.times import CountedTimes, Instants, StoredTimes, TimeReader, WrittenTimes, epoch_unit
+
+_SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
+_EPOCH = np.datetime64(0, "us")
+
+
+@dataclass(frozen=True)
+class Timeline:
+    column: str
+    reader: TimeReader | None
+    """None if the column holds no calendar time."""
+    clock: str | None = None
+    clock_reader: TimeReader | None = None
+
+    def read_clock(self, cells: pl.DataFrame) -> Instants | None:
+        """The time of day, as instants on the first day of 1970."""
+        if self.clock is None or self.clock_reader is None:
+            return None
+        return self.clock_reader.read("1970-01-01 " + cells[self.clock].cast(pl.String))
+
+    def positions(self, columns: Columns) -> NDArray[np.float64]:
+        """A number for each row of the sample that grows with time, or NaN."""
+        if self.reader is None:
+            numeric = columns.contents[self.column] is Content.NUMBERS
+            return columns.numbers(self.column) if numeric else np.full(columns.sample.height, np.nan)
+        times = self.reader.read(columns.sample[self.column]).times
+        return (at_clock(times, self.read_clock(columns.sample)) - _EPOCH) / np.timedelta64(1, "us")
+
+
+def at_clock(days: NDArray[np.datetime64], clock: Instants | None) -> NDArray[np.datetime64]:
+    return days if clock is None else days + (clock.times - _EPOCH)
+
+
+def find_timeline(columns: Columns, given: str | None, taken: Collection[str]) -> Timeline | None:
+    """The timeline in the `given` column, or in the likeliest of those not `taken` for another role."""
+    free = [name for name in columns.contents if name not in taken]
+    column = given if given is not None else _likeliest(columns, free)
+    if column is None:
+        return None
+    return _with_clock(Timeline(column, _reader(columns, column)), columns, free)
+
+
+def counts_rows(columns: Columns, name: str) -> bool:
+    """Whether a numeric column only numbers the rows, or gives their time once more."""
+    first = name == columns.sample.columns[0]
+    numbered = names.means_row_number(name) or (first and names.is_made_up(name) and columns.hints.has_header)
+    if not (first or numbered or names.mentions_time(name) or names.means_time(name)):
+        return False
+    values = _present(columns.numbers(name))
+    steps = _steps(values)
+    if len(values) < 3:
+        return len(values) > 0 and (names.means_row_number(name) or (numbered and values[0] in (0, 1)))
+    if names.mentions_time(name) and epoch_unit(values[0]) and _is_ordered(values):
+        return True
+    if numbered or names.means_time(name):
+        return _is_ordered(values) or (numbered and bool(np.mean(np.abs(steps) == 1) > 0.5))
+    counted = bool(np.all(steps == 1) or np.all(steps == -1)) and values.min() in (0, 1)
+    return first and counted and not names.means_value(name)
+
+
+def _likeliest(columns: Columns, free: list[str]) -> str | None:
+    def merit(name: str) -> tuple[bool, bool, bool]:
+        cells = columns.sample[name]
+        return cells.n_unique() * 20 > len(cells), names.surely_time(name), cells.n_unique() > 1
+
+    dated = [name for name in free if columns.contents[name] is Content.DATES]
+    if dated:
+        return max(dated, key=merit) if len(dated) > 1 else dated[0]
+    numeric = [name for name in free if columns.contents[name] is Content.NUMBERS]
+    spare = len(numeric) + len(columns.holding(Content.NOTHING)) > 1 or bool(columns.options.values)
+    counted = [name for name in numeric if _counts_time(columns, name, spare)]
+    calendar = [name for name in counted if _reader(columns, name) is not None]
+    clocks = [name for name in free if columns.contents[name] is Content.CLOCKS]
+    wordy = [name for name in free if columns.contents[name] is Content.TEXT and names.surely_time(name)]
+    return next(iter(calendar + counted + clocks + wordy), None)
+
+
+def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
+    """Whether a numeric column is the time. Unless there is a column to `spare`, it must be plain."""
+    first = name == columns.sample.columns[0]
+    if not (first or names.means_time(name) or names.mentions_time(name) or not columns.hints.has_header):
+        return False
+    values = _present(columns.numbers(name))
+    if not len(values) or names.means_value(name):
+        return False
+    epoch = epoch_unit(float(np.quantile(values, 0.5, method="lower"))) is not None
+    if names.surely_time(name) and epoch:
+        return True
+    if names.means_time(name):
+        return spare and _is_ordered(values)
+    if not spare or not _is_ordered(values):
+        return False
+    unnamed = names.is_made_up(name)
+    if epoch and (names.mentions_time(name) or (unnamed and first)):
+        return True
+    return (first or epoch) and _is_regular(values) and (epoch or unnamed or values.min() == 0)
+
+
+def _reader(columns: Columns, name: str) -> TimeReader | None:
+    options, cells, content = columns.options, columns.sample[name], columns.contents[name]
+    if content is Content.OBJECTS:
+        raise InputError(f"column {quoted([name])} holds {cells.dtype}, not times; name another with --time")
+    if options.time_unit == "count" or cells.dtype == pl.Duration:
+        return None
+    written = WrittenTimes(options.date_order, columns.hints.date_order, partial(columns.whole, name))
+    if content is Content.NUMBERS:
+        return _number_reader(columns, name, written)
+    if content in (Content.DATES, Content.NOTHING):
+        return written if cells.dtype == pl.String else StoredTimes()
+    return None
+
+
+def _number_reader(columns: Columns, name: str, written: TimeReader) -> TimeReader | None:
+    numbers = columns.number_reader(name)
+    if columns.options.time_unit is not None:
+        return CountedTimes(columns.options.time_unit, numbers, guessed=False)
+    values = _present(columns.numbers(name))
+    if not len(values):
+        return None
+    usual = float(np.quantile(values, 0.5, method="lower"))
+    if (
+        _is_compact_date(usual)
+        and not np.isnat(written.read(columns.sample[name].drop_nulls()[:200]).times).any()
+    ):
+        return written
+    if values.min() < usual / 2 and _is_regular(values):  # Counted from a start, however far it has come.
+        return None
+    if unit := epoch_unit(usual):
+        return CountedTimes(unit, numbers, guessed=True)
+    days = _SPREADSHEET_DAYS[0] <= usual < _SPREADSHEET_DAYS[1] and np.ptp(values) < 20_000
+    return (
+        CountedTimes("days", numbers, guessed=True) if days and not names.mentions_time_unit(name) else None
+    )
+
+
+def _is_compact_date(number: float) -> bool:
+    """Whether a number could be 20240301, perhaps with a time of day."""
+    return any(1900 <= number / 10**digits < 2100 for digits in (4, 8, 10))
+
+
+def _with_clock(timeline: Timeline, columns: Columns, free: list[str]) -> Timeline:
+    """Add the time of day, if it has a column beside a column of whole days."""
+    clocks = [name for name in free if columns.contents[name] is Content.CLOCKS]
+    if timeline.reader is None or not clocks:
+        return timeline
+    days = timeline.reader.read(columns.sample[timeline.column]).times
+    days = days[~np.isnat(days)]
+    if np.any(days != days.astype("datetime64[D]")):
+        return timeline
+    repeated = len(np.unique(days)) < len(days)
+    named = [name for name in clocks if names.means_time(name) or names.is_made_up(name)]
+    clock = next(iter(named + clocks * repeated), None)
+    return replace(timeline, clock=clock, clock_reader=WrittenTimes("ymd", None, lambda: iter(())))
+
+
+def _present(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The values that are there, kept small enough to be subtracted."""
+    present: NDArray[np.float64] = values[~np.isnan(values)].clip(-1e300, 1e300)
+    return present
+
+
+def _steps(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    steps = np.diff(values)
+    return np.compress(steps != 0, steps)
+
+
+def _is_ordered(values: NDArray[np.float64]) -> bool:
+    """Whether values nearly always move one way, as times do even in series that follow each other."""
+    steps = _steps(values)
+    if not len(steps):
+        return len(values) == 1
+    rising = np.count_nonzero(steps > 0)
+    return bool(min(rising, len(steps) - rising) <= 0.1 * len(steps)) or _is_regular(values)
+
+
+def _is_regular(values: NDArray[np.float64]) -> bool:
+    steps = _steps(values)
+    if len(steps) < 3:
+        return False
+    usual = np.quantile(steps, 0.5, method="lower")
+    return bool(np.mean(np.abs(steps - usual) <= 0.01 * abs(usual)) >= 0.75)

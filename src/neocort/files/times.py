@@ -1,0 +1,244 @@
+"""Cells to instants: written dates, epoch times in any unit, and spreadsheet day numbers."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import chain
+from typing import Protocol, get_args
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+from neocort.files import dates
+from neocort.files.dates import Times
+from neocort.files.numbers import Column, NumberReader, is_missing, some_cells
+from neocort.files.options import DateOrder, TimeUnit
+from neocort.files.source import quoted
+
+_NOT_A_TIME = np.datetime64("NaT", "us")
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+_NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+_SPREADSHEET_DAY_OF_1970 = 25_569
+_REMEMBERED_FORMATS = 4
+_MOST_SPACINGS = 100_000
+
+
+@dataclass(frozen=True)
+class Instants:
+    times: Times
+    """In microseconds; UTC if the cells name a zone; NaT where missing or unreadable."""
+    echo: pl.Series
+    """The cells, in ISO 8601 if their spelling is local."""
+    unreadable: list[int]
+
+
+class TimeReader(Protocol):
+    """Reads one column, batch after batch."""
+
+    zoned: bool
+
+    def read(self, cells: pl.Series) -> Instants: ...
+
+    def describe(self) -> str:
+        """How the cells are read, if that is not obvious."""
+
+
+class StoredTimes:
+    """A column that its format stores as dates or instants."""
+
+    zoned = False
+
+    def read(self, cells: pl.Series) -> Instants:
+        return Instants(cells.to_numpy().astype("datetime64[us]"), cells, [])
+
+    def describe(self) -> str:
+        return ""
+
+
+class CountedTimes:
+    """Units since 1970, or a spreadsheet's days since 1900."""
+
+    def __init__(self, unit: TimeUnit, numbers: NumberReader, *, guessed: bool) -> None:
+        self.zoned = unit != "days"
+        self._unit = unit
+        self._numbers = numbers
+        self._guessed = guessed
+
+    def read(self, cells: pl.Series) -> Instants:
+        numbers = self._numbers.read(cells)
+        counts = numbers.values
+        with np.errstate(over="ignore", invalid="ignore"):
+            exact = (
+                self._from_days(counts) if self._unit == "days" else self._from_epoch(counts, numbers.echo)
+            )
+        times = dates.within_calendar(exact)
+        wild = np.flatnonzero(np.isnat(times) & ~np.isnan(counts)).tolist()
+        rewritten = self._unit == "days" and cells.dtype == pl.String
+        echo = _iso(times, cells.name, zoned=False) if rewritten else numbers.echo
+        return Instants(times, echo, sorted(numbers.unreadable + wild))
+
+    def describe(self) -> str:
+        return "spreadsheet day numbers" if self._unit == "days" else f"epoch {_UNIT_NAMES[self._unit]}"
+
+    def _from_epoch(self, counts: NDArray[np.float64], cells: pl.Series) -> Times:
+        microseconds = counts * (_NANOSECONDS[self._unit] / 1000)
+        if self._guessed:  # A count of another size is in another unit, or cut short.
+            microseconds[(microseconds < 1e14) | (microseconds >= 1e17)] = np.nan
+        times = _from_microseconds(microseconds)
+        if self._unit == "ns":  # More digits than a float holds.
+            whole = cells.cast(pl.Int64, strict=False).cast(pl.Datetime("ns")).to_numpy().astype(times.dtype)
+            return np.where(np.isnat(whole) | np.isnat(times), times, whole)
+        return times
+
+    def _from_days(self, days: NDArray[np.float64]) -> Times:
+        grain = np.where(np.round(days, 7) == days, 1e6, 1e3)  # Seven decimals cannot hold a millisecond.
+        return _from_microseconds(np.round((days - _SPREADSHEET_DAY_OF_1970) * 86_400e6 / grain) * grain)
+
+
+def epoch_unit(count: float) -> TimeUnit | None:
+    """The unit in which a count since 1970 falls between 1973 and 2100."""
+    units: tuple[TimeUnit, ...] = ("s", "ms", "us", "ns")
+    return next((unit for unit in units if 1e17 <= count * _NANOSECONDS[unit] < 4.1e18), None)
+
+
+def _from_microseconds(counts: NDArray[np.float64]) -> Times:
+    return np.where(np.abs(counts) < 1e18, np.round(counts), np.nan).astype("datetime64[us]")
+
+
+class WrittenTimes:
+    """Dates as text. The order of day and month, once found, holds for every row."""
+
+    def __init__(self, order: DateOrder | None, customary: DateOrder | None, column: Column) -> None:
+        self.zoned = False
+        self._order = order
+        self._customary = customary
+        self._column = column
+        self._formats: list[str] = []
+        self._local: bool | None = None
+
+    def read(self, cells: pl.Series) -> Instants:
+        texts = cells if cells.dtype == pl.String else cells.cast(pl.String)
+        times = dates.parse(texts, self._formats[0]) if self._formats else np.full(len(texts), _NOT_A_TIME)
+        unreadable = self._read_rest(texts, times) if np.isnat(times).any() else []
+        rewritten = self._local and cells.dtype == pl.String
+        return Instants(times, _iso(times, cells.name, zoned=self.zoned) if rewritten else cells, unreadable)
+
+    def describe(self) -> str:
+        remarks = [_ORDER_NAMES.get(self._order or ""), self._local and "written out as ISO 8601"]
+        return ", ".join(remark for remark in remarks if remark)
+
+    def _read_rest(self, texts: pl.Series, times: Times) -> list[int]:
+        """Fill in what the usual format did not fit, and return the rows that nothing fits."""
+        rows = np.flatnonzero(np.isnat(times) & texts.is_not_null().to_numpy())
+        rest = texts.gather(rows)
+        examples = [dates.tidy(cell) for cell in some_cells(rest, 20)]
+        order = self._order or self._settle_order(rest, examples)
+        self._learn(examples, order)
+        times[rows] = _parse_any(rest, order, self._formats)
+        rows = rows[np.isnat(times[rows])]
+        return [
+            row for row, cell in zip(rows.tolist(), texts.gather(rows), strict=True) if not is_missing(cell)
+        ]
+
+    def _learn(self, examples: list[str], order: DateOrder) -> None:
+        for format_ in _formats_of(examples, order):
+            if self._local is None:
+                self._local = not format_.startswith("%Y-%m")
+                self.zoned = dates.has_zone(format_)
+            settled = self._order is not None or not _depends_on_order(examples)
+            if settled and format_ not in self._formats:
+                self._formats = [*self._formats[: _REMEMBERED_FORMATS - 1], format_]
+
+    def _settle_order(self, cells: pl.Series, examples: list[str]) -> DateOrder:
+        """The order to read `cells` in. It is kept unless every order reads them alike."""
+        unsure = [text for text in examples if _depends_on_order([text])]
+        if not unsure:
+            unsure = [text for text in map(dates.tidy, _day_first_shaped(cells)) if _depends_on_order([text])]
+        if not unsure:
+            return "dmy"
+        readings = self._possible_readings(cells, unsure[0])
+        if len(readings) > 1 and dates.all_equal(readings.values()):
+            return next(iter(readings))
+        self._order = self._choose_order(readings, unsure[0], cells.name)
+        return self._order
+
+    def _possible_readings(self, cells: pl.Series, example: str) -> dict[DateOrder, Times]:
+        """The distinct times of the whole column under each order that reads the most of it."""
+        orders: list[DateOrder] = [*get_args(DateOrder)[: 3 if _has_short_year(example) else 2]]
+        readings = {order: np.array([], dtype="datetime64[us]") for order in orders}
+        for texts in chain([cells], self._column()):
+            distinct = texts.drop_nulls().unique(maintain_order=True)
+            examples = [dates.tidy(cell) for cell in some_cells(distinct, 20)]
+            parsed = {order: _parse_any(distinct, order, _formats_of(examples, order)) for order in readings}
+            fewest = min(np.isnat(times).sum() for times in parsed.values())
+            readings = {
+                order: _thinned(np.union1d(readings[order], times))
+                for order, times in parsed.items()
+                if np.isnat(times).sum() == fewest
+            }
+            if len(readings) == 1:
+                break
+        return readings
+
+    def _choose_order(self, readings: dict[DateOrder, Times], example: str, name: str) -> DateOrder:
+        orders = dates.by_spacing(readings)
+        if len(orders) > 1 and not re.match(r"\d\d-", example):
+            orders = [order for order in orders if order != "ymd"]
+        customary = self._customary or ("dmy" if re.match(r"\d+\.", example) else None)
+        if len(orders) == 1:
+            return orders[0]
+        if customary in orders:
+            return customary
+        choices = " or ".join(f"--date-order {order} ({_ORDER_NAMES[order]})" for order in orders)
+        raise InputError(f"column {quoted([name])}: {quoted([example])} is an ambiguous date; pass {choices}")
+
+
+def _day_first_shaped(cells: pl.Series) -> list[str]:
+    return cells.filter(cells.str.contains(r"^\D*\d\d?\D+\d\d?\D+\d\d")).head(20).to_list()
+
+
+def _has_short_year(text: str) -> bool:
+    return "%y" in (dates.format_of(text, "ymd") or "")
+
+
+def _depends_on_order(texts: list[str]) -> bool:
+    return any(dates.format_of(text, "dmy") != dates.format_of(text, "mdy") for text in texts)
+
+
+def _formats_of(texts: list[str], order: DateOrder) -> list[str]:
+    return list(dict.fromkeys(filter(None, (dates.format_of(text, order) for text in texts))))
+
+
+def _thinned(times: Times) -> Times:
+    """At most about as many times as it takes to judge their spacing."""
+    if len(times) <= _MOST_SPACINGS:
+        return times
+    return np.unique(times.astype("datetime64[h]")).astype(times.dtype)
+
+
+def _parse_any(texts: pl.Series, order: DateOrder, likely: list[str]) -> Times:
+    """Parse with the likely formats, then give each remaining cell the format of its own shape."""
+    times = np.full(len(texts), _NOT_A_TIME)
+    rows = np.arange(len(texts))
+    for format_ in likely:
+        if len(rows):
+            times[rows] = dates.parse(texts.gather(rows), format_)
+            rows = rows[np.isnat(times[rows])]
+    shaped: dict[str | None, dict[int, str]] = defaultdict(dict)
+    for row, text in zip(rows.tolist(), map(dates.tidy, texts.gather(rows).to_list()), strict=True):
+        shaped[dates.format_of(text, order)][row] = text
+    for own, group in shaped.items():
+        if own is not None:
+            times[list(group)] = dates.parse(pl.Series(list(group.values())), own)
+    return times
+
+
+def _iso(times: Times, name: str, *, zoned: bool) -> pl.Series:
+    suffix = "Z" if zoned else ""
+    if len(times) == 1:  # Live input cannot wait for Polars to plan a query.
+        text = str(times[0]).replace("T", " ").removesuffix("000").removesuffix(".000") + suffix
+        return pl.Series(name, [None if np.isnat(times[0]) else text], dtype=pl.String)
+    return pl.Series(name, times).dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{suffix}")
