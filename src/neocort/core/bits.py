@@ -1,0 +1,23 @@
+"""Bit operations for compiled code. A mask is an int64 whose bit `i` stands for item `i`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+
+def _on_mask(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
+    def typed(_: Any, mask: Any) -> Any:
+        return types.int64(types.int64), lambda context, builder, signature, masks: emit(builder, masks[0])
+
+    function: Callable[[int], int] = intrinsic(typed)
+    return function
+
+
+count_bits = _on_mask(lambda builder, mask: builder.ctpop(mask))
+"""How many bits are set."""
+
+lowest_bit = _on_mask(lambda builder, mask: builder.cttz(mask, ir.IntType(1)(0)))
+"""The position of the lowest set bit."""

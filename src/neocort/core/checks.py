@@ -1,0 +1,61 @@
+"""Validation of parameters and of input, with errors that name the cause."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neocort.core.errors import InputError, ParameterError
+
+LARGEST_SEED = 2**63 - 1
+
+
+def require(condition: bool, message: str) -> None:
+    """Refuse a parameter unless `condition` holds."""
+    if not condition:
+        raise ParameterError(message)
+
+
+def whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    """A parameter that must be a whole number from `low` to `high`."""
+    valid = isinstance(value, numbers.Integral) and not isinstance(value, bool) and low <= int(value) <= high
+    require(valid, f"{name} must be a whole number {_span(low, high)}, not {value!r}")
+    return int(value)
+
+
+def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """A parameter that must be a finite number from `low` to `high`."""
+    valid = isinstance(value, numbers.Real) and math.isfinite(value) and low <= float(value) <= high
+    require(valid, f"{name} must be a finite number {_span(low, high)}".rstrip() + f", not {value!r}")
+    return float(value)
+
+
+def positive(name: str, value: Any, high: float = math.inf) -> float:
+    """A parameter that must be a finite number above zero."""
+    require(real(name, value, 0, high) > 0, f"{name} must be above 0")
+    return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    """A parameter that must be true or false."""
+    require(isinstance(value, bool | np.bool_), f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _span(low: float, high: float) -> str:
+    if high < math.inf:
+        return f"from {low} to {high}"
+    return f"of at least {low}" if low > -math.inf else ""
+
+
+def as_floats(values: ArrayLike, name: str = "values") -> NDArray[np.float64]:
+    """Input as a writable, C-ordered float array. `None` and masked entries become NaN."""
+    try:
+        array = np.asanyarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"they are {array.dtype}")
+        return np.require(np.ma.filled(array.astype(np.float64, copy=False), np.nan), requirements="CAWE")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be real numbers: {error}") from None

@@ -1,0 +1,109 @@
+"""The one compile decorator, and the cache behind it."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+log = logging.getLogger(__name__)
+
+_SOURCE_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(rb"^from (neocort[\w.]*) import", re.MULTILINE)
+
+
+@overload
+def compiled(function: Function, /) -> Function: ...
+@overload
+def compiled(*, entry: bool = False, allocates: bool = False) -> Callable[[Function], Function]: ...
+def compiled(function: Any = None, /, *, entry: bool = False, allocates: bool = False) -> Any:
+    """Compile a function with Numba on first use.
+
+    Args:
+        entry: Python calls this function. It releases the GIL and is cached on disk. Without
+            `entry`, only other compiled functions can call it, and they inline it.
+        allocates: The function creates arrays. Without this it counts no references, which is
+            what makes short functions free to call.
+    """
+
+    def decorate(function: Function) -> Function:
+        dispatcher = numba.njit(
+            nogil=entry,
+            forceinline=not entry,
+            no_cpython_wrapper=not entry,
+            no_cfunc_wrapper=True,
+            error_model="numpy",
+            _nrt=allocates,
+        )(function)
+        if entry:
+            dispatcher._cache = _Cache(function)
+        else:
+            resolve = dispatcher.get_call_template
+            dispatcher.get_call_template = lambda kinds, named: resolve(tuple(map(_widened, kinds)), named)
+        return cast(Function, dispatcher)
+
+    return decorate if function is None else decorate(function)
+
+
+def _widened(kind: Any) -> Any:
+    """Every integer argument is an int64, or each constant and width would compile its own copy."""
+    return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+
+
+class _Cache:
+    """Numba's disk cache, keyed on all the source that a function can reach, and never required."""
+
+    cache_path = None
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.disk: Any = None
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        found = None
+        with suppress(RuntimeError, OSError):  # RuntimeError: no cache folder is writable
+            self.disk = FunctionCache(self.function)
+            checked = "-checked" if numba.config.BOUNDSCHECK else ""
+            self.disk._cache_file = IndexDataCacheFile(
+                self.disk.cache_path,
+                self.disk._impl.filename_base + checked,
+                _fingerprint(Path(self.function.__code__.co_filename)),
+            )
+            found = self.disk.load_overload(signature, context)
+        if found is None:
+            log.info("compiling %s", self.function.__qualname__)
+        return found
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if self.disk is not None:
+            with suppress(OSError):
+                self.disk.save_overload(signature, result)
+
+
+def _fingerprint(path: Path) -> bytes:
+    """A digest of a file and of every neocort module that it imports, however indirectly."""
+    reached, waiting = {path}, [path]
+    while waiting:
+        imported = _read(waiting.pop())[1] - reached
+        reached |= imported
+        waiting.extend(imported)
+    return hashlib.sha256(b"".join(sorted(_read(file)[0] for file in reached))).digest()
+
+
+@cache
+def _read(path: Path) -> tuple[bytes, set[Path]]:
+    """A file's digest and the files it imports. Importing from a package counts as all of it."""
+    source = path.read_bytes()
+    imported: set[Path] = set()
+    for name in _IMPORT.findall(source):
+        module = _SOURCE_ROOT.joinpath(*name.decode().split("."))
+        imported.update(module.glob("*.py") if module.is_dir() else [module.with_suffix(".py")])
+    return hashlib.sha256(source).digest(), imported

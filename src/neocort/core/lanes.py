@@ -1,0 +1,163 @@
+"""Thirty-two array elements as one value, for compiled code.
+
+`load` gives lanes. Arithmetic works lane by lane, in the element's own width, with other lanes or
+a number. A comparison gives a mask: an integer with one bit for each lane. LLVM maps all of it to
+the vector instructions that the processor has. Loops written this way do not depend on the
+automatic vectoriser, which widens small integers and cannot produce masks.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 32
+
+
+def padded(count: int) -> int:
+    """`count`, rounded up to whole lanes."""
+    return -(-count // LANES) * LANES
+
+
+class LanesType(types.Type):
+    """The Numba type of `LANES` elements of one type."""
+
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"lanes_of_{element}")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: LanesType) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager[kind.element].get_value_type(), LANES))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Where the lanes lie that the first two arguments, a row and a start, name."""
+    kind = signature.args[0]
+    row, start = context.make_array(kind)(context, builder, arguments[0]), arguments[1]
+    if context.enable_boundscheck:
+        for index in (start, builder.add(start, start.type(LANES - 1))):
+            cgutils.do_boundscheck(context, builder, index, row.nitems)
+    vector = context.get_value_type(LanesType(kind.dtype))
+    return builder.bitcast(builder.gep(row.data, [start]), vector.as_pointer())
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: LanesType) -> Any:
+    """`value` as lanes: a number is repeated in each."""
+    if kind == lanes:
+        return value
+    empty = context.get_value_type(lanes)(None)
+    first = builder.insert_element(empty, context.cast(builder, value, kind, lanes.element), ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _compare(builder: Any, lanes: LanesType, relation: str, left: Any, right: Any) -> Any:
+    if isinstance(lanes.element, types.Float):
+        return builder.fcmp_ordered(relation, left, right)
+    return (builder.icmp_signed if lanes.element.signed else builder.icmp_unsigned)(relation, left, right)
+
+
+@intrinsic
+def load(_: Any, row: Any, start: Any) -> Any:
+    """`row[start : start + LANES]`, from a C-ordered array read as flat."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=1)
+
+    return (LanesType(row.dtype)(row, types.int64), emit) if row.layout == "C" else None
+
+
+@intrinsic
+def store(_: Any, row: Any, start: Any, value: Any) -> Any:
+    """`row[start : start + LANES] = value`, which is lanes or a number."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = _spread(context, builder, arguments[2], value, LanesType(row.dtype))
+        builder.store(lanes, _address(context, builder, signature, arguments), align=1)
+        return context.get_dummy_value()
+
+    return (types.none(row, types.int64, value), emit) if row.layout == "C" else None
+
+
+@intrinsic
+def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    """The lanes of `chosen` where `mask` has a bit, and of `other` (or that number) elsewhere."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.bitcast(builder.trunc(arguments[0], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(flags, arguments[1], _spread(context, builder, arguments[2], other, chosen))
+
+    return chosen(types.int64, chosen, other), emit
+
+
+@intrinsic
+def gather(_: Any, table: Any, row: Any, start: Any) -> Any:
+    """The mask of the flags `table[row[start : start + LANES]]`, each of which is 0 or 1."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = context.make_array(table)(context, builder, arguments[0])
+        indices = _address(context, builder, types.none(row), arguments[1:])
+        indices = builder.bitcast(indices, context.get_data_type(row.dtype).as_pointer())
+        word = ir.IntType(64)
+        lanes = ir.VectorType(ir.IntType(8), LANES)(None)
+        for lane in range(LANES):
+            index = builder.zext(builder.load(builder.gep(indices, [word(lane)])), word)
+            if context.enable_boundscheck:
+                cgutils.do_boundscheck(context, builder, index, flags.nitems)
+            lanes = builder.insert_element(lanes, builder.load(builder.gep(flags.data, [index])), word(lane))
+        return _mask(builder, builder.icmp_signed(">", lanes, lanes.type(None)))
+
+    return types.int64(table, row, types.int64), emit
+
+
+def _mask(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+
+def _define(function: Any, emit: Callable[[Any, LanesType, Any, Any], Any], result: Any = None) -> None:
+    """Let `function` take lanes on the left, and like lanes or a number on the right."""
+
+    def typer(left: Any, right: Any) -> Any:
+        if isinstance(left, LanesType) and (right == left or isinstance(right, types.Number)):
+            return result or left
+        return None
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, kind = signature.args
+        return emit(builder, lanes, arguments[0], _spread(context, builder, arguments[1], kind, lanes))
+
+    type_callable(function)(lambda _: typer)
+    lower_builtin(function, LanesType, LanesType)(lower)
+    lower_builtin(function, LanesType, types.Number)(lower)
+
+
+def _arithmetic(function: Any, instruction: str) -> None:
+    def emit(builder: Any, lanes: LanesType, left: Any, right: Any) -> Any:
+        return getattr(builder, "f" * isinstance(lanes.element, types.Float) + instruction)(left, right)
+
+    _define(function, emit)
+
+
+def _comparison(function: Any, relation: str) -> None:
+    _define(function, lambda b, lanes, x, y: _mask(b, _compare(b, lanes, relation, x, y)), types.int64)
+
+
+def _extreme(function: Any, relation: str) -> None:
+    _define(function, lambda b, lanes, x, y: b.select(_compare(b, lanes, relation, x, y), x, y))
+
+
+_arithmetic(operator.add, "add")
+_arithmetic(operator.sub, "sub")
+_arithmetic(operator.mul, "mul")
+_comparison(operator.eq, "==")
+_comparison(operator.gt, ">")
+_comparison(operator.ge, ">=")
+_comparison(operator.lt, "<")
+_extreme(min, "<")
+_extreme(max, ">")

@@ -1,0 +1,53 @@
+"""The model file: a NumPy `.npz` archive of named arrays and a JSON header."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib.npyio import NpzFile
+from numpy.typing import NDArray
+
+from neocort.core.atomic import replacing
+from neocort.core.errors import ModelFileError
+
+VERSION = 1
+
+_HEADER = "neocort.json"
+
+
+def write_model(path: str | os.PathLike[str], description: Any, arrays: dict[str, NDArray[Any]]) -> None:
+    """Replace `path` atomically with a JSON description and its arrays."""
+    header = {"version": VERSION, "sha256": _checksum(description, arrays), "model": description}
+    members: dict[str, Any] = {_HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, **members)
+
+
+def read_model(path: str | os.PathLike[str]) -> tuple[Any, dict[str, NDArray[Any]]]:
+    """What `write_model` wrote, once its version and checksum are verified."""
+    with Path(path).open("rb") as file:
+        try:
+            with NpzFile(file, allow_pickle=False) as archive:
+                if any(member.compress_type for member in archive.zip.infolist()):
+                    raise ValueError("it is compressed")  # and so could unpack to any size
+                arrays = {name: np.asarray(archive[name]) for name in archive}
+            header = json.loads(arrays.pop(_HEADER).tobytes())
+            version = int(header["version"])
+        except Exception as error:  # damage surfaces from zipfile and NumPy as a dozen unrelated types
+            raise ModelFileError(f"it is truncated, damaged, or not a neocort model ({error})") from None
+    if version > VERSION:
+        raise ModelFileError(f"it has format version {version}, newer than {VERSION}: upgrade neocort")
+    if version != VERSION or header.get("sha256") != _checksum(header.get("model"), arrays):
+        raise ModelFileError("its checksum does not match, so it was altered after it was saved")
+    return header["model"], arrays
+
+
+def _checksum(description: Any, arrays: dict[str, NDArray[Any]]) -> str:
+    layout = [(name, arrays[name].dtype.str, arrays[name].shape) for name in sorted(arrays)]
+    digest = hashlib.sha256(json.dumps([description, layout], sort_keys=True).encode())
+    for name in sorted(arrays):
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()

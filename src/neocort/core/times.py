@@ -1,0 +1,46 @@
+"""Times as compiled code takes them: whole microseconds since 1970."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+
+NO_TIME = np.iinfo(np.int64).min
+"""A missing time: the bits of NumPy's NaT."""
+
+HOUR = 3_600_000_000
+DAY = 24 * HOUR
+WEEK = 7 * DAY
+
+_EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def as_time(time: Any) -> int:
+    """One time: a `datetime`, `date`, `datetime64` or ISO text. One with a zone counts as its UTC instant."""
+    if isinstance(time, str):
+        try:
+            time = datetime.fromisoformat(time)
+        except ValueError:
+            raise InputError(f"{time!r} is not an ISO 8601 time") from None
+    if time is None or (isinstance(time, datetime | float) and time != time):  # NaN, or the NaT of pandas
+        return NO_TIME
+    if isinstance(time, datetime):
+        return (time - (_EPOCH if time.tzinfo is None else _UTC_EPOCH)) // _MICROSECOND
+    if isinstance(time, np.datetime64 | date):
+        return int(np.datetime64(time, "us").view(np.int64))
+    raise InputError(f"a time must be a datetime or a datetime64, not {time!r}")
+
+
+def as_times(times: Any) -> NDArray[np.int64]:
+    """A sequence of times, each as `as_time` takes it."""
+    array = np.asarray(times)
+    if array.ndim != 1:
+        raise InputError(f"times must be one-dimensional, not of shape {array.shape}")
+    if array.dtype.kind == "M":
+        return array.astype("datetime64[us]").view(np.int64)
+    return np.array([as_time(time) for time in array.tolist()], np.int64)

@@ -1,0 +1,80 @@
+"""The inverted index: for each source cell, the segments that have a synapse from it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.compiler import compiled
+from neocort.core.struct import Struct, aligned
+
+_ENTRIES = 15
+_NEXT = _ENTRIES
+
+
+class Axons(Struct):
+    """One chain of chunks for each source. A chunk is a cache line: 15 segments, then the next chunk.
+
+    Only the first chunk of a chain is part full. Chunk 0 ends every chain.
+    """
+
+    heads: NDArray[np.int32]
+    fills: NDArray[np.uint8]  # entries in each source's first chunk
+    chunks: NDArray[np.int32]
+    chunks_used: int = 1
+    free_chunk: int = 0
+
+    def reserve(self, synapses: int) -> None:
+        """Make room for that many synapses, however they are spread over the sources."""
+        needed = 1 + synapses // _ENTRIES + min(synapses, len(self.heads))
+        chunks = aligned((needed, _ENTRIES + 1), np.int32)
+        chunks[: self.chunks_used] = self.chunks[: self.chunks_used]
+        self.chunks = chunks
+
+
+def axons(sources: int) -> Axons:
+    """An empty index."""
+    heads, fills = np.zeros(sources, np.int32), np.zeros(sources, np.uint8)
+    return Axons(heads=heads, fills=fills, chunks=np.zeros((1, _ENTRIES + 1), np.int32))
+
+
+@compiled
+def attach(index: Axons, source: int, segment: int) -> None:
+    """Record a new synapse."""
+    if index.heads[source] == 0 or index.fills[source] == _ENTRIES:
+        chunk = index.free_chunk
+        if chunk:
+            index.free_chunk = index.chunks[chunk, _NEXT]
+        else:
+            chunk = index.chunks_used
+            index.chunks_used += 1
+        index.chunks[chunk, _NEXT] = index.heads[source]
+        index.heads[source], index.fills[source] = chunk, 0
+    index.chunks[index.heads[source], index.fills[source]] = segment
+    index.fills[source] += 1
+
+
+@compiled
+def detach(index: Axons, source: int, segment: int) -> None:
+    """Forget a synapse, moving the source's newest entry into its place."""
+    chunks, head, newest = index.chunks, index.heads[source], index.fills[source] - 1
+    chunk, entry = head, newest
+    while chunks[chunk, entry] != segment:
+        chunk, entry = (chunk, entry - 1) if entry else (chunks[chunk, _NEXT], _ENTRIES - 1)
+    chunks[chunk, entry] = chunks[head, newest]
+    index.fills[source] = newest
+    if newest == 0:
+        index.heads[source], index.fills[source] = chunks[head, _NEXT], _ENTRIES
+        chunks[head, _NEXT], index.free_chunk = index.free_chunk, head
+
+
+@compiled
+def fire(index: Axons, source: int, overlaps: NDArray[np.uint8]) -> None:
+    """Add one to the overlap of each segment that listens to `source`."""
+    chunk = np.uint32(index.heads[source])
+    if chunk:
+        for entry in range(index.fills[source]):
+            overlaps[np.uint32(index.chunks[chunk, entry])] += 1
+        chunk = np.uint32(index.chunks[chunk, _NEXT])
+    while chunk:
+        for entry in range(_ENTRIES):
+            overlaps[np.uint32(index.chunks[chunk, entry])] += 1
+        chunk = np.uint32(index.chunks[chunk, _NEXT])

@@ -1,0 +1,304 @@
+"""The store of distal segments and their synapses, and the operations that learning makes on it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.bits import count_bits, lowest_bit
+from neocort.core.compiler import compiled
+from neocort.core.lanes import LANES, gather, load, padded, store, where
+from neocort.core.struct import Arrays, Struct, aligned, take, verify
+from neocort.htm.axons import Axons, attach, axons, detach
+from neocort.htm.permanence import ONE
+
+BLOCK = 16
+"""Segments are allotted to a column this many at a time, so that one load covers their counts."""
+
+NONE = -1
+
+_BY_SEGMENT = ("sources", "permanences", "fired", "sizes", "strengths", "overlaps", "cells", "born", "used", "chosen")
+
+
+class Segments(Struct):
+    """Every segment of a layer. A segment is a row of the arrays; a row of size 0 is free.
+
+    No result depends on which row a segment has, or on the order of its synapses.
+    """
+
+    cells_per_column: int
+    connected: int
+    synapses_per_segment: int
+    segments_per_cell: int
+    max_segments: int
+
+    count: int = 0
+    blocks_used: int = 0
+    first_blocks: NDArray[np.int32]  # by column
+    next_blocks: NDArray[np.int32]  # by block: the same column's next one
+    on_cell: NDArray[np.uint8]  # by cell: its number of segments
+    axons: Axons  # kept only if `indexed`
+    indexed: int = 0
+
+    sources: NDArray[Any]  # by segment and synapse: the presynaptic cell
+    permanences: NDArray[np.int16]  # by segment and synapse; 0 after the last synapse
+    sizes: NDArray[np.uint8]  # how many synapses
+    strengths: NDArray[np.uint8]  # how many connected synapses
+    cells: NDArray[np.int32]
+    born: NDArray[np.int64]  # the step in which it was made
+    used: NDArray[np.int64]  # the step in which it last learned
+
+    fired: NDArray[np.uint32]  # scratch: masks of the active synapses, as `listen` last found them
+    overlaps: NDArray[np.uint8]  # scratch: how many active synapses, as the axons count them
+    chosen: NDArray[np.int32]  # scratch: a list of segments
+
+    def make_room(self, new: int) -> None:
+        """Make room for `new` segments, each in a column of its own. At the cap, forget the stalest quarter."""
+        if self.count + new > self.max_segments:
+            live = np.flatnonzero(self.sizes)
+            excess = self.count - self.max_segments + max(self.max_segments // 4, new)
+            cutoff = np.partition(self.used[live], excess - 1)[excess - 1]
+            _destroy_all(self, live[self.used[live] <= cutoff])
+        if self.blocks_used + new > self.most_blocks:
+            self.restore(self.export())  # packs the blocks that forgetting has left part empty
+        if self.blocks_used + new > len(self.next_blocks):
+            self._resize(min(2 * self.blocks_used + 2 * new, self.most_blocks))
+
+    @property
+    def most_blocks(self) -> int:
+        """The cap on blocks: all segments and a quarter to spare, and two more for each column."""
+        return 5 * self.max_segments // (4 * BLOCK) + 2 * len(self.first_blocks) + 1
+
+    def keep_index(self) -> None:
+        """From now on, keep the axons too."""
+        self.indexed = 1
+        self.restore(self.export())
+
+    def _resize(self, blocks: int) -> None:
+        rows = self.blocks_used * BLOCK
+        for name in _BY_SEGMENT:
+            old = getattr(self, name)
+            new = aligned((blocks * BLOCK + LANES, *old.shape[1:]), old.dtype)
+            new[:rows] = old[:rows]
+            setattr(self, name, new)
+        self.next_blocks = np.resize(self.next_blocks, blocks)
+        if self.indexed:
+            self.axons.reserve(min(blocks * BLOCK, self.max_segments) * self.synapses_per_segment)
+
+    def export(self) -> Arrays:
+        """The segments in order of cell and age, with their synapses end to end."""
+        live = np.flatnonzero(self.sizes)
+        live = live[np.lexsort((self.born[live], self.cells[live]))]
+        permanences = self.permanences[live]
+        synapses = {"sources": self.sources[live][permanences > 0], "permanences": permanences[permanences > 0]}
+        return {name: getattr(self, name)[live] for name in ("cells", "sizes", "born", "used")} | synapses
+
+    def restore(self, arrays: Arrays) -> None:
+        cells = take(arrays, "cells", np.int32, (None,))
+        sizes = take(arrays, "sizes", np.uint8, cells.shape)
+        born, used = (take(arrays, name, np.int64, cells.shape) for name in ("born", "used"))
+        sources = take(arrays, "sources", self.sources.dtype, (int(sizes.sum()),))
+        permanences = take(arrays, "permanences", np.int16, sources.shape)
+        verify(len(cells) <= self.max_segments and ((cells >= 0) & (cells < len(self.on_cell))).all(), "segments")
+        verify(np.bincount(cells) <= self.segments_per_cell, "segments")
+        verify((sizes > 0) & (sizes <= self.synapses_per_segment), "segments")
+        verify((sources < len(self.axons.heads)) & (permanences > 0) & (permanences <= ONE), "synapses")
+
+        self.count = self.blocks_used = 0
+        self.first_blocks[:], self.on_cell[:] = NONE, 0
+        self.axons = axons(len(self.axons.heads))
+        self._resize(int(np.ceil(np.bincount(cells // self.cells_per_column) / BLOCK).sum()))
+        verify(_create_all(self, cells, sizes, born, used, sources, permanences), "synapses")
+
+
+def segments(columns: int, cells_per_column: int, sources: int, **limits: int) -> Segments:
+    """An empty store, whose synapses may come from `sources` cells."""
+    width = padded(limits["synapses_per_segment"])
+    return Segments(
+        cells_per_column=cells_per_column,
+        **limits,
+        first_blocks=np.full(columns, NONE, np.int32),
+        next_blocks=np.zeros(0, np.int32),
+        on_cell=np.zeros(columns * cells_per_column, np.uint8),
+        axons=axons(sources),
+        sources=np.zeros((0, width), np.uint16 if sources <= 2**16 else np.uint32),
+        permanences=np.zeros((0, width), np.int16),
+        fired=np.zeros((0, width // LANES), np.uint32),
+        **{name: np.zeros(0, np.uint8) for name in ("sizes", "strengths", "overlaps")},
+        **{name: np.zeros(0, np.int32) for name in ("cells", "chosen")},
+        **{name: np.zeros(0, np.int64) for name in ("born", "used")},
+    )
+
+
+@compiled
+def has_room(layer: Segments, new: int) -> bool:
+    """Whether `new` segments fit. Compiled code cannot allocate: if not, Python calls `make_room`."""
+    return layer.count + new <= layer.max_segments and layer.blocks_used + new <= len(layer.next_blocks)
+
+
+@compiled
+def reaching(counts: NDArray[np.uint8], block: int, threshold: int) -> int:
+    """The mask of the block's segments whose count reaches `threshold`."""
+    return (load(counts, block * BLOCK) >= threshold) & ((1 << BLOCK) - 1)  # type: ignore[no-any-return]
+
+
+@compiled
+def listen(layer: Segments, segment: int, active: NDArray[np.uint8]) -> tuple[int, int]:
+    """How many of a segment's synapses come from active cells: all of them, and the connected ones."""
+    potential = connected = 0
+    row = np.uint32(segment)
+    for word in range(layer.fired.shape[1]):
+        permanences = load(layer.permanences[row], word * LANES)
+        fired = gather(active, layer.sources[row], word * LANES) & (permanences > 0)
+        layer.fired[row, word] = fired
+        potential += count_bits(fired)
+        connected += count_bits(fired & (permanences >= layer.connected))
+        if layer.sizes[row] <= (word + 1) * LANES:
+            break
+    return potential, connected
+
+
+@compiled
+def adapt(layer: Segments, segment: int, fired_change: int, other_change: int) -> int:
+    """Change a segment's permanences after `listen`, and remove the synapses that reach zero.
+
+    Returns how many of its synapses had fired.
+    """
+    potential = strength = size = 0
+    row = np.uint32(segment)
+    for word in range(layer.fired.shape[1]):
+        old, fired = load(layer.permanences[row], word * LANES), layer.fired[row, word]
+        new = min(max(where(fired, old + fired_change, old + other_change), 0), ONE)
+        store(layer.permanences[row], word * LANES, new)
+        potential += count_bits(fired)
+        strength += count_bits(new >= layer.connected)
+        size += count_bits(new > 0)
+        if layer.sizes[row] <= (word + 1) * LANES:
+            break
+    layer.strengths[row] = strength
+    if size < layer.sizes[row]:
+        _prune(layer, segment)
+    return potential
+
+
+@compiled
+def _prune(layer: Segments, segment: int) -> None:
+    """Remove the synapses at zero, and the segment if none is left."""
+    sources, permanences = layer.sources[segment], layer.permanences[segment]
+    size = np.int64(layer.sizes[segment])
+    for place in range(size - 1, -1, -1):
+        if permanences[place] == 0:
+            if layer.indexed:
+                detach(layer.axons, sources[place], segment)
+            size -= 1
+            sources[place], permanences[place] = sources[size], permanences[size]
+            permanences[size] = 0
+    layer.sizes[segment] = size
+    if size == 0:
+        layer.on_cell[layer.cells[segment]] -= 1
+        layer.count -= 1
+
+
+@compiled
+def listens_to(layer: Segments, segment: int, source: int) -> bool:
+    """Whether the segment has a synapse from `source`."""
+    found = 0
+    for start in range(0, layer.sizes[segment], LANES):
+        found |= (load(layer.sources[segment], start) == source) & (load(layer.permanences[segment], start) > 0)
+    return found != 0
+
+
+@compiled
+def add_synapse(layer: Segments, segment: int, source: int, permanence: int) -> None:
+    """Add a synapse to a segment that is under its cap."""
+    place = layer.sizes[segment]
+    layer.sources[segment, place], layer.permanences[segment, place] = source, permanence
+    layer.sizes[segment] += 1
+    layer.strengths[segment] += permanence >= layer.connected
+    if layer.indexed:
+        attach(layer.axons, source, segment)
+
+
+@compiled
+def remove_weakest(layer: Segments, segment: int, spared: NDArray[np.uint8]) -> None:
+    """Remove the weakest synapse that is not from a spared cell; of equals, the one from the lowest cell."""
+    sources, permanences = layer.sources[segment], layer.permanences[segment]
+    weakest, least = 0, 1 << 62
+    for place in range(np.int64(layer.sizes[segment])):
+        rank = (np.int64(spared[sources[place]]) << 48) | (np.int64(permanences[place]) << 32) | sources[place]
+        if rank < least:
+            weakest, least = place, rank
+    layer.strengths[segment] -= permanences[weakest] >= layer.connected
+    permanences[weakest] = 0
+    _prune(layer, segment)
+
+
+@compiled
+def _destroy(layer: Segments, segment: int) -> None:
+    for start in range(0, layer.sizes[segment], LANES):
+        store(layer.permanences[segment], start, 0)
+    layer.strengths[segment] = 0
+    _prune(layer, segment)
+
+
+@compiled
+def _stalest(layer: Segments, cell: int) -> int:
+    """The cell's segment that has gone longest without learning; of equals, the oldest."""
+    stalest, block = NONE, np.int64(layer.first_blocks[cell // layer.cells_per_column])
+    while block != NONE:
+        for segment in range(block * BLOCK, (block + 1) * BLOCK):
+            if layer.sizes[segment] and layer.cells[segment] == cell:
+                lead = layer.used[stalest] - layer.used[segment]
+                if stalest == NONE or lead > 0 or (lead == 0 and layer.born[segment] < layer.born[stalest]):
+                    stalest = segment
+        block = layer.next_blocks[block]
+    return stalest
+
+
+@compiled
+def create(layer: Segments, cell: int, step: int) -> int:
+    """A new segment, which must be given a synapse before its column gets another segment."""
+    if layer.on_cell[cell] == layer.segments_per_cell:
+        _destroy(layer, _stalest(layer, cell))
+    column = cell // layer.cells_per_column
+    block = np.int64(layer.first_blocks[column])
+    while block != NONE and count_bits(reaching(layer.sizes, block, 1)) == BLOCK:
+        block = layer.next_blocks[block]
+    if block == NONE:
+        block = layer.blocks_used
+        layer.blocks_used += 1
+        layer.next_blocks[block], layer.first_blocks[column] = layer.first_blocks[column], block
+    segment = block * BLOCK + lowest_bit(~reaching(layer.sizes, block, 1))
+    layer.cells[segment], layer.born[segment], layer.used[segment] = cell, step, step
+    layer.on_cell[cell] += 1
+    layer.count += 1
+    return segment  # type: ignore[return-value]
+
+
+@compiled(entry=True)
+def _destroy_all(layer: Segments, doomed: NDArray[np.int64]) -> None:
+    for segment in doomed:
+        _destroy(layer, segment)
+
+
+@compiled(entry=True)
+def _create_all(
+    layer: Segments,
+    cells: NDArray[np.int32],
+    sizes: NDArray[np.uint8],
+    born: NDArray[np.int64],
+    used: NDArray[np.int64],
+    sources: NDArray[Any],
+    permanences: NDArray[np.int16],
+) -> bool:
+    """Fill an empty store from `export`'s arrays. False if a segment lists a source twice."""
+    first = 0
+    for place in range(len(cells)):
+        segment = create(layer, cells[place], born[place])
+        layer.used[segment] = used[place]
+        for synapse in range(first, first + sizes[place]):
+            if listens_to(layer, segment, sources[synapse]):
+                return False
+            add_synapse(layer, segment, sources[synapse], permanences[synapse])
+        first += sizes[place]
+    return True

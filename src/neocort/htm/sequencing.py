@@ -1,0 +1,299 @@
+"""The temporal memory's step, by the rules of Hawkins and Ahmad 2016."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.bits import lowest_bit
+from neocort.core.chance import below, derive
+from neocort.core.compiler import compiled
+from neocort.core.lanes import LANES, load, store
+from neocort.core.struct import Arrays, Struct, take, verify
+from neocort.htm.axons import fire
+from neocort.htm.segments import (
+    BLOCK,
+    NONE,
+    Segments,
+    adapt,
+    add_synapse,
+    create,
+    has_room,
+    listen,
+    listens_to,
+    reaching,
+    remove_weakest,
+)
+
+
+class Memory(Struct):
+    """A temporal memory's state. External inputs are numbered as cells after its own."""
+
+    activation_threshold: int
+    matching_threshold: int
+    new_synapses: int
+    initial: int
+    increment: int
+    decrement: int
+    punishment: int
+    seed: int
+
+    steps: int = 0
+    anomaly: float = 0.0
+    segments: Segments
+    is_active: NDArray[np.uint8]  # by cell
+    active: NDArray[np.int32]
+    active_count: int = 0
+    winners: NDArray[np.int32]
+    winner_count: int = 0
+
+    counted: int = 0  # whether `segments.overlaps` is that of the active cells
+    chosen_count: int = 0  # how many of `segments.chosen` learn in this step
+    bursting: NDArray[np.int32]  # scratch: the winner of each column that bursts
+    column_is_active: NDArray[np.uint8]  # scratch
+    shuffled: NDArray[np.int32]  # scratch: the winners
+
+    stored = ("steps", "anomaly", "segments")
+
+    def export(self) -> Arrays:
+        active, winners = self.active[: self.active_count], self.winners[: self.winner_count]
+        return super().export() | {"active": np.sort(active), "winners": np.sort(winners)}
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        verify(0 <= self.steps < 2**62 and 0 <= self.anomaly <= 1, "step count or anomaly")
+        active, winners = (take(arrays, name, np.int32, (None,)) for name in ("active", "winners"))
+        verify((active >= 0) & (active < len(self.is_active)), "active cells")
+        verify((np.diff(active) > 0).all() and (np.diff(winners) > 0).all(), "active cells")
+        verify(np.isin(winners, active), "winner cells")
+        self.reset()
+        self.add_active(active, winners)
+
+    def add_active(self, active: NDArray[np.int32], winners: NDArray[np.int32]) -> None:
+        """Make more cells active, and some of those winners. All are above the present ones."""
+        self.is_active[active] = 1
+        self.active[self.active_count :][: len(active)] = active
+        self.winners[self.winner_count :][: len(winners)] = winners
+        self.active_count += len(active)
+        self.winner_count += len(winners)
+        self.counted = 0
+
+    def reset(self) -> None:
+        """Silence every cell, so that the next input starts a sequence."""
+        self.is_active[self.active[: self.active_count]] = 0
+        self.active_count = self.winner_count = self.counted = 0
+
+    def make_room(self, columns: int) -> None:
+        """Make room for a learning step with that many active columns."""
+        self.segments.make_room(columns)
+        self.counted = 0
+
+
+@compiled
+def _count_overlaps(memory: Memory) -> None:
+    """Count every segment's active synapses through the axons of the active cells."""
+    layer = memory.segments
+    if layer.indexed and not memory.counted:
+        for start in range(0, layer.blocks_used * BLOCK, LANES):
+            store(layer.overlaps, start, 0)
+        for place in range(memory.active_count):
+            fire(layer.axons, memory.active[place], layer.overlaps)
+        memory.counted = 1
+
+
+@compiled
+def _choose_active_segments(memory: Memory, column: int) -> bool:
+    """Add the column's active segments to the chosen ones, and say whether it had any."""
+    layer, threshold, count = memory.segments, memory.activation_threshold, memory.chosen_count
+    bounds = layer.overlaps if layer.indexed else layer.strengths
+    block = np.int64(layer.first_blocks[column])
+    while block != NONE:
+        mask = reaching(bounds, block, threshold)
+        while mask:
+            segment = block * BLOCK + lowest_bit(mask)
+            mask &= mask - 1
+            layer.chosen[count] = segment
+            count += listen(layer, segment, memory.is_active)[1] >= threshold
+        block = layer.next_blocks[block]
+    found, memory.chosen_count = count > memory.chosen_count, count
+    return found
+
+
+@compiled
+def _best_matching_segment(memory: Memory, column: int) -> int:
+    """The column's matching segment with the most active synapses; of equals, the oldest."""
+    layer, best, most = memory.segments, NONE, memory.matching_threshold
+    bounds = layer.overlaps if layer.indexed else layer.sizes
+    block = np.int64(layer.first_blocks[column])
+    while block != NONE:
+        mask = reaching(bounds, block, most)
+        while mask:
+            segment = block * BLOCK + lowest_bit(mask)
+            mask &= mask - 1
+            potential = listen(layer, segment, memory.is_active)[0]
+            if potential > most or (potential == most and (best == NONE or layer.born[segment] < layer.born[best])):
+                best, most = segment, potential
+        block = layer.next_blocks[block]
+    return best
+
+
+@compiled
+def _least_used_cell(memory: Memory, column: int) -> int:
+    """The column's cell with the fewest segments; of equals, one at random."""
+    first = column * memory.segments.cells_per_column
+    counts = memory.segments.on_cell[first : first + memory.segments.cells_per_column]
+    fewest, ties = counts[0], 0
+    for count in counts:
+        fewest = min(fewest, count)
+    for count in counts:
+        ties += count == fewest
+    left, place = below(derive(derive(memory.seed, memory.steps), ~column), ties), -1
+    while left >= 0:
+        place += 1
+        left -= counts[place] == fewest
+    return first + place
+
+
+@compiled
+def _burst(memory: Memory, column: int, learn: bool) -> int:
+    """The winner of a column that was not predicted. Its best matching segment is chosen, or a new one."""
+    layer = memory.segments
+    segment = _best_matching_segment(memory, column)
+    winner = _least_used_cell(memory, column) if segment == NONE else np.int64(layer.cells[segment])
+    if segment == NONE and learn and memory.winner_count:
+        segment = create(layer, winner, memory.steps)
+        layer.fired[segment, 0] = 0
+    if segment != NONE:
+        layer.chosen[memory.chosen_count] = segment
+        memory.chosen_count += 1
+    return winner  # type: ignore[return-value]
+
+
+@compiled
+def _grow(memory: Memory, segment: int, wanted: int) -> None:
+    """Grow synapses to previous winners, picked at random. At the cap, the weakest synapse makes way."""
+    layer, candidates, count = memory.segments, memory.shuffled, memory.winner_count
+    key = derive(derive(derive(memory.seed, memory.steps), layer.cells[segment]), layer.born[segment])
+    for place in range(count):
+        candidates[place] = memory.winners[place]
+    while wanted and count:
+        place = below(derive(key, count), count)
+        count -= 1
+        source, candidates[place] = candidates[place], candidates[count]
+        if not listens_to(layer, segment, source):
+            if layer.sizes[segment] == layer.synapses_per_segment:
+                remove_weakest(layer, segment, memory.is_active)
+            add_synapse(layer, segment, source, memory.initial)
+            wanted -= 1
+
+
+@compiled
+def _sort_winners(memory: Memory) -> None:
+    """An insertion sort: the list is out of order only within columns."""
+    winners = memory.winners
+    for end in range(1, memory.winner_count):
+        cell, place = winners[end], end
+        while place and winners[place - 1] > cell:
+            winners[place] = winners[place - 1]
+            place -= 1
+        winners[place] = cell
+
+
+@compiled
+def _learn(memory: Memory) -> None:
+    """Chosen segments reinforce their active synapses, weaken the others, and grow up to `new_synapses`."""
+    layer, in_order = memory.segments, False
+    for place in range(memory.chosen_count):
+        segment = layer.chosen[place]
+        layer.used[segment] = memory.steps
+        wanted = memory.new_synapses - adapt(layer, segment, memory.increment, -memory.decrement)
+        if wanted > 0:
+            if not in_order:
+                _sort_winners(memory)
+                in_order = True
+            _grow(memory, segment, wanted)
+
+
+@compiled
+def _punish(memory: Memory, columns: NDArray[np.int32]) -> None:
+    """Matching segments in columns that stayed inactive weaken their active synapses."""
+    layer = memory.segments
+    for column in columns:
+        memory.column_is_active[column] = 1
+    for start in range(0, layer.blocks_used * BLOCK, LANES):
+        mask = load(layer.overlaps, start) >= memory.matching_threshold
+        while mask:
+            segment = start + lowest_bit(mask)
+            mask &= mask - 1
+            if not memory.column_is_active[np.uint32(layer.cells[segment]) // np.uint32(layer.cells_per_column)]:
+                listen(layer, segment, memory.is_active)
+                adapt(layer, segment, -memory.punishment, 0)
+    for column in columns:
+        memory.column_is_active[column] = 0
+
+
+@compiled
+def _activate(memory: Memory, bursts: int) -> None:
+    """The chosen segments' cells become the winners; in a bursting column all cells become active."""
+    layer, is_active, active, winners = memory.segments, memory.is_active, memory.active, memory.winners
+    for place in range(memory.active_count):
+        is_active[np.uint32(active[place])] = 0
+    count = 0
+    for place in range(memory.chosen_count):
+        cell = np.uint32(layer.cells[np.uint32(layer.chosen[place])])
+        active[count] = winners[count] = cell
+        count += 1 - is_active[cell]
+        is_active[cell] = 1
+    winner_count = count
+    for winner in memory.bursting[:bursts]:
+        winners[winner_count] = winner
+        winner_count += 1 - is_active[winner]
+        first = winner - winner % layer.cells_per_column
+        for cell in range(first, first + layer.cells_per_column):
+            active[count] = cell
+            count += 1 - is_active[cell]
+            is_active[cell] = 1
+    memory.active_count, memory.winner_count, memory.counted = count, winner_count, 0
+
+
+@compiled
+def remember(memory: Memory, columns: NDArray[np.int32], learn: bool) -> float:
+    """One step on distinct active columns, once `has_room` holds. Returns the share of them that burst."""
+    _count_overlaps(memory)
+    memory.chosen_count = bursts = 0
+    for column in columns:
+        if not _choose_active_segments(memory, column):
+            memory.bursting[bursts] = _burst(memory, column, learn)
+            bursts += 1
+    if learn:
+        _learn(memory)
+        if memory.punishment:
+            _punish(memory, columns)
+    _activate(memory, bursts)
+    memory.steps += 1
+    memory.anomaly = bursts / max(len(columns), 1)
+    return memory.anomaly
+
+
+@compiled(entry=True)
+def remember_rows(
+    memory: Memory, columns: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[np.float64]
+) -> int:
+    """Step through a batch, writing each anomaly. Returns how many rows it did before it needed room."""
+    for row in range(len(starts) - 1):
+        if learn and not has_room(memory.segments, starts[row + 1] - starts[row]):
+            return row
+        out[row] = remember(memory, columns[starts[row] : starts[row + 1]], learn)
+    return len(starts) - 1
+
+
+@compiled(entry=True)
+def list_active_segments(memory: Memory) -> int:
+    """List in `segments.chosen` every segment that the active cells activate, and count them."""
+    _count_overlaps(memory)
+    layer, count = memory.segments, 0
+    for start in range(0, layer.blocks_used * BLOCK, LANES):
+        mask = load(layer.overlaps, start) >= memory.activation_threshold
+        while mask:
+            layer.chosen[count] = segment = start + lowest_bit(mask)
+            mask &= mask - 1
+            count += listen(layer, segment, memory.is_active)[1] >= memory.activation_threshold
+    return count
