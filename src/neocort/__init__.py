@@ -1,1 +1,44 @@
 """Cortical learning for data that arrives over time."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from neocort.core.errors import InputError, ModelFileError, NeocortError, ParameterError
+
+if TYPE_CHECKING:
+    from neocort.core.batch import SDRBatch
+    from neocort.core.model import load
+    from neocort.core.sdr import SDR
+    from neocort.streams.detector import Detector
+
+__all__ = [
+    "SDR",
+    "Detector",
+    "InputError",
+    "ModelFileError",
+    "NeocortError",
+    "ParameterError",
+    "SDRBatch",
+    "load",
+]
+
+# Numba takes a while to import, so each name loads on first use.
+_HOMES = {
+    "Detector": "streams.detector",
+    "SDR": "core.sdr",
+    "SDRBatch": "core.batch",
+    "load": "core.model",
+}
+_PACKAGES = ("encoders", "htm", "streams")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"neocort.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'neocort' has no attribute {name!r}")
+    return getattr(import_module(f"neocort.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_PACKAGES]

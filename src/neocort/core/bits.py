@@ -1,8 +1,9 @@
 """Bit operations for compiled code. A mask is an int64 whose bit `i` stands for item `i`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -21,3 +22,9 @@ count_bits = _on_mask(lambda builder, mask: builder.ctpop(mask))
 
 lowest_bit = _on_mask(lambda builder, mask: builder.cttz(mask, ir.IntType(1)(0)))
 """The position of the lowest set bit."""
+
+wide = cast(Callable[[Any], int], np.int64)
+"""An array element as an int64. Numba makes a float of a variable that is now signed and now not."""
+
+unsigned = cast(Callable[[Any], int], np.uint32)
+"""An index that is not negative, which spares the check for counting from the end."""

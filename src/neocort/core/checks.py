@@ -56,6 +56,8 @@ def as_floats(values: ArrayLike, name: str = "values") -> NDArray[np.float64]:
         array = np.asanyarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"they are {array.dtype}")
-        return np.require(np.ma.filled(array.astype(np.float64, copy=False), np.nan), requirements="CAWE")
+        return np.require(
+            np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan)), None, ["C", "A", "W"]
+        )
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be real numbers: {error}") from None

@@ -53,7 +53,9 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: LanesType)
     if kind == lanes:
         return value
     empty = context.get_value_type(lanes)(None)
-    first = builder.insert_element(empty, context.cast(builder, value, kind, lanes.element), ir.IntType(32)(0))
+    first = builder.insert_element(
+        empty, context.cast(builder, value, kind, lanes.element), ir.IntType(32)(0)
+    )
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
@@ -90,7 +92,9 @@ def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """The lanes of `chosen` where `mask` has a bit, and of `other` (or that number) elsewhere."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        flags = builder.bitcast(builder.trunc(arguments[0], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+        flags = builder.bitcast(
+            builder.trunc(arguments[0], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES)
+        )
         return builder.select(flags, arguments[1], _spread(context, builder, arguments[2], other, chosen))
 
     return chosen(types.int64, chosen, other), emit

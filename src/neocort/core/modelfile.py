@@ -31,7 +31,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Any, dict[str, NDArray[Any
     with Path(path).open("rb") as file:
         try:
             with NpzFile(file, allow_pickle=False) as archive:
-                if any(member.compress_type for member in archive.zip.infolist()):
+                if any(member.compress_type for member in archive.zip.infolist()):  # type: ignore[union-attr]
                     raise ValueError("it is compressed")  # and so could unpack to any size
                 arrays = {name: np.asarray(archive[name]) for name in archive}
             header = json.loads(arrays.pop(_HEADER).tobytes())

@@ -42,7 +42,9 @@ class SDR:
             )
         array = np.sort(array)
         if array.size and not 0 <= array[0] <= array[-1] < size:
-            raise InputError(f"index {array[0 if array[0] < 0 else -1]} is out of range for an SDR of size {size}")
+            raise InputError(
+                f"index {array[0 if array[0] < 0 else -1]} is out of range for an SDR of size {size}"
+            )
         if np.count_nonzero(array[1:] == array[:-1]):
             array = np.unique(array)
         self._sparse: NDArray[np.int32] = array.astype(np.int32)
@@ -60,7 +62,9 @@ class SDR:
     def from_dense(cls, bits: ArrayLike) -> "SDR":
         """From an array of zeros and ones. One with several dimensions is read row by row."""
         array = as_bits(bits)
-        return cls.unchecked(whole("size", array.size, 1, LARGEST_SIZE), np.flatnonzero(array).astype(np.int32))
+        return cls.unchecked(
+            whole("size", array.size, 1, LARGEST_SIZE), np.flatnonzero(array).astype(np.int32)
+        )
 
     @classmethod
     def random(cls, size: int, active: int, seed: Seed = None) -> "SDR":
@@ -157,7 +161,9 @@ class SDR:
         return SDR.unchecked(self._size, np.setdiff1d(self._sparse, self._like(other), assume_unique=True))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, SDR) and self._size == other.size and np.array_equal(self._sparse, other.sparse)
+        return (
+            isinstance(other, SDR) and self._size == other.size and np.array_equal(self._sparse, other.sparse)
+        )
 
     def __hash__(self) -> int:
         return hash((self._size, self._sparse.tobytes()))

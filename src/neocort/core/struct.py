@@ -52,8 +52,10 @@ class Struct:
     """The fields that a model file holds. The rest follow from these and the parameters."""
 
     def __init__(self, **fields: Any) -> None:
-        cls = type(self)
-        fields = {name: fields[name] if name in fields else getattr(cls, name) for name in cls.__annotations__}
+        cls: Any = type(self)
+        fields = {
+            name: fields[name] if name in fields else getattr(cls, name) for name in cls.__annotations__
+        }
         kinds = tuple(_kind(value, cls.__annotations__[name]) for name, value in fields.items())
         numba_type, slots = _layout(cls, kinds)
         table = np.zeros(slots, np.int64)
@@ -116,7 +118,9 @@ class Struct:
             for path, part in self._parts(name):
                 if isinstance(part, Struct):
                     prefix = f"{path}."
-                    part.restore({k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)})
+                    part.restore(
+                        {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
+                    )
                 elif isinstance(part, np.ndarray):
                     part[...] = take(arrays, path, part.dtype, part.shape)
                 else:

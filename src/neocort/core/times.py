@@ -32,7 +32,7 @@ def as_time(time: Any) -> int:
     if isinstance(time, datetime):
         return (time - (_EPOCH if time.tzinfo is None else _UTC_EPOCH)) // _MICROSECOND
     if isinstance(time, np.datetime64 | date):
-        return int(np.datetime64(time, "us").view(np.int64))
+        return int(np.array(time, "datetime64[us]").view(np.int64))
     raise InputError(f"a time must be a datetime or a datetime64, not {time!r}")
 
 

@@ -6,4 +6,11 @@ from neocort.encoders.composite import CompositeEncoder
 from neocort.encoders.date import DateEncoder
 from neocort.encoders.scalar import RandomScalarEncoder, ScalarEncoder
 
-__all__ = ["CategoryEncoder", "CompositeEncoder", "DateEncoder", "Encoder", "RandomScalarEncoder", "ScalarEncoder"]
+__all__ = [
+    "CategoryEncoder",
+    "CompositeEncoder",
+    "DateEncoder",
+    "Encoder",
+    "RandomScalarEncoder",
+    "ScalarEncoder",
+]

@@ -36,7 +36,9 @@ class Encoder(Parameters):
 def flat(values: NDArray[Any]) -> NDArray[Any]:
     """The values, which must be one-dimensional."""
     if values.ndim != 1:
-        raise InputError(f"an encoder takes one value or a flat sequence, not an array of shape {values.shape}")
+        raise InputError(
+            f"an encoder takes one value or a flat sequence, not an array of shape {values.shape}"
+        )
     return values
 
 

@@ -38,8 +38,14 @@ class CategoryEncoder(Encoder):
         require(not self._is_one(self.categories), f"categories must be a sequence, not {self.categories!r}")
         categories = tuple(item.item() if isinstance(item, np.generic) else item for item in self.categories)
         plain = all(isinstance(item, Category) and item == item for item in categories)
-        require(plain and 0 < len(categories) == len(set(categories)), "categories must be distinct strings or numbers")
-        return {"categories": categories, "active": whole("active", self.active, 1, MOST_BITS // (len(categories) + 1))}
+        require(
+            plain and 0 < len(categories) == len(set(categories)),
+            "categories must be distinct strings or numbers",
+        )
+        return {
+            "categories": categories,
+            "active": whole("active", self.active, 1, MOST_BITS // (len(categories) + 1)),
+        }
 
     @cached_property
     def _blocks(self) -> dict[Any, int]:
@@ -53,7 +59,9 @@ class CategoryEncoder(Encoder):
     def positions(self, values: Any) -> NDArray[np.int32]:
         known, other = self._blocks, len(self.categories)
         try:
-            blocks = np.array([known.get(v, -1 if v is None or v != v else other) for v in values], np.int32)[:, None]
+            blocks = np.array([known.get(v, -1 if v is None or v != v else other) for v in values], np.int32)[
+                :, None
+            ]
         except (TypeError, ValueError) as error:
             raise InputError(f"a category must be a string or a number: {error}") from None
         return np.where(blocks >= 0, blocks * self.active + np.arange(self.active, dtype=np.int32), blocks)

@@ -33,7 +33,9 @@ class CompositeEncoder(Encoder):
 
     def _checked(self) -> dict[str, Any]:
         fields = dict(self.fields)
-        valid = all(isinstance(name, str) and isinstance(encoder, Encoder) for name, encoder in fields.items())
+        valid = all(
+            isinstance(name, str) and isinstance(encoder, Encoder) for name, encoder in fields.items()
+        )
         require(valid and 0 < len(fields) == len(self.fields), "fields must map distinct names to encoders")
         require(self.size <= MOST_BITS, f"fields must have at most {MOST_BITS:,} bits in all")
         return {"fields": tuple(fields.items())}
@@ -55,7 +57,11 @@ class CompositeEncoder(Encoder):
     def positions(self, values: Any) -> NDArray[np.int32]:
         parts = []
         for name, encoder in dict(self.fields).items():
-            column = [_field(row, name) for row in values] if isinstance(values, Sequence) else _field(values, name)
+            column = (
+                [_field(row, name) for row in values]
+                if isinstance(values, Sequence)
+                else _field(values, name)
+            )
             try:
                 parts.append((encoder.size, encoder.positions(column)))
             except InputError as error:

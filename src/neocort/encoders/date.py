@@ -53,15 +53,19 @@ class DateEncoder(Encoder):
         checked: dict[str, Any] = {
             name: whole(name, getattr(self, name), 0, 10_000) for name in (*_PERIODS, "weekend")
         }
-        require(any(checked.values()), "a DateEncoder needs bits for time_of_day, day_of_week, weekend or season")
+        require(
+            any(checked.values()), "a DateEncoder needs bits for time_of_day, day_of_week, weekend or season"
+        )
         for name, period in _PERIODS.items():
-            radius = checked[f"{name}_radius"] = positive(f"{name}_radius", getattr(self, f"{name}_radius"), period / 2)
+            radius = checked[f"{name}_radius"] = positive(
+                f"{name}_radius", getattr(self, f"{name}_radius"), period / 2
+            )
             require(radius * 1000 >= period, f"{name}_radius must be at least {period / 1000}")
         return checked
 
     @cached_property
     def _parts(self) -> dict[str, ScalarEncoder]:
-        parts = {}
+        parts: dict[str, ScalarEncoder] = {}
         for name in ("time_of_day", "day_of_week", "weekend", "season"):
             if (active := getattr(self, name)) and name in _PERIODS:
                 size = math.ceil(active * _PERIODS[name] / getattr(self, f"{name}_radius"))

@@ -17,7 +17,7 @@ _EXACT = 2.0**53
 
 @compiled
 def place_run(share: float, size: int, periodic: bool, first_bit: int, out: NDArray[np.int32]) -> None:
-    """Fill `out` with adjacent bits, `share` (0 to 1) of the way along `size` bits that start at `first_bit`."""
+    """Fill `out` with adjacent bits, `share` of the way along the `size` bits from `first_bit`."""
     active = len(out)
     start = int(share * size + 0.5) % size if periodic else int(share * (size - active) + 0.5)
     wrapped = max(start + active - size, 0)
@@ -37,7 +37,7 @@ def bucket_of(value: float, resolution: float) -> int:
 
 @compiled
 def scatter(bucket: int, size: int, key: int, out: NDArray[np.int32]) -> None:
-    """Fill `out` with a bucket's bits: one in each of as many equal stripes, of which the next bucket moves one."""
+    """Fill `out` with a bucket's bits: one in each equal stripe. The next bucket moves one of them."""
     active = len(out)
     lap, turn = divmod(bucket, active)
     width, spare = divmod(size, active)
@@ -54,7 +54,9 @@ def _place_runs(shares: NDArray[np.float64], size: int, periodic: bool, out: NDA
 
 
 @compiled(entry=True)
-def _scatter_all(values: NDArray[np.float64], resolution: float, size: int, key: int, out: NDArray[np.int32]) -> None:
+def _scatter_all(
+    values: NDArray[np.float64], resolution: float, size: int, key: int, out: NDArray[np.int32]
+) -> None:
     for row in range(len(values)):
         if math.isfinite(values[row]):
             scatter(bucket_of(values[row], resolution), size, key, out[row])
@@ -91,10 +93,20 @@ class ScalarEncoder(Encoder):
         require(low / 2 < high / 2, f"low ({low}) must be under high ({high})")
         size = whole("size", self.size, 2, MOST_BITS)
         active = whole("active", self.active, 1, size - 1)
-        return {"low": low, "high": high, "size": size, "active": active, "periodic": flag("periodic", self.periodic)}
+        return {
+            "low": low,
+            "high": high,
+            "size": size,
+            "active": active,
+            "periodic": flag("periodic", self.periodic),
+        }
 
     def positions(self, values: Any) -> NDArray[np.int32]:
-        halves, low, high = flat(as_floats(values)) / 2, self.low / 2, self.high / 2  # whole spans can overflow
+        halves, low, high = (
+            flat(as_floats(values)) / 2,
+            self.low / 2,
+            self.high / 2,
+        )  # whole spans can overflow
         halves[np.isinf(halves)] = np.nan
         offsets = (halves - low) % (high - low) if self.periodic else np.clip(halves, low, high) - low
         out = np.full((len(halves), self.active), -1, np.int32)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.bits import unsigned
 from neocort.core.compiler import compiled
 from neocort.core.struct import Struct, aligned
 
@@ -69,12 +70,12 @@ def detach(index: Axons, source: int, segment: int) -> None:
 @compiled
 def fire(index: Axons, source: int, overlaps: NDArray[np.uint8]) -> None:
     """Add one to the overlap of each segment that listens to `source`."""
-    chunk = np.uint32(index.heads[source])
+    chunk = unsigned(index.heads[source])
     if chunk:
         for entry in range(index.fills[source]):
-            overlaps[np.uint32(index.chunks[chunk, entry])] += 1
-        chunk = np.uint32(index.chunks[chunk, _NEXT])
+            overlaps[unsigned(index.chunks[chunk, entry])] += 1
+        chunk = unsigned(index.chunks[chunk, _NEXT])
     while chunk:
         for entry in range(_ENTRIES):
-            overlaps[np.uint32(index.chunks[chunk, entry])] += 1
-        chunk = np.uint32(index.chunks[chunk, _NEXT])
+            overlaps[unsigned(index.chunks[chunk, entry])] += 1
+        chunk = unsigned(index.chunks[chunk, _NEXT])

@@ -45,7 +45,9 @@ def surprise(state: Likelihood, raw: float, learn: bool) -> float:
     for anomaly in state.recent:
         total += anomaly
     gap = total / min(state.steps, len(state.recent)) - state.mean
-    deviations = gap / max(math.sqrt(state.variance), _LEAST_DEVIATION) if state.learned >= state.warm_up else 0.0
+    deviations = (
+        gap / max(math.sqrt(state.variance), _LEAST_DEVIATION) if state.learned >= state.warm_up else 0.0
+    )
     if learn:
         state.learned += 1
         counted = state.learned - state.warm_up // 2  # the first anomalies only show a memory that is empty

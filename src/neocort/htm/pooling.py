@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.bits import lowest_bit
+from neocort.core.bits import lowest_bit, unsigned
 from neocort.core.chance import below, derive
 from neocort.core.compiler import compiled
 from neocort.core.lanes import LANES, load, store, where
@@ -75,7 +75,7 @@ class Pooler(Struct):
 
     def connect(self) -> None:
         """Derive `listeners` from the permanences, before any input is seen."""
-        connected = self.permanences[:, : len(self.listeners)].T >= self.connected
+        connected = self.connected <= self.permanences[:, : len(self.listeners)].T
         packed = np.packbits(connected, axis=1, bitorder="little")
         self.listeners.view(np.uint8)[:, : packed.shape[1]] = packed
 
@@ -93,7 +93,10 @@ def draw_pools(permanences: NDArray[np.int16], share: float, connected: int, see
             if row[bit] == 0:
                 luck = derive(key, bit)
                 pooled = below(luck, left) < wanted
-                strong, weak = connected + below(luck >> 31, ONE - connected + 1), below(luck >> 31, connected)
+                strong, weak = (
+                    connected + below(luck >> 31, ONE - connected + 1),
+                    below(luck >> 31, connected),
+                )
                 row[bit] = (strong if luck < 0 else weak) if pooled else OUTSIDE_POOL
                 left, wanted = left - 1, wanted - pooled
 
@@ -103,7 +106,7 @@ def _add_listeners(pooler: Pooler, bits: NDArray[np.int32], count: int, amount: 
     for word in range(pooler.listeners.shape[1]):
         overlaps = load(pooler.overlaps, word * LANES)
         for place in range(count):
-            overlaps = where(pooler.listeners[np.uint32(bits[place]), word], overlaps + amount, overlaps)
+            overlaps = where(pooler.listeners[unsigned(bits[place]), word], overlaps + amount, overlaps)
         store(pooler.overlaps, word * LANES, overlaps)
 
 
@@ -153,7 +156,9 @@ def _inhibit(pooler: Pooler) -> int:
     if not (pooler.boost or pooler.area.height):
         if pooler.input_count < pooler.stimulus_threshold:
             return 0
-        pooler.level = kth_score(pooler.overlaps, k, pooler.level, pooler.stimulus_threshold, pooler.input_count)
+        pooler.level = kth_score(
+            pooler.overlaps, k, pooler.level, pooler.stimulus_threshold, pooler.input_count
+        )
         return inhibit_globally(pooler.overlaps, k, pooler.level, winners)
     _boost(pooler)
     if pooler.area.height:
@@ -182,7 +187,11 @@ def _adapt(pooler: Pooler, column: int) -> None:
 def _learn(pooler: Pooler) -> None:
     """Winners raise their permanences to the inputs that are on, and lower the rest."""
     for start in range(0, len(pooler.on), LANES):
-        store(pooler.changes, start, load(pooler.on, start) * (pooler.increment + pooler.decrement) - pooler.decrement)
+        store(
+            pooler.changes,
+            start,
+            load(pooler.on, start) * (pooler.increment + pooler.decrement) - pooler.decrement,
+        )
     for place in range(pooler.active_count):
         _adapt(pooler, pooler.active[place])
 

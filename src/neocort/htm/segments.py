@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.bits import count_bits, lowest_bit
+from neocort.core.bits import count_bits, lowest_bit, unsigned, wide
 from neocort.core.compiler import compiled
 from neocort.core.lanes import LANES, gather, load, padded, store, where
 from neocort.core.struct import Arrays, Struct, aligned, take, verify
@@ -17,7 +17,18 @@ BLOCK = 16
 
 NONE = -1
 
-_BY_SEGMENT = ("sources", "permanences", "fired", "sizes", "strengths", "overlaps", "cells", "born", "used", "chosen")
+_BY_SEGMENT = (
+    "sources",
+    "permanences",
+    "fired",
+    "sizes",
+    "strengths",
+    "overlaps",
+    "cells",
+    "born",
+    "used",
+    "chosen",
+)
 
 
 class Segments(Struct):
@@ -53,7 +64,7 @@ class Segments(Struct):
     chosen: NDArray[np.int32]  # scratch: a list of segments
 
     def make_room(self, new: int) -> None:
-        """Make room for `new` segments, each in a column of its own. At the cap, forget the stalest quarter."""
+        """Make room for `new` segments in different columns. At the cap, forget the stalest quarter."""
         if self.count + new > self.max_segments:
             live = np.flatnonzero(self.sizes)
             excess = self.count - self.max_segments + max(self.max_segments // 4, new)
@@ -90,7 +101,10 @@ class Segments(Struct):
         live = np.flatnonzero(self.sizes)
         live = live[np.lexsort((self.born[live], self.cells[live]))]
         permanences = self.permanences[live]
-        synapses = {"sources": self.sources[live][permanences > 0], "permanences": permanences[permanences > 0]}
+        synapses = {
+            "sources": self.sources[live][permanences > 0],
+            "permanences": permanences[permanences > 0],
+        }
         return {name: getattr(self, name)[live] for name in ("cells", "sizes", "born", "used")} | synapses
 
     def restore(self, arrays: Arrays) -> None:
@@ -99,7 +113,9 @@ class Segments(Struct):
         born, used = (take(arrays, name, np.int64, cells.shape) for name in ("born", "used"))
         sources = take(arrays, "sources", self.sources.dtype, (int(sizes.sum()),))
         permanences = take(arrays, "permanences", np.int16, sources.shape)
-        verify(len(cells) <= self.max_segments and ((cells >= 0) & (cells < len(self.on_cell))).all(), "segments")
+        verify(
+            len(cells) <= self.max_segments and ((cells >= 0) & (cells < len(self.on_cell))).all(), "segments"
+        )
         verify(np.bincount(cells) <= self.segments_per_cell, "segments")
         verify((sizes > 0) & (sizes <= self.synapses_per_segment), "segments")
         verify((sources < len(self.axons.heads)) & (permanences > 0) & (permanences <= ONE), "synapses")
@@ -111,7 +127,7 @@ class Segments(Struct):
         verify(_create_all(self, cells, sizes, born, used, sources, permanences), "synapses")
 
 
-def segments(columns: int, cells_per_column: int, sources: int, **limits: int) -> Segments:
+def segments(columns: int, cells_per_column: int, sources: int, **limits: Any) -> Segments:
     """An empty store, whose synapses may come from `sources` cells."""
     width = padded(limits["synapses_per_segment"])
     return Segments(
@@ -124,9 +140,13 @@ def segments(columns: int, cells_per_column: int, sources: int, **limits: int) -
         sources=np.zeros((0, width), np.uint16 if sources <= 2**16 else np.uint32),
         permanences=np.zeros((0, width), np.int16),
         fired=np.zeros((0, width // LANES), np.uint32),
-        **{name: np.zeros(0, np.uint8) for name in ("sizes", "strengths", "overlaps")},
-        **{name: np.zeros(0, np.int32) for name in ("cells", "chosen")},
-        **{name: np.zeros(0, np.int64) for name in ("born", "used")},
+        sizes=np.zeros(0, np.uint8),
+        strengths=np.zeros(0, np.uint8),
+        overlaps=np.zeros(0, np.uint8),
+        cells=np.zeros(0, np.int32),
+        chosen=np.zeros(0, np.int32),
+        born=np.zeros(0, np.int64),
+        used=np.zeros(0, np.int64),
     )
 
 
@@ -146,7 +166,7 @@ def reaching(counts: NDArray[np.uint8], block: int, threshold: int) -> int:
 def listen(layer: Segments, segment: int, active: NDArray[np.uint8]) -> tuple[int, int]:
     """How many of a segment's synapses come from active cells: all of them, and the connected ones."""
     potential = connected = 0
-    row = np.uint32(segment)
+    row = unsigned(segment)
     for word in range(layer.fired.shape[1]):
         permanences = load(layer.permanences[row], word * LANES)
         fired = gather(active, layer.sources[row], word * LANES) & (permanences > 0)
@@ -165,7 +185,7 @@ def adapt(layer: Segments, segment: int, fired_change: int, other_change: int) -
     Returns how many of its synapses had fired.
     """
     potential = strength = size = 0
-    row = np.uint32(segment)
+    row = unsigned(segment)
     for word in range(layer.fired.shape[1]):
         old, fired = load(layer.permanences[row], word * LANES), layer.fired[row, word]
         new = min(max(where(fired, old + fired_change, old + other_change), 0), ONE)
@@ -185,7 +205,7 @@ def adapt(layer: Segments, segment: int, fired_change: int, other_change: int) -
 def _prune(layer: Segments, segment: int) -> None:
     """Remove the synapses at zero, and the segment if none is left."""
     sources, permanences = layer.sources[segment], layer.permanences[segment]
-    size = np.int64(layer.sizes[segment])
+    size = wide(layer.sizes[segment])
     for place in range(size - 1, -1, -1):
         if permanences[place] == 0:
             if layer.indexed:
@@ -204,7 +224,9 @@ def listens_to(layer: Segments, segment: int, source: int) -> bool:
     """Whether the segment has a synapse from `source`."""
     found = 0
     for start in range(0, layer.sizes[segment], LANES):
-        found |= (load(layer.sources[segment], start) == source) & (load(layer.permanences[segment], start) > 0)
+        found |= (load(layer.sources[segment], start) == source) & (
+            load(layer.permanences[segment], start) > 0
+        )
     return found != 0
 
 
@@ -224,8 +246,8 @@ def remove_weakest(layer: Segments, segment: int, spared: NDArray[np.uint8]) -> 
     """Remove the weakest synapse that is not from a spared cell; of equals, the one from the lowest cell."""
     sources, permanences = layer.sources[segment], layer.permanences[segment]
     weakest, least = 0, 1 << 62
-    for place in range(np.int64(layer.sizes[segment])):
-        rank = (np.int64(spared[sources[place]]) << 48) | (np.int64(permanences[place]) << 32) | sources[place]
+    for place in range(wide(layer.sizes[segment])):
+        rank = (wide(spared[sources[place]]) << 48) | (wide(permanences[place]) << 32) | sources[place]
         if rank < least:
             weakest, least = place, rank
     layer.strengths[segment] -= permanences[weakest] >= layer.connected
@@ -244,7 +266,7 @@ def _destroy(layer: Segments, segment: int) -> None:
 @compiled
 def _stalest(layer: Segments, cell: int) -> int:
     """The cell's segment that has gone longest without learning; of equals, the oldest."""
-    stalest, block = NONE, np.int64(layer.first_blocks[cell // layer.cells_per_column])
+    stalest, block = NONE, wide(layer.first_blocks[cell // layer.cells_per_column])
     while block != NONE:
         for segment in range(block * BLOCK, (block + 1) * BLOCK):
             if layer.sizes[segment] and layer.cells[segment] == cell:
@@ -261,7 +283,7 @@ def create(layer: Segments, cell: int, step: int) -> int:
     if layer.on_cell[cell] == layer.segments_per_cell:
         _destroy(layer, _stalest(layer, cell))
     column = cell // layer.cells_per_column
-    block = np.int64(layer.first_blocks[column])
+    block = wide(layer.first_blocks[column])
     while block != NONE and count_bits(reaching(layer.sizes, block, 1)) == BLOCK:
         block = layer.next_blocks[block]
     if block == NONE:
@@ -272,7 +294,7 @@ def create(layer: Segments, cell: int, step: int) -> int:
     layer.cells[segment], layer.born[segment], layer.used[segment] = cell, step, step
     layer.on_cell[cell] += 1
     layer.count += 1
-    return segment  # type: ignore[return-value]
+    return segment
 
 
 @compiled(entry=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.bits import lowest_bit
+from neocort.core.bits import lowest_bit, unsigned, wide
 from neocort.core.chance import below, derive
 from neocort.core.compiler import compiled
 from neocort.core.lanes import LANES, load, store
@@ -104,7 +104,7 @@ def _choose_active_segments(memory: Memory, column: int) -> bool:
     """Add the column's active segments to the chosen ones, and say whether it had any."""
     layer, threshold, count = memory.segments, memory.activation_threshold, memory.chosen_count
     bounds = layer.overlaps if layer.indexed else layer.strengths
-    block = np.int64(layer.first_blocks[column])
+    block = wide(layer.first_blocks[column])
     while block != NONE:
         mask = reaching(bounds, block, threshold)
         while mask:
@@ -122,14 +122,16 @@ def _best_matching_segment(memory: Memory, column: int) -> int:
     """The column's matching segment with the most active synapses; of equals, the oldest."""
     layer, best, most = memory.segments, NONE, memory.matching_threshold
     bounds = layer.overlaps if layer.indexed else layer.sizes
-    block = np.int64(layer.first_blocks[column])
+    block = wide(layer.first_blocks[column])
     while block != NONE:
         mask = reaching(bounds, block, most)
         while mask:
             segment = block * BLOCK + lowest_bit(mask)
             mask &= mask - 1
             potential = listen(layer, segment, memory.is_active)[0]
-            if potential > most or (potential == most and (best == NONE or layer.born[segment] < layer.born[best])):
+            if potential > most or (
+                potential == most and (best == NONE or layer.born[segment] < layer.born[best])
+            ):
                 best, most = segment, potential
         block = layer.next_blocks[block]
     return best
@@ -157,14 +159,14 @@ def _burst(memory: Memory, column: int, learn: bool) -> int:
     """The winner of a column that was not predicted. Its best matching segment is chosen, or a new one."""
     layer = memory.segments
     segment = _best_matching_segment(memory, column)
-    winner = _least_used_cell(memory, column) if segment == NONE else np.int64(layer.cells[segment])
+    winner = _least_used_cell(memory, column) if segment == NONE else wide(layer.cells[segment])
     if segment == NONE and learn and memory.winner_count:
         segment = create(layer, winner, memory.steps)
         layer.fired[segment, 0] = 0
     if segment != NONE:
         layer.chosen[memory.chosen_count] = segment
         memory.chosen_count += 1
-    return winner  # type: ignore[return-value]
+    return winner
 
 
 @compiled
@@ -223,7 +225,9 @@ def _punish(memory: Memory, columns: NDArray[np.int32]) -> None:
         while mask:
             segment = start + lowest_bit(mask)
             mask &= mask - 1
-            if not memory.column_is_active[np.uint32(layer.cells[segment]) // np.uint32(layer.cells_per_column)]:
+            if not memory.column_is_active[
+                unsigned(layer.cells[segment]) // unsigned(layer.cells_per_column)
+            ]:
                 listen(layer, segment, memory.is_active)
                 adapt(layer, segment, -memory.punishment, 0)
     for column in columns:
@@ -235,10 +239,10 @@ def _activate(memory: Memory, bursts: int) -> None:
     """The chosen segments' cells become the winners; in a bursting column all cells become active."""
     layer, is_active, active, winners = memory.segments, memory.is_active, memory.active, memory.winners
     for place in range(memory.active_count):
-        is_active[np.uint32(active[place])] = 0
+        is_active[unsigned(active[place])] = 0
     count = 0
     for place in range(memory.chosen_count):
-        cell = np.uint32(layer.cells[np.uint32(layer.chosen[place])])
+        cell = unsigned(layer.cells[unsigned(layer.chosen[place])])
         active[count] = winners[count] = cell
         count += 1 - is_active[cell]
         is_active[cell] = 1
@@ -275,7 +279,11 @@ def remember(memory: Memory, columns: NDArray[np.int32], learn: bool) -> float:
 
 @compiled(entry=True)
 def remember_rows(
-    memory: Memory, columns: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[np.float64]
+    memory: Memory,
+    columns: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    learn: bool,
+    out: NDArray[np.float64],
 ) -> int:
     """Step through a batch, writing each anomaly. Returns how many rows it did before it needed room."""
     for row in range(len(starts) - 1):

@@ -99,7 +99,11 @@ class SpatialPooler(Model[Pooler]):
         }
 
     def _new_state(self) -> Pooler:
-        inputs, columns, winners = math.prod(_sheet(self.inputs)), math.prod(_sheet(self.columns)), self.active or 0
+        inputs, columns, winners = (
+            math.prod(_sheet(self.inputs)),
+            math.prod(_sheet(self.columns)),
+            self.active or 0,
+        )
         permanences = aligned((columns, padded(inputs)), np.int16)
         permanences[:, inputs:] = OUTSIDE_POOL
         if self.pool_radius is not None:
@@ -116,7 +120,9 @@ class SpatialPooler(Model[Pooler]):
             boost=self.boost,
             duty_period=self.duty_period,
             min_duty_share=self.min_duty_share,
-            area=neighbourhoods(_sheet(self.columns), self.inhibition_radius, self.wrap, winners / columns, self.seed),
+            area=neighbourhoods(
+                _sheet(self.columns), self.inhibition_radius, self.wrap, winners / columns, self.seed
+            ),
             permanences=permanences,
             active_duty=aligned(padded(columns), np.float32),
             overlap_duty=aligned(padded(columns), np.float32),

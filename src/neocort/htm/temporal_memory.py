@@ -91,7 +91,10 @@ class TemporalMemory(Model[Memory]):
         rising = ("matching_threshold", "activation_threshold", "new_synapses", "synapses_per_segment")
         counts = {name: whole(name, getattr(self, name), 1, 255) for name in (*rising, "segments_per_cell")}
         for name, bound in zip(rising[:3], (rising[1], rising[3], rising[3]), strict=True):
-            require(counts[name] <= counts[bound], f"{name} ({counts[name]}) must not exceed {bound} ({counts[bound]})")
+            require(
+                counts[name] <= counts[bound],
+                f"{name} ({counts[name]}) must not exceed {bound} ({counts[bound]})",
+            )
         max_segments = min(64 * columns, 2**28) if self.max_segments is None else self.max_segments
         return {
             "columns": columns,
@@ -99,7 +102,10 @@ class TemporalMemory(Model[Memory]):
             "external_inputs": external_inputs,
             **counts,
             **{name: permanence(name, getattr(self, name), zero=False) for name in ("initial", "connected")},
-            **{name: permanence(name, getattr(self, name)) for name in ("increment", "decrement", "punishment")},
+            **{
+                name: permanence(name, getattr(self, name))
+                for name in ("increment", "decrement", "punishment")
+            },
             "max_segments": whole("max_segments", max_segments, columns, 2**28),
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
         }
@@ -151,14 +157,20 @@ class TemporalMemory(Model[Memory]):
             external_winners: Those of `external` that synapses may grow to; by default all.
         """
         indices = as_sdr(columns, self.columns, "the input").sparse
-        context = None if external is None and external_winners is None else self._context(external, external_winners)
+        context = (
+            None
+            if external is None and external_winners is None
+            else self._context(external, external_winners)
+        )
         with self.lock:
             self._remember(indices, np.array((0, len(indices))), learn, np.empty(1))
             if context:
                 self.state.add_active(*context)
             return self.state.anomaly
 
-    def run(self, columns: Batch, learn: bool = True, *, external: Batch | None = None) -> NDArray[np.float64]:
+    def run(
+        self, columns: Batch, learn: bool = True, *, external: Batch | None = None
+    ) -> NDArray[np.float64]:
         """The raw anomaly of each row in turn. It equals `step` on each, and is faster."""
         batch = SDRBatch.of(columns, self.columns)
         with self.lock:
@@ -169,9 +181,13 @@ class TemporalMemory(Model[Memory]):
             contexts = SDRBatch.of(external, self.external_inputs, "external (see external_inputs)")
             if len(contexts) != len(batch):
                 raise InputError(f"external has {len(contexts)} rows, but the input has {len(batch)}")
-            return np.array([self.step(row, learn, external=cells) for row, cells in zip(batch, contexts, strict=True)])
+            return np.array(
+                [self.step(row, learn, external=cells) for row, cells in zip(batch, contexts, strict=True)]
+            )
 
-    def _remember(self, indices: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[Any]) -> None:
+    def _remember(
+        self, indices: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[Any]
+    ) -> None:
         while True:
             done = remember_rows(self.state, indices, starts[: _ROWS_PER_CALL + 1], bool(learn), out)
             if done == len(out):
@@ -182,7 +198,9 @@ class TemporalMemory(Model[Memory]):
 
     def _context(self, external: Any, winners: Any) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         if external is None or not self.external_inputs:
-            raise InputError("external input needs external=, and a memory made with external_inputs= its size")
+            raise InputError(
+                "external input needs external=, and a memory made with external_inputs= its size"
+            )
         active = as_sdr(external, self.external_inputs, "external")
         chosen = active if winners is None else as_sdr(winners, self.external_inputs, "external_winners")
         if chosen is not active and (chosen - active).active:
@@ -243,7 +261,9 @@ class TemporalMemory(Model[Memory]):
             return found
 
     def _own(self, cells: NDArray[np.int32]) -> SDR:
-        return SDR.unchecked(self.cells, np.sort(cells[cells < self.cells] if self.external_inputs else cells))
+        return SDR.unchecked(
+            self.cells, np.sort(cells[cells < self.cells] if self.external_inputs else cells)
+        )
 
     def _predicting(self) -> NDArray[np.int32]:
         """The cell of each active segment."""

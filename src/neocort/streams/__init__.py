@@ -1,1 +1,7 @@
-"""Detection and forecasting on streams, and how well they did."""
+"""Models of streams, built from the algorithms. They take arrays and data frames."""
+
+from neocort.streams.classic import Classic
+from neocort.streams.detections import Detection, Detections
+from neocort.streams.detector import Detector
+
+__all__ = ["Classic", "Detection", "Detections", "Detector"]

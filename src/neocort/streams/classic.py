@@ -1,0 +1,148 @@
+"""The textbook pipeline: encoders, a spatial pooler, a temporal memory and anomaly likelihood."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.checks import flag, real, require
+from neocort.core.compiler import compiled
+from neocort.core.errors import InputError
+from neocort.core.model import Parameters
+from neocort.core.struct import Struct
+from neocort.core.times import DAY, NO_TIME
+from neocort.encoders import DateEncoder, RandomScalarEncoder
+from neocort.encoders.scalar import bucket_of, place_run, scatter
+from neocort.htm import AnomalyLikelihood, SpatialPooler, TemporalMemory
+from neocort.htm.likelihood import Likelihood, surprise
+from neocort.htm.pooling import Pooler, pool
+from neocort.htm.segments import has_room
+from neocort.htm.sequencing import Memory, remember
+from neocort.streams.incidents import Incidents, judge, pass_over
+
+PUNISHING: dict[str, Any] = {
+    "activation_threshold": 20,
+    "matching_threshold": 13,
+    "new_synapses": 31,
+    "initial": 0.24,
+    "increment": 0.04,
+    "decrement": 0.008,
+    "punishment": 0.001,
+    "synapses_per_segment": 128,
+}
+"""Where the memory with punishment departs from `TemporalMemory`'s defaults."""
+
+_ALERT_CHANCE = 1e-5
+
+
+class ClassicState(Struct):
+    """The pipeline's parts."""
+
+    resolution: float
+    value_size: int
+    clock_size: int
+    value_active: int
+    seed: int
+    bits: NDArray[np.int32]
+    pooler: Pooler
+    memory: Memory
+    likelihood: Likelihood
+    incidents: Incidents
+
+    stored = ("pooler", "memory", "likelihood", "incidents")
+
+    def advance(self, *batch: Any) -> int:
+        """Go through rows as `_advance` does, making room if it stopped for that."""
+        row = _advance(self, *batch)
+        if row < 0:
+            self.memory.make_room(self.pooler.winners)
+        return row if row >= 0 else ~row
+
+    def explain(self, names: Sequence[str]) -> str:
+        """The cause of the alert on the latest row."""
+        return f"{names[0]}: unfamiliar sequence of values"
+
+
+@dataclass(frozen=True)
+class Classic(Parameters):
+    """The settings of `Detector.classic`."""
+
+    low: float
+    high: float
+    punishment: bool = False
+
+    def _checked(self) -> dict[str, Any]:
+        low, high = real("low", self.low), real("high", self.high)
+        require(low <= high, f"low ({low}) must not exceed high ({high})")
+        return {"low": low, "high": high, "punishment": flag("punishment", self.punishment)}
+
+    @property
+    def resolution(self) -> float:
+        """The width of a bucket of values."""
+        return max(0.001, 1.4 * (self.high / 130 - self.low / 130))
+
+    def new_state(self, field_count: int, incidents: Incidents, seed: int) -> ClassicState:
+        """A pipeline that has learned nothing."""
+        if field_count != 1:
+            raise InputError(
+                f"the classic detector takes one field, not {field_count}; Detector() takes many"
+            )
+        value, clock = RandomScalarEncoder(self.resolution), DateEncoder(time_of_day_radius=9.49)
+        return ClassicState(
+            resolution=value.resolution,
+            value_size=value.size,
+            clock_size=clock.size,
+            value_active=value.active,
+            seed=seed,
+            bits=np.zeros(value.active + clock.time_of_day, np.int32),
+            pooler=SpatialPooler(value.size + clock.size, seed=seed).state,
+            memory=TemporalMemory(seed=seed, **(PUNISHING if self.punishment else {})).state,
+            likelihood=AnomalyLikelihood().state,
+            incidents=incidents,
+        )
+
+
+@compiled
+def _encode(state: ClassicState, value: float, time: int) -> int:
+    """Put the value's bits and then the time of day's in `state.bits`, and count them."""
+    scatter(
+        bucket_of(value, state.resolution), state.value_size, state.seed, state.bits[: state.value_active]
+    )
+    if time == NO_TIME:
+        return state.value_active
+    place_run(time % DAY / DAY, state.clock_size, True, state.value_size, state.bits[state.value_active :])
+    return len(state.bits)
+
+
+@compiled(entry=True)
+def _advance(
+    state: ClassicState,
+    values: NDArray[np.float64],
+    times: NDArray[np.int64],
+    first: int,
+    stop: int,
+    learn: bool,
+    scores: NDArray[np.float64],
+    raws: NDArray[np.float64],
+    statuses: NDArray[np.uint8],
+) -> int:
+    """Take rows up to `stop` or an alert. Returns the next row, or its complement if that needs room."""
+    for row in range(first, stop):
+        if learn and not has_room(state.memory.segments, state.pooler.winners):
+            return ~row
+        if math.isfinite(values[row, 0]):
+            count = pool(state.pooler, state.bits[: _encode(state, values[row, 0], times[row])], learn)
+            raws[row] = remember(state.memory, state.pooler.active[:count], learn)
+            chance = max(surprise(state.likelihood, raws[row], learn), 1e-300)
+            ready = state.likelihood.learned > state.likelihood.warm_up
+            judge(state.incidents, math.log(1 / chance) / math.log(1 / _ALERT_CHANCE), ready)
+        else:
+            raws[row] = 0
+            pass_over(state.incidents)
+        scores[row], statuses[row] = state.incidents.score, state.incidents.status
+        if state.incidents.alert:
+            return row + 1
+    return stop

@@ -1,0 +1,58 @@
+"""What a detector returns."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+STATUSES = ("learning", "normal", "incident")
+LEARNING, NORMAL, INCIDENT = range(len(STATUSES))
+
+
+class Detection(NamedTuple):
+    """The verdict on one row."""
+
+    score: float
+    """From 0 to 1, on one scale for every stream. At default sensitivity an incident starts at 0.5."""
+    alert: bool
+    """Whether an incident starts on this row."""
+    raw: float
+    """The share of the temporal memory's active columns that burst."""
+    status: str
+    """learning, normal or incident."""
+    cause: str
+    """On an alert, the fields and the kind of fault; otherwise empty."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """The verdicts on many rows: each attribute of `Detection`, as an array."""
+
+    score: NDArray[np.float64]
+    alert: NDArray[np.bool_]
+    raw: NDArray[np.float64]
+    status_code: NDArray[np.uint8]
+    """Each row's place in `STATUSES`."""
+    causes: dict[int, str]
+    """The cause of each alert, by row."""
+
+    @property
+    def status(self) -> NDArray[np.object_]:
+        """Each row's status as text."""
+        return np.array(STATUSES, object)[self.status_code]
+
+    @property
+    def cause(self) -> NDArray[np.object_]:
+        """Each row's cause as text."""
+        causes = np.full(len(self), "", object)
+        causes[list(self.causes)] = list(self.causes.values())
+        return causes
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The columns that `neocort detect` adds to each row."""
+        alerts = self.alert.astype(np.int8)
+        return {"anomaly_score": self.score, "alert": alerts, "status": self.status, "cause": self.cause}
+
+    def __len__(self) -> int:
+        return len(self.score)

@@ -1,0 +1,98 @@
+"""The anomaly detector, as users call it."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.checks import positive, require
+from neocort.streams.classic import Classic, ClassicState
+from neocort.streams.detections import STATUSES, Detection, Detections
+from neocort.streams.incidents import Incidents
+from neocort.streams.stream_model import StreamModel
+from neocort.streams.watch import Watch, new_watch
+
+_CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
+
+
+@dataclass(frozen=True, eq=False)
+class Detector(StreamModel[Watch | ClassicState]):
+    """Finds anomalies in a stream of one or many fields as it learns it, with nothing to tune.
+
+    Args:
+        seed: Decides the model's random choices.
+        fields: The fields' names, for causes. By default the first input decides them.
+        sensitivity: Above 1 finds more and raises more false alerts; under 1 does the opposite.
+        pipeline: Set by `Detector.classic`.
+
+    >>> values = np.sin(np.arange(3000) / 8) + np.random.default_rng(0).normal(0, 0.05, 3000)
+    >>> detector = Detector()
+    >>> int(detector.run(values).alert.sum())
+    0
+    >>> one = detector.step(5.0)
+    >>> one.alert, one.status
+    (True, 'incident')
+    """
+
+    _: KW_ONLY
+    sensitivity: float = 1.0
+    pipeline: Classic | None = None
+
+    @classmethod
+    def classic(
+        cls, low: float, high: float, seed: int = 0, *, punishment: bool = False, **more: Any
+    ) -> "Detector":
+        """The textbook pipeline for one field whose values run from about `low` to `high`.
+
+        A random distributed scalar encoder and the time of day feed a spatial pooler, a temporal
+        memory and anomaly likelihood. `punishment` selects the memory settings that forget.
+        Ahmad, Lavin, Purdy and Agha 2017, "Unsupervised real-time anomaly detection for streaming data".
+
+        >>> Detector.classic(0, 100).run([10, 20, 30] * 100).raw[[0, -1]]
+        array([1., 0.])
+        """
+        return cls(seed, pipeline=Classic(low, high, punishment), **more)
+
+    def _checked(self) -> dict[str, Any]:
+        require(isinstance(self.pipeline, Classic | None), "pipeline must be set by Detector.classic")
+        return super()._checked() | {"sensitivity": positive("sensitivity", self.sensitivity)}
+
+    def _state_for(self, field_count: int) -> Watch | ClassicState:
+        build = new_watch if self.pipeline is None else self.pipeline.new_state
+        return build(field_count, Incidents(sensitivity=self.sensitivity), self.seed)
+
+    def step(self, value: Any, time: Any = None, learn: bool = True) -> Detection:
+        """Take one row.
+
+        Args:
+            value: A number, a sequence with one for each field, or a mapping from field names.
+                None, NaN and infinity are missing values.
+            time: A `datetime` or `datetime64`, if the stream has times.
+            learn: Whether the model learns from the row.
+        """
+        with self.lock:
+            values, times = self._take_row(value, time)
+            score, raw, status = np.empty(1), np.empty(1), np.empty(1, np.uint8)
+            causes = self._advance(values, times, bool(learn), score, raw, status)
+        return Detection(score.item(), bool(causes), raw.item(), STATUSES[status.item()], causes.get(0, ""))
+
+    def _run(self, values: NDArray[np.float64], times: NDArray[np.int64], learn: bool) -> Detections:
+        score, raw, status = np.empty(len(values)), np.empty(len(values)), np.empty(len(values), np.uint8)
+        causes = self._advance(values, times, learn, score, raw, status)
+        alert = np.zeros(len(values), np.bool_)
+        alert[list(causes)] = True
+        return Detections(score, alert, raw, status, causes)
+
+    def _advance(
+        self, values: NDArray[np.float64], times: NDArray[np.int64], learn: bool, *out: NDArray[Any]
+    ) -> dict[int, str]:
+        """Fill the output arrays, and return the cause of each alert by row."""
+        state, causes = self.state, {}
+        row, (rows, fields) = 0, values.shape
+        while row < rows:
+            first = row
+            row = state.advance(values, times, row, min(row + _CELLS_PER_CALL // fields, rows), learn, *out)
+            if row > first and state.incidents.alert:
+                causes[row - 1] = state.explain(self.field_names)
+        return causes
