@@ -1,0 +1,179 @@
+"""Reading what an evaluation needs: columns of results, and labels as JSON or as a 0/1 column."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+from neocort.files import Batch, Layout, ReadOptions, dates, open_table
+from neocort.files.names import find_column
+from neocort.files.source import naming, quoted
+from neocort.streams.evaluation import Labels
+
+Times = NDArray[np.datetime64]
+
+_LABEL_NAMES = ("label", "labels", "is_anomaly", "anomaly", "is_outlier", "ground_truth")
+_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
+
+@dataclass(frozen=True)
+class WholeTable:
+    """Some numeric columns of a file, oldest row first."""
+
+    layout: Layout
+    columns: list[NDArray[np.float64]]
+    times: Times | None
+    keys: pl.DataFrame
+    lines: NDArray[np.int64]
+
+    def flags(self, position: int, name: str) -> NDArray[np.bool_]:
+        """Return a column that must hold only 0 and 1. An empty cell is 0."""
+        column = self.columns[position]
+        wrong = np.flatnonzero((column != 0) & (column != 1) & ~np.isnan(column))
+        if len(wrong):
+            place = f"line {self.lines[wrong[0]]}, column {quoted([name])}"
+            raise InputError(f"{place}: a label must be 0 or 1, not {column[wrong[0]]:g}")
+        return np.equal(column, 1)
+
+    def groups(self) -> dict[tuple[str, ...], NDArray[np.int64]]:
+        """Return the rows of each key, in order of first appearance."""
+        keys = self.keys.rename({name: str(number) for number, name in enumerate(self.keys.columns)})
+        grouped = keys.with_row_index("row").group_by(keys.columns, maintain_order=True).agg("row")
+        return {tuple(key): np.array(rows) for *key, rows in grouped.iter_rows()}
+
+
+def read_columns(
+    path: Path, wanted: Mapping[str, str], time: str | None, keys: Sequence[str] = ()
+) -> WholeTable:
+    """Read columns as numbers, true and false being 1 and 0. `wanted` maps options to column names."""
+    names = list(wanted.values())
+    try:
+        table = open_table(path, ReadOptions(time=time, values=tuple(names), keys=tuple(keys)))
+        batches = list(table.batches())
+    except InputError as error:
+        raise _reworded(error, wanted) from None
+    layout = table.layout
+    exact = [find_column(name, (*layout.values, *layout.symbols), "column") for name in names]
+    with naming(str(path)):
+        columns = [np.concatenate([_numbers(batch, name) for batch in batches]) for name in exact]
+    times = [batch.times for batch in batches if batch.times is not None]
+    given_keys = pl.concat(batch.keys for batch in batches)[:, : len(keys)]
+    lines = np.concatenate([batch.lines for batch in batches])
+    return WholeTable(layout, columns, np.concatenate(times) if times else None, given_keys, lines)
+
+
+def find_label_column(path: Path) -> str:
+    """Return the column of a label file that is named like a label, or else its only numeric one."""
+    layout = open_table(path).layout
+    names = (*layout.values, *layout.left_out, *layout.keys)
+    likely = [name for name in names if name.strip().casefold() in _LABEL_NAMES] or layout.values
+    if len(likely) != 1:
+        raise InputError(f"{path}: name the column of labels with --label-column; there are {quoted(names)}")
+    return likely[0]
+
+
+def read_entries(path: Path) -> dict[str, object]:
+    """Read a JSON file of labels by stream name. `labels_from_entry` interprets each entry."""
+    with naming(str(path)):
+        try:
+            entries = json.loads(path.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"is not valid JSON: {error}") from None
+        if not isinstance(entries, dict) or not entries:
+            raise InputError('must map file names to labels, as in {"a.csv": {"windows": [[120, 180]]}}')
+    return entries
+
+
+def labels_from_entry(entry: object, rows: int, times: Times | None) -> Labels:
+    """Interpret one stream's entry: windows of rows, NAB's windows of times, or NAB's single times.
+
+    >>> times = np.arange("2024-03-01", "2024-03-31", dtype="datetime64[D]")
+    >>> labels_from_entry([["2024-03-11", "2024-03-13"]], 30, times).windows
+    (Window(first=10, last=12, onset=10),)
+    """
+    if isinstance(entry, dict):
+        return _from_rows(entry, rows)
+    if entry == []:
+        return Labels.from_windows(rows, [])
+    if isinstance(entry, list) and all(isinstance(point, str) for point in entry):
+        return _from_points(entry, _required(times))
+    if isinstance(entry, list) and all(_is_pair(window, str) for window in entry):
+        return Labels.from_windows(
+            rows, [_rows_between(start, end, _required(times)) for start, end in entry]
+        )
+    raise InputError('must be {"windows": [[first row, last row]]}, [[start time, end time]] or [time]')
+
+
+def _reworded(error: InputError, wanted: Mapping[str, str]) -> InputError:
+    """Put the options that the user gave in place of those that reading knows."""
+    message = str(error).partition(", or pass --ignore")[0]
+    for option, name in wanted.items():
+        message = message.replace(f"--value {quoted([name])}", f"{option} {quoted([name])}")
+    return InputError(message)
+
+
+def _numbers(batch: Batch, name: str) -> NDArray[np.float64]:
+    if name in batch.layout.values:
+        return batch.values[:, batch.layout.values.index(name)]
+    texts = batch.symbols[name].str.strip_chars()
+    numbers = texts.str.to_lowercase().replace_strict(_TRUTH_VALUES, default=None, return_dtype=pl.Float64)
+    wrong = (numbers.is_null() & (texts != "")).arg_true()
+    if len(wrong):
+        place = f"line {batch.lines[wrong[0]]}, column {quoted([name])}"
+        raise InputError(f"{place}: {quoted([texts[wrong[0]]])} is not a number, true or false")
+    return numbers.to_numpy()
+
+
+def _from_rows(entry: dict[str, object], rows: int) -> Labels:
+    windows, skip = entry.get("windows"), entry.get("skip")
+    if not isinstance(windows, list) or not all(_is_pair(window, int) for window in windows):
+        raise InputError('"windows" must be a list of [first row, last row], in whole numbers')
+    if skip is not None and not isinstance(skip, int):
+        raise InputError(f'"skip" must be a whole number, not {skip!r}')
+    if entry.get("rows", rows) != rows:
+        raise InputError(f"is for {entry['rows']!r} rows, but the results have {rows}")
+    return Labels.from_windows(rows, windows, skip)
+
+
+def _from_points(points: list[str], times: Times) -> Labels:
+    """Widen single times as NAB does, which drops a window that begins in the unscored rows."""
+    labels = Labels.from_events(len(times), [(row, row) for row in (_row_at(text, times) for text in points)])
+    return replace(labels, windows=tuple(window for window in labels.windows if window.first >= labels.skip))
+
+
+def _row_at(text: str, times: Times) -> int:
+    moment = _time(text)
+    if not ((times <= moment).any() and (times >= moment).any()):
+        raise InputError(f"the time {text!r} lies outside the results")
+    return int(np.argmax(times >= moment))
+
+
+def _rows_between(start: str, end: str, times: Times) -> tuple[int, int]:
+    inside = np.flatnonzero((times >= _time(start)) & (times <= _time(end)))
+    if not len(inside):
+        raise InputError(f"no row of the results lies in the window from {start!r} to {end!r}")
+    return int(inside[0]), int(inside[-1])
+
+
+def _time(text: str) -> np.datetime64:
+    tidy = dates.tidy(text)
+    format_ = dates.format_of(tidy, "ymd")
+    moment: np.datetime64 | None = dates.parse(pl.Series([tidy]), format_)[0] if format_ else None
+    if moment is None or np.isnat(moment):
+        raise InputError(f"{quoted([text])} is not a time such as '2024-03-01 14:30:00'")
+    return moment
+
+
+def _required(times: Times | None) -> Times:
+    if times is None:
+        raise InputError("gives times, but the results have no column of dates; name one with --time")
+    return times
+
+
+def _is_pair(window: object, kind: type) -> bool:
+    return isinstance(window, list) and len(window) == 2 and all(type(end) is kind for end in window)

@@ -1,0 +1,1 @@
+"""Whole runs from file to file."""
