@@ -4,10 +4,12 @@ import sys
 
 import typer
 
+from neocort.cli.detect import detect
 from neocort.cli.evaluate import evaluate
 from neocort.core.errors import NeocortError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(detect)
 app.command()(evaluate)
 
 
