@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.files.columns import Columns
 from neocort.files.layout import Layout
-from neocort.files.source import Chunk, Warn, quoted
+from neocort.files.source import Chunk, Warn, quoted, workable
 from neocort.files.survey import survey
 from neocort.files.timeline import at_clock
 
@@ -43,8 +43,10 @@ class Batch:
     @property
     def keys(self) -> pl.DataFrame:
         """The key columns as text, with "" for an empty cell."""
-        texts = [self.frame[name].cast(pl.String) for name in self.layout.keys]
-        return pl.DataFrame([cells.fill_null("") if cells.has_nulls() else cells for cells in texts])
+        texts = {name: workable(self.frame[name]).cast(pl.String) for name in self.layout.keys}
+        return pl.DataFrame(
+            {name: cells.fill_null("") if cells.has_nulls() else cells for name, cells in texts.items()}
+        )
 
     @property
     def symbols(self) -> pl.DataFrame:
@@ -100,7 +102,7 @@ class Converter:
         self._warn = warn
 
     def convert(self, chunk: Chunk) -> Batch:
-        echo = {name: chunk.cells.get_column(name) for name in self._echoed}
+        echo = {name: workable(chunk.cells.get_column(name)) for name in self._echoed}
         times = self._read_times(chunk, echo)
         values = np.empty((chunk.cells.height, len(self._readers)))
         for field, (name, reader) in enumerate(self._readers.items()):
@@ -110,7 +112,15 @@ class Converter:
             values[:, field], echo[name] = numbers.values, numbers.echo
         zoned = bool(self._timeline and self._timeline.reader and self._timeline.reader.zoned)
         return Batch(
-            self.layout, pl.DataFrame(list(echo.values())), times, values, chunk.lines, chunk.progress, zoned
+            self.layout,
+            pl.DataFrame(
+                [cells if cells.name == name else cells.alias(name) for name, cells in echo.items()]
+            ),
+            times,
+            values,
+            chunk.lines,
+            chunk.progress,
+            zoned,
         )
 
     def _read_times(self, chunk: Chunk, echo: dict[str, pl.Series]) -> NDArray[np.datetime64] | None:

@@ -12,7 +12,7 @@ from neocort.core.errors import InputError
 from neocort.files import dates, limits
 from neocort.files.numbers import NumberReader, is_numeric, some_cells, voted_mark
 from neocort.files.options import DecimalMark, ReadOptions
-from neocort.files.source import Chunk, Hints
+from neocort.files.source import Chunk, Hints, workable
 
 _JUDGED_DATES = 40
 
@@ -37,7 +37,9 @@ def take_sample(chunks: Iterator[Chunk]) -> pl.DataFrame:
     window = limits.batch_rows(first.cells.width) // 32 + 1
     room = 2 * limits.BATCH_CELLS
     while steady and room > 0 and (chunk := next(chunks, None)):
-        changes = {cell.name: chunk.cells[cell.name].ne_missing(cell).arg_true().first() for cell in steady}
+        changes = {
+            cell.name: workable(chunk.cells[cell.name]).ne_missing(cell).arg_true().first() for cell in steady
+        }
         wanted = np.zeros(chunk.cells.height, dtype=np.bool_)
         for row in changes.values():
             if isinstance(row, int):
@@ -49,7 +51,7 @@ def take_sample(chunks: Iterator[Chunk]) -> pl.DataFrame:
 
 
 def _is_steady(cells: pl.Series) -> bool:
-    return cells.eq_missing(cells.head(1)).all()
+    return workable(cells).eq_missing(cells.head(1)).all()
 
 
 def content_of(cells: pl.Series) -> Content:
@@ -70,24 +72,34 @@ def content_of(cells: pl.Series) -> Content:
 
 
 class Columns:
-    """The columns of a sample. `chunks` reads the whole table again; for live input it yields nothing."""
+    """The columns of a sample. `chunks` reads the whole table again, and is None for live input."""
 
     def __init__(
-        self, sample: pl.DataFrame, chunks: Callable[[], Iterator[Chunk]], hints: Hints, options: ReadOptions
+        self,
+        sample: pl.DataFrame,
+        chunks: Callable[[], Iterator[Chunk]] | None,
+        hints: Hints,
+        options: ReadOptions,
     ) -> None:
         self.sample = sample
         self.hints = hints
         self.options = options
-        self.contents = {cells.name: content_of(cells) for cells in sample}
-        self._chunks = chunks
+        self.contents = {cells.name: content_of(workable(cells)) for cells in sample}
+        self.live = chunks is None
+        self.provisional = self.live and sample.height < 3
+        """Whether the sample is so short that one bad cell can hide what a column holds."""
+        self._chunks = chunks or (lambda: iter(()))
         self._readers: dict[str, NumberReader] = {}
         self._common_mark = cache(self._find_common_mark)
 
     def holding(self, *contents: Content) -> list[str]:
         return [name for name, content in self.contents.items() if content in contents]
 
+    def cells(self, name: str) -> pl.Series:
+        return workable(self.sample[name])
+
     def whole(self, name: str) -> Iterator[pl.Series]:
-        return (chunk.cells[name] for chunk in self._chunks())
+        return (workable(chunk.cells[name]) for chunk in self._chunks())
 
     def number_reader(self, name: str) -> NumberReader:
         if name not in self._readers:
@@ -99,9 +111,9 @@ class Columns:
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """The sample of a column as numbers, NaN where it has none."""
-        return self.number_reader(name).read(self.sample[name]).values
+        return self.number_reader(name).read(self.cells(name)).values
 
     def _find_common_mark(self) -> DecimalMark | None:
-        texts = [self.sample[name] for name in self.holding(Content.NUMBERS)]
+        texts = [self.cells(name) for name in self.holding(Content.NUMBERS)]
         marks = {voted_mark(cells) for cells in texts if cells.dtype == pl.String} - {None}
         return marks.pop() if len(marks) == 1 else None

@@ -60,7 +60,7 @@ _CLOCK = re.compile(
 )
 _COMPACT = {"0" * 8: "%Y%m%d", "0" * 12: "%Y%m%d%H%M", "0" * 14: "%Y%m%d%H%M%S"}
 _DATE_PARTS = re.compile(rf"0+|{'|'.join(_MONTH_SPELLINGS)}")
-_PUNCTUATION = re.compile(r"[-/.,:_ T年月日]*")
+_PUNCTUATION = re.compile(r"[-/.,:_@ T年月日]*")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _LONGEST = 80
 _EARLIEST, _LATEST = np.datetime64("1000-01-01", "us"), np.datetime64("9999-12-31T23:59:59", "us")

@@ -14,7 +14,7 @@ from neocort.files import limits
 from neocort.files.heading import HEAD_ROWS, Heading, Row, count_data, find_heading, is_empty
 from neocort.files.numbers import parse_amount
 from neocort.files.options import ReadOptions
-from neocort.files.source import Chunk, Source, Warn
+from neocort.files.source import Chunk, Source, Warn, workable
 from neocort.files.text import Block, TextFile
 
 _SEPARATORS = "\t;,|"
@@ -34,15 +34,15 @@ class Dialect:
     def records(self, lines: list[str]) -> Iterator[tuple[Row, int]]:
         """Each row with the count of lines read so far, which exceeds those given if a quote is open."""
         if self.separator == " ":
-            lines = [line.replace("\t", " ").strip() for line in lines]
+            lines = [line.replace("\t", " ").strip().removeprefix("# ") for line in lines]
         ended = (line + "\n" for line in [*lines, ""])
         reader = csv.reader(ended, delimiter=self.separator, skipinitialspace=self.spaced)
         try:
             for row in reader:
                 if row or reader.line_num <= len(lines):
                     yield row, reader.line_num
-        except csv.Error as error:
-            raise InputError(f"cannot be split into cells ({error}); check its quotes") from None
+        except csv.Error:  # An open quote has made a cell longer than any line may be.
+            yield [""], len(lines) + 1
 
     def rows(self, lines: list[str]) -> list[Row]:
         return [row for row, _ in self.records(lines)]
@@ -110,7 +110,7 @@ class Splitter:
         self.first_line = head.line + (records[heading.start - 1][1] if heading.start else 0)
         self._warn = warn
         self._width = len(heading.names)
-        self._double_spaced = len(lines) > 5 and not any(lines[1::2])
+        self._double_spaced = len(lines) > 5 and all(lines[::2]) and not any(lines[1::2])
 
     def chunks(self, blocks: Iterable[Block]) -> Iterator[Chunk]:
         """The rows below the heading, without empty rows and repeats of the header."""
@@ -248,7 +248,7 @@ def _head(blocks: Iterator[Block]) -> Block:
         text += block.text
         if text.count("\n") >= HEAD_ROWS or len(text) > 2 * limits.LINE_CHARACTERS:
             break
-    if "\0" in text[:4096]:
+    if text.count("\0", 0, 4096) > 3:
         raise InputError("is not a text table, Parquet or xlsx; if it is UTF-16, pass --encoding utf-16-le")
     return Block(text, 1)
 
@@ -258,7 +258,7 @@ def _without_empty_end(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     held = range(0)
     for chunk in chunks:
         column = chunk.cells.to_series()
-        filled = (column.str.strip_chars() != "").arg_true()
+        filled = (workable(column).str.strip_chars() != "").arg_true()
         if not filled.is_empty():
             for start in range(0, len(held), limits.BATCH_ROWS):
                 lines = np.array(held[start : start + limits.BATCH_ROWS], dtype=np.int64)

@@ -51,7 +51,7 @@ def _text_source(file: TextFile, options: ReadOptions) -> Source:
     start = next(file.pieces())[0]
     if is_json(start):
         return json_source(file, start)
-    return influx_source(file) if is_influx(start) else delimited_source(file, options)
+    return influx_source(file, start) if is_influx(start) else delimited_source(file, options)
 
 
 def list_tables(folder: str | os.PathLike[str]) -> list[Path]:

@@ -69,7 +69,7 @@ def find_heading(rows: list[Row], named: tuple[str, ...] = ()) -> Heading:
     while start < first and _describes(rows[start]) and (width > 1 or not _is_gap(rows, start, position)):
         start += 1
     columns = _column_names(rows[position], rows[start:])
-    typed = any(set(row) <= _TYPE_NAMES for row in rows[position + 1 : start] if row)  # NuPIC's second row
+    typed = any(map(_gives_types, rows[position + 1 : start]))
     notes = _skipped(rows[:position] + rows[position + 1 : start])
     hints = replace(names.export_hints(columns), date_order="mdy" if typed else None, notes=notes)
     return Heading(columns, rows[position], start, hints)
@@ -159,6 +159,12 @@ def _is_remark(row: Row, width: int) -> bool:
     if is_empty(row) or row[0].startswith("```"):
         return True
     return width > 1 and len(row) == 1 and kind_of(row[0]) is Kind.WORD
+
+
+def _gives_types(row: Row) -> bool:
+    """Whether this is the row below the header in NuPIC's files, whose dates have the month first."""
+    cells = {cell.strip() for cell in row} - {""}
+    return "datetime" in cells and cells <= _TYPE_NAMES and len(cells) > 1
 
 
 def _describes(row: Row) -> bool:

@@ -31,7 +31,7 @@ class LiveTable:
             first = next(chunks, None)
             if first is None:
                 raise InputError("has no data rows")
-            self._converter = Converter(Columns(first.cells, lambda: iter(()), hints, options), self._warn)
+            self._converter = Converter(Columns(first.cells, None, hints, options), self._warn)
             if self._converter.layout.newest_first and first.cells.height > 2:
                 raise InputError("has its newest row first, which a stream cannot be; pass it as a file")
         self._chunks = chain([first], chunks)
@@ -40,7 +40,21 @@ class LiveTable:
     def batches(self) -> Iterator[Batch]:
         """Each row as soon as its line has come, and lines that are already waiting as one batch."""
         with naming(self._name):
-            yield from map(self._converter.convert, self._chunks)
+            for chunk in self._chunks:
+                try:
+                    yield self._converter.convert(chunk)
+                except InputError:  # A cell can be read in two ways, and only its own row may suffer.
+                    for row in range(chunk.cells.height):
+                        yield self._convert_row(Chunk(chunk.cells[row], chunk.lines[row : row + 1]))
+
+    def _convert_row(self, row: Chunk) -> Batch:
+        try:
+            return self._converter.convert(row)
+        except InputError as error:
+            self._warn(f"line {row.lines[0]}, {error}; treated as missing")
+            kept = (*self.layout.keys, *self.layout.copied)
+            emptied = [cells if cells.name in kept else cells.clear(1) for cells in row.cells]
+            return self._converter.convert(Chunk(pl.DataFrame(emptied), row.lines))
 
     def _open(self, blocks: Iterator[Block], options: ReadOptions) -> tuple[Iterator[Chunk], Hints]:
         head = _await_data(blocks, options)

@@ -33,7 +33,8 @@ def means_time(name: str) -> bool:
     """Whether a name says time and nothing else: `Time (s)` does, `response_time` does not."""
     words = set(_words(name))
     timely = _TIME_WORDS | _PERIOD_WORDS | _UNIT_WORDS
-    return bool(words & timely) and words <= timely | _QUALIFIERS
+    telling = {word for word in words & timely if word not in _UNIT_WORDS or len(word) > 3}
+    return bool(telling) and words <= timely | _QUALIFIERS and name != "T"  # T is a temperature.
 
 
 def surely_time(name: str) -> bool:

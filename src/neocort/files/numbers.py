@@ -134,6 +134,9 @@ class NumberReader:
     ) -> None:
         self.mark = mark
         self.base: str | None = None
+        """The unit that the values are in, or "" for none."""
+        self.guessed_from: str | None = None
+        """A cell such as 1.234, if only custom decided the mark."""
         self._separator = separator
         self._column = column
         self._neighbours = neighbours
@@ -216,7 +219,8 @@ class NumberReader:
         example = next((cell for cell in some_cells(marked) if any_amount(cell)), None)
         if example is None:
             return None
-        has_whole = bool(cells.str.contains(r"^\D*\d+\D*$").any())
+        self.guessed_from = example
+        has_whole = any(part.str.contains(r"^\D*\d+\D*$").any() for part in chain([cells], self._column()))
         if "," in example and self._separator == ";":
             return ","
         if "," in example and (self._separator == "," or has_whole):

@@ -16,8 +16,9 @@ from neocort.files.text import Block, TextFile
 
 Schema = Mapping[str, type[pl.DataType]]
 
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|\]|\[|-?[\d.]+\s*,))')
+_JSON_START = re.compile(r'\s*(?:(?://|#|```).*\n)?(\{\s*["}]|\[\s*(\{|\]|\[|-?[\d.]+\s*,))')
 _PROMETHEUS = re.compile(r'"resultType"\s*:|"errorType"\s*:')
+_LIST_OF_RECORDS = re.compile(r'"\s*:\s*\[\s*\{')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -34,7 +35,7 @@ def is_json(start: str) -> bool:
 def json_source(file: TextFile, start: str) -> Source:
     """The table in a file of JSON, which begins with `start`."""
     first_line = start.lstrip().partition("\n")[0].rstrip()
-    if first_line.startswith("{") and first_line.endswith("}") and not _is_document(first_line):
+    if first_line.startswith("{") and first_line.endswith("}") and not _is_document(start):
         return record_source(lambda: (record for block in file.blocks() for record in json_records(block)))
     document = _load_document(file)
     if isinstance(document, dict) and _PROMETHEUS.search(start):
@@ -138,12 +139,10 @@ def _flat(record: object) -> dict[str, Any]:
     return dict(zip(unique_names(name for name, _ in pairs), (cell for _, cell in pairs), strict=True))
 
 
-def _is_document(line: str) -> bool:
-    """Whether a one-line object holds a whole table, and is not the first row of one."""
-    return (
-        bool(_PROMETHEUS.search(line[:4096]))
-        or re.match(r'\{\s*"(data|schema)"\s*:\s*(\[\s*\{|\{"fields")', line) is not None
-    )
+def _is_document(start: str) -> bool:
+    """Whether text that begins with a one-line object holds a whole table in it, not just a row."""
+    alone = "\n" not in start.strip()
+    return alone and bool(_PROMETHEUS.search(start) or _LIST_OF_RECORDS.search(start))
 
 
 def _load_document(file: TextFile) -> Any:

@@ -9,6 +9,8 @@ from typing import Protocol
 
 import polars as pl
 
+from neocort.files.source import workable
+
 _FORMULA = r"^(?: *[=+\-@]|[\t\r])"
 _NUMBER = r"^ *[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *$"
 _STARTS_FORMULA, _IS_NUMBER = re.compile(_FORMULA).match, re.compile(_NUMBER).fullmatch
@@ -39,7 +41,7 @@ class Delimited:
         return self._line(map(_defused, columns)).encode()
 
     def rows(self, frame: pl.DataFrame) -> bytes:
-        columns = [_flattened(cells) for cells in frame.get_columns()]
+        columns = [_flattened(workable(cells)) for cells in frame.get_columns()]
         if frame.height <= _FEW_ROWS:  # Live output cannot wait for Polars to plan a query.
             return "".join(map(self._line, zip(*map(_texts, columns), strict=True))).encode()
         buffer = io.BytesIO()
@@ -68,7 +70,10 @@ class JsonLines:
         return b""
 
     def rows(self, frame: pl.DataFrame) -> bytes:
-        columns = [cells if cells.dtype.is_nested() else _flattened(cells) for cells in frame.get_columns()]
+        columns = [
+            cells if cells.dtype.is_nested() else _flattened(workable(cells)).alias(cells.name)
+            for cells in frame
+        ]
         return pl.DataFrame(columns).write_ndjson().encode()
 
     def continues(self, first_line: bytes, columns: list[str]) -> bool:

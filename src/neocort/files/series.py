@@ -92,7 +92,7 @@ def _codes(values: NDArray[np.float64] | Codes) -> Codes:
 
 
 def _label_codes(cells: pl.Series) -> Codes:
-    return cells.cast(pl.String).fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+    return cells.alias("label").cast(pl.String).fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
 
 
 def _together(columns: Sequence[Codes], rows: int) -> Codes:

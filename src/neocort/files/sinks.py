@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
@@ -34,21 +35,17 @@ class Sink(Protocol):
 class TextSink:
     """Rows of text, each batch written through at once. In gzip each batch is a member of its own."""
 
-    def __init__(self, file: IO[bytes], rendering: Rendering, packed: bool, first_line: bytes = b"") -> None:
+    def __init__(self, file: IO[bytes], rendering: Rendering, packed: bool) -> None:
         self.typed = rendering.typed
         self._file = file
         self._rendering = rendering
         self._packed = packed
-        self._first_line = first_line
         self._started = False
 
     def write(self, frame: pl.DataFrame) -> None:
         data = self._rendering.rows(frame)
         if not self._started:
-            if not self._first_line:
-                data = self._rendering.header(frame.columns) + data
-            elif not self._rendering.continues(self._first_line, frame.columns):
-                raise _other_columns(self._file.name, frame.columns)
+            data = self._opening(frame.columns) + data
             self._started = True
         rest = memoryview(gzip.compress(data, compresslevel=1, mtime=0) if self._packed else data)
         while rest:
@@ -58,16 +55,47 @@ class TextSink:
     def checkpoint(self) -> int:
         return 0
 
+    def _opening(self, columns: list[str]) -> bytes:
+        return self._rendering.header(columns)
+
 
 class GrowingSink(TextSink):
-    """Rows added to a file in place."""
+    """Rows added to a file in place. Nothing in it changes until the first rows are known to fit."""
 
-    mark = 0
+    def __init__(self, file: IO[bytes], rendering: Rendering, packed: bool, keep: Keep) -> None:
+        super().__init__(file, rendering, packed)
+        self._size = file.seek(0, os.SEEK_END)
+        self._mark = min(keep, self._size) if isinstance(keep, int) else self._size
+        self._changed = False
 
     def checkpoint(self) -> int:
-        os.fsync(self._file.fileno())
-        self.mark = self._file.seek(0, os.SEEK_END)
-        return self.mark
+        if self._changed:
+            os.fsync(self._file.fileno())
+            self._mark = self._file.seek(0, os.SEEK_END)
+        return self._mark
+
+    def take_back(self) -> None:
+        """Remove what was written after the last checkpoint."""
+        if self._changed:
+            self._file.truncate(self._mark)
+
+    def _opening(self, columns: list[str]) -> bytes:
+        opening = self._joint(columns) if self._mark else self._rendering.header(columns)
+        self._changed = True
+        self.take_back()
+        return opening
+
+    def _joint(self, columns: list[str]) -> bytes:
+        """What must come between the earlier rows and new ones."""
+        name = self._file.name
+        if not self._rendering.continues(_first_line(Path(name), self._packed), columns):
+            raise _other_columns(name, columns)
+        self._file.seek(self._mark - 1)
+        around = self._file.read(3)
+        whole = b"\x1f\x8b".startswith(around[1:]) if self._packed else around.startswith(b"\n")
+        if not whole and self._mark < self._size:
+            raise InputError(f"{name}: is not the output that this state wrote; name another with -o")
+        return b"" if whole else b"\n"
 
 
 @contextmanager
@@ -79,43 +107,21 @@ def text_sink(path: Path, rendering: Rendering, packed: bool, keep: Keep) -> Ite
         with replacing(path) as draft:
             yield TextSink(draft, rendering, packed)
     else:
-        with _appending(path, rendering, packed, keep) as sink:
-            yield sink
-
-
-@contextmanager
-def _appending(path: Path, rendering: Rendering, packed: bool, keep: Keep) -> Iterator[Sink]:
-    """Add to a file in place. A failure takes back what came after the last checkpoint."""
-    with path.open("a+b", buffering=0) as file:
-        size = file.seek(0, os.SEEK_END)
-        kept = min(keep, size) if isinstance(keep, int) else size
-        sink = GrowingSink(file, rendering, packed, _first_line(path, packed) if kept else b"")
-        if kept and not packed and not _ends_a_line(file, kept):
-            if kept < size:
-                raise InputError(f"{path}: is not the output that this state wrote; name another with -o")
-            file.write(b"\n")
-        else:
-            file.truncate(kept)
-        sink.mark = file.seek(0, os.SEEK_END)
-        try:
-            yield sink
-            sink.checkpoint()
-        except BaseException:
-            file.truncate(sink.mark)
-            raise
-
-
-def _ends_a_line(file: IO[bytes], offset: int) -> bool:
-    file.seek(offset - 1)
-    return file.read(1) == b"\n"
+        with path.open("a+b", buffering=0) as file:
+            sink = GrowingSink(file, rendering, packed, keep)
+            try:
+                yield sink
+                sink.checkpoint()
+            finally:
+                sink.take_back()
 
 
 def _first_line(path: Path, packed: bool) -> bytes:
     with gzip.open(path) if packed else path.open("rb") as file:
         try:
             return file.readline(4 * limits.LINE_CHARACTERS)
-        except EOFError:
-            raise InputError(f"{path}: is cut short; remove it or name another with -o") from None
+        except (EOFError, zlib.error):
+            raise InputError(f"{path}: is damaged; remove it or name another with -o") from None
 
 
 def _other_columns(name: object, columns: list[str]) -> InputError:

@@ -84,6 +84,12 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return given
 
 
+def workable(cells: pl.Series) -> pl.Series:
+    """A column that Polars can work on: it would take a name such as `^cpu.*$` for a pattern."""
+    name = cells.name
+    return cells.alias(f" {name}") if name.startswith("^") and name.endswith("$") else cells
+
+
 def quoted(texts: Iterable[str], most: int = 8) -> str:
     """Names or cells for a message: quoted, on one line, and cut short if need be."""
     shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]

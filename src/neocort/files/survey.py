@@ -11,7 +11,7 @@ from neocort.files import names, series
 from neocort.files.columns import Columns, Content
 from neocort.files.layout import Layout
 from neocort.files.options import ReadOptions
-from neocort.files.source import quoted
+from neocort.files.source import quoted, workable
 from neocort.files.timeline import Timeline, counts_rows, find_timeline
 
 
@@ -71,6 +71,8 @@ def _find_values(columns: Columns, free: list[str]) -> tuple[str, ...]:
         or (names.means_value(name) and columns.contents[name] is Content.TEXT and columns.hints.has_header)
     ]
     values = [name for name in numeric if not counts_rows(columns, name)] or numeric[-1:]
+    if not values and columns.provisional:  # The first row's value is a bad cell.
+        values = [name for name in free if columns.contents[name] is Content.TEXT][-1:]
     if not values:
         raise InputError(
             f"has no numeric column to model among {quoted(columns.sample.columns)}; "
@@ -91,7 +93,9 @@ def _is_padding(columns: Columns, name: str) -> bool:
 def _key_candidates(columns: Columns, free: list[str]) -> tuple[list[pl.Series], list[pl.Series]]:
     labels = [columns.sample[name] for name in free if columns.contents[name] is Content.TEXT]
     numeric = [columns.sample[name] for name in free if columns.contents[name] is Content.NUMBERS]
-    return labels, [cells for cells in numeric if _is_whole(cells) and not names.means_value(cells.name)]
+    return labels, [
+        cells for cells in numeric if _is_whole(workable(cells)) and not names.means_value(cells.name)
+    ]
 
 
 def _is_whole(cells: pl.Series) -> bool:
@@ -147,4 +151,15 @@ def _describe_numbers(layout: Layout, columns: Columns) -> list[str]:
     readers = {name: columns.number_reader(name) for name in layout.values}
     units = [f"{quoted([name])} in {reader.base}" for name, reader in readers.items() if reader.base]
     commas = any(reader.mark == "," for reader in readers.values())
-    return [", ".join(units[:8]), "decimal commas" * commas]
+    guesses = [
+        f"{quoted([reader.guessed_from])} read with decimal mark {reader.mark!r} (see --decimal)"
+        for reader in readers.values()
+        if reader.guessed_from
+    ]
+    gaps = columns.sample.width == 1 and columns.sample.to_series().has_nulls()
+    return [
+        ", ".join(units[:8]),
+        "decimal commas" * commas,
+        *guesses[:1],
+        "empty lines are missing values" * gaps,
+    ]

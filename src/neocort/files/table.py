@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +14,7 @@ from neocort.files.batch import Batch, Converter
 from neocort.files.columns import Columns, take_sample
 from neocort.files.formats import open_source
 from neocort.files.options import ReadOptions
-from neocort.files.source import Chunk, Warn, naming, unique_names
+from neocort.files.source import Chunk, Warn, naming, unique_names, workable
 from neocort.files.spool import Spool
 
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\(\d+ rows?\)", re.IGNORECASE)
@@ -22,7 +23,7 @@ _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\(\d+ rows?
 class Table:
     """A file whose columns have been given their roles. It holds nothing open between readings."""
 
-    def __init__(self, path: Path, options: ReadOptions, warn: Warn | None) -> None:
+    def __init__(self, path: Path, options: ReadOptions, warn: Warn) -> None:
         self.path = path
         self._warn = warn
         self._summary: set[int] = set()
@@ -37,9 +38,8 @@ class Table:
         with naming(str(self.path)):
             chunks = _reversed(self._chunks()) if self.layout.newest_first else self._chunks()
             yield from map(self._converter.convert, chunks)
-        if self._warn is not None:
-            for line in sorted(self._summary):
-                self._warn(f"{self.path}: {self._source.hints.row_word} {line} sums up the others; left out")
+        for line in sorted(self._summary):
+            self._warn(f"{self.path}: {self._source.hints.row_word} {line} sums up the others; left out")
 
     def _chunks(self) -> Iterator[Chunk]:
         """The source's chunks, without the totals that a spreadsheet may have below its data."""
@@ -64,7 +64,7 @@ def open_table(
 
     Raises InputError, here or from `batches`, with one line that names the file, row, column and remedy.
     """
-    return Table(Path(path), options or ReadOptions(), warn)
+    return Table(Path(path), options or ReadOptions(), warn or warnings.warn)
 
 
 def _end_of_data(last: pl.DataFrame, first: pl.DataFrame) -> int:
@@ -81,9 +81,10 @@ def _sums_up(row: pl.DataFrame, above: pl.DataFrame) -> bool:
     for cells in row:
         cell = cells[0]
         if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip().rstrip(":")):
-            others = above[cells.name]
+            others = workable(above[cells.name])
             digits = others.str.contains(r"^\W*\d|\d{4}").sum() * 2 > len(others)
-            return bool(digits or (row.item(0, 0) is None and above.item(0, 0) is not None))
+            unplaced = row.item(0, 0) is None and above.item(0, 0) is not None
+            return bool(digits or unplaced) and not (others == cell).any()
     return False
 
 

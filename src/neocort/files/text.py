@@ -3,9 +3,12 @@
 import codecs
 import gzip
 import io
+import math
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -14,6 +17,7 @@ from neocort.core.errors import InputError
 from neocort.files import limits
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+[\x00-\x7f]")
 _READ_BYTES = limits.MEBIBYTE
 
 
@@ -72,26 +76,22 @@ def _check_unpacked(unpacked: int, packed: int) -> None:
 
 
 def _telling_bytes(pieces: Iterable[bytes]) -> bytes:
-    """The first lines that are not plain ASCII, wherever in the file they are."""
-    sample = previous = b""
+    """The first bytes that are not ASCII, wherever in the file they are: only they tell encodings apart."""
     remaining = iter(pieces)
-    for data in remaining:
-        if not data.isascii():
-            sample = previous[-4:] + data + next(remaining, b"")
-            break
-        previous = data
-    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return sample[:2]
-    lines = [line for line in sample.splitlines(keepends=True) if not line.isascii()]
-    return b"".join(lines[:-1][:200] or lines)
+    first = next((data for data in remaining if not data.isascii()), b"")
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return first[:2]
+    sample = first + next(remaining, b"")
+    return b"".join(run[0] for run in islice(_NOT_ASCII.finditer(sample), 1000)) or sample
 
 
 def find_encoding(pieces: Iterable[bytes]) -> str:
-    sample = _telling_bytes(pieces)
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False).best()
-    if match is None:
+    """The first candidate that fits. Tables have too little prose for the library to rank them."""
+    matches = from_bytes(_telling_bytes(pieces), cp_isolation=_ENCODINGS, threshold=math.inf)
+    fitting = [name for name in _ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
+    if not fitting:
         raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; if it is a table, pass --encoding")
-    return match.encoding
+    return fitting[0]
 
 
 def decode(pieces: Iterable[tuple[bytes, float]], encoding: str, errors: str) -> Iterator[tuple[str, float]]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.files import names
 from neocort.files.columns import Columns, Content
-from neocort.files.source import quoted
+from neocort.files.source import quoted, workable
 from neocort.files.times import CountedTimes, Instants, StoredTimes, TimeReader, WrittenTimes, epoch_unit
 
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
@@ -30,14 +30,14 @@ class Timeline:
         """The time of day, as instants on the first day of 1970."""
         if self.clock is None or self.clock_reader is None:
             return None
-        return self.clock_reader.read("1970-01-01 " + cells[self.clock].cast(pl.String))
+        return self.clock_reader.read("1970-01-01 " + workable(cells[self.clock]).cast(pl.String))
 
     def positions(self, columns: Columns) -> NDArray[np.float64]:
         """A number for each row of the sample that grows with time, or NaN."""
         if self.reader is None:
             numeric = columns.contents[self.column] is Content.NUMBERS
             return columns.numbers(self.column) if numeric else np.full(columns.sample.height, np.nan)
-        times = self.reader.read(columns.sample[self.column]).times
+        times = self.reader.read(columns.cells(self.column)).times
         return (at_clock(times, self.read_clock(columns.sample)) - _EPOCH) / np.timedelta64(1, "us")
 
 
@@ -74,7 +74,7 @@ def counts_rows(columns: Columns, name: str) -> bool:
 
 def _likeliest(columns: Columns, free: list[str]) -> str | None:
     def merit(name: str) -> tuple[bool, bool, bool]:
-        cells = columns.sample[name]
+        cells = columns.cells(name)
         return cells.n_unique() * 20 > len(cells), names.surely_time(name), cells.n_unique() > 1
 
     dated = [name for name in free if columns.contents[name] is Content.DATES]
@@ -111,17 +111,19 @@ def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
 
 
 def _reader(columns: Columns, name: str) -> TimeReader | None:
-    options, cells, content = columns.options, columns.sample[name], columns.contents[name]
+    options, cells, content = columns.options, columns.cells(name), columns.contents[name]
     if content is Content.OBJECTS:
         raise InputError(f"column {quoted([name])} holds {cells.dtype}, not times; name another with --time")
     if options.time_unit == "count" or cells.dtype == pl.Duration:
         return None
-    written = WrittenTimes(options.date_order, columns.hints.date_order, partial(columns.whole, name))
+    whole = None if columns.live else partial(columns.whole, name)
+    written = WrittenTimes(options.date_order, columns.hints.date_order, whole)
     if content is Content.NUMBERS:
         return _number_reader(columns, name, written)
     if content in (Content.DATES, Content.NOTHING):
         return written if cells.dtype == pl.String else StoredTimes()
-    return None
+    garbled = columns.provisional and content is Content.TEXT and not cells.str.contains(r"\d").any()
+    return written if garbled else None
 
 
 def _number_reader(columns: Columns, name: str, written: TimeReader) -> TimeReader | None:
@@ -134,7 +136,7 @@ def _number_reader(columns: Columns, name: str, written: TimeReader) -> TimeRead
     usual = float(np.quantile(values, 0.5, method="lower"))
     if (
         _is_compact_date(usual)
-        and not np.isnat(written.read(columns.sample[name].drop_nulls()[:200]).times).any()
+        and not np.isnat(written.read(columns.cells(name).drop_nulls()[:200]).times).any()
     ):
         return written
     if values.min() < usual / 2 and _is_regular(values):  # Counted from a start, however far it has come.
@@ -157,14 +159,14 @@ def _with_clock(timeline: Timeline, columns: Columns, free: list[str]) -> Timeli
     clocks = [name for name in free if columns.contents[name] is Content.CLOCKS]
     if timeline.reader is None or not clocks:
         return timeline
-    days = timeline.reader.read(columns.sample[timeline.column]).times
+    days = timeline.reader.read(columns.cells(timeline.column)).times
     days = days[~np.isnat(days)]
     if np.any(days != days.astype("datetime64[D]")):
         return timeline
     repeated = len(np.unique(days)) < len(days)
     named = [name for name in clocks if names.means_time(name) or names.is_made_up(name)]
     clock = next(iter(named + clocks * repeated), None)
-    return replace(timeline, clock=clock, clock_reader=WrittenTimes("ymd", None, lambda: iter(())))
+    return replace(timeline, clock=clock, clock_reader=WrittenTimes("ymd", None, None))
 
 
 def _present(values: NDArray[np.float64]) -> NDArray[np.float64]:

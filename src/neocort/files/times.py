@@ -109,9 +109,12 @@ def _from_microseconds(counts: NDArray[np.float64]) -> Times:
 
 
 class WrittenTimes:
-    """Dates as text. The order of day and month, once found, holds for every row."""
+    """Dates as text. The order of day and month, once found, holds for every row.
 
-    def __init__(self, order: DateOrder | None, customary: DateOrder | None, column: Column) -> None:
+    Without `column` the input is live, so the order cannot wait for later rows.
+    """
+
+    def __init__(self, order: DateOrder | None, customary: DateOrder | None, column: Column | None) -> None:
         self.zoned = False
         self._order = order
         self._customary = customary
@@ -160,7 +163,8 @@ class WrittenTimes:
         if not unsure:
             return "dmy"
         readings = self._possible_readings(cells, unsure[0])
-        if len(readings) > 1 and dates.all_equal(readings.values()):
+        unread = all(np.isnat(times).all() for times in readings.values())
+        if unread or (self._column and len(readings) > 1 and dates.all_equal(readings.values())):
             return next(iter(readings))
         self._order = self._choose_order(readings, unsure[0], cells.name)
         return self._order
@@ -169,7 +173,7 @@ class WrittenTimes:
         """The distinct times of the whole column under each order that reads the most of it."""
         orders: list[DateOrder] = [*get_args(DateOrder)[: 3 if _has_short_year(example) else 2]]
         readings = {order: np.array([], dtype="datetime64[us]") for order in orders}
-        for texts in chain([cells], self._column()):
+        for texts in chain([cells], self._column() if self._column else ()):
             distinct = texts.drop_nulls().unique(maintain_order=True)
             examples = [dates.tidy(cell) for cell in some_cells(distinct, 20)]
             parsed = {order: _parse_any(distinct, order, _formats_of(examples, order)) for order in readings}
