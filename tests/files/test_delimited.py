@@ -145,7 +145,14 @@ def test_a_wrong_encoding_names_the_line(read):
 
 @pytest.mark.parametrize(
     "option",
-    [{"encoding": "rot13"}, {"separator": "ab"}, {"decimal": ";"}, {"date_order": "x"}, {"time_unit": "y"}],
+    [
+        {"encoding": "rot13"},
+        {"encoding": "utf-7"},
+        {"separator": "ab"},
+        {"decimal": ";"},
+        {"date_order": "x"},
+        {"time_unit": "y"},
+    ],
 )
 def test_impossible_options_are_refused(option):
     with pytest.raises(ParameterError, match="--" + next(iter(option)).replace("_", "-")):

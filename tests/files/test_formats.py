@@ -173,3 +173,9 @@ def test_the_tables_of_a_folder(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert list_tables(tmp_path) == [tmp_path / name for name in tables]
+
+
+def test_a_field_without_a_name_is_given_one(read, tmp_path):
+    assert read('{"level": 1, "": 2.5}\n', values=("level", "column_2")).rows == [[1, 2.5]]
+    pd.DataFrame({"level": [1], "": [2.5]}).to_parquet(tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet", values=("level", "column_2")).rows == [[1, 2.5]]

@@ -143,3 +143,18 @@ def test_batches_are_bounded_and_report_progress(tmp_path, small_batches, step):
     assert batches[0].take(batches[0].lines % 2 == 0).lines.tolist() == [
         n for n in batches[0].lines if n % 2 == 0
     ]
+
+
+def test_a_constant_identifier_is_no_value(read):
+    assert read(table_of("level,id", [(noise(row), 7) for row in range(9)])).layout.values == ("level",)
+
+
+def test_numbered_series_that_follow_each_other(read, small_batches):
+    rows = [(at(row), unit, noise(row)) for unit in (4, 9) for row in range(300)]
+    layout = read(table_of("when,unit,level", rows)).layout
+    assert (layout.keys, layout.values) == (("unit",), ("level",))
+
+
+def test_uneven_epoch_times_under_any_name(read):
+    table = read(table_of("seen,level", [(1_735_689_600 + 60 * row**2, noise(row)) for row in range(9)]))
+    assert table.times == [at(row**2) for row in range(9)]

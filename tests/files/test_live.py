@@ -123,3 +123,19 @@ def test_symbols_start_after_their_header():
 def test_refusals(pieces, message):
     with pytest.raises(InputError, match=message):
         list(open_stream(Arriving(pieces), ReadOptions(), pytest.fail).batches())
+
+
+@given(
+    times=st.lists(st.datetimes(datetime(1960, 1, 1), datetime(2080, 1, 1)), min_size=2, max_size=4).map(
+        sorted
+    ),
+    spelling=st.sampled_from(
+        ["%Y-%m-%dT%X.%fZ", "%Y-%m-%d %X-0330", "%d/%m/%y %I:%M %p", "%a %d %B %Y %X CET"]
+    ),
+)
+def test_a_live_time_is_read_as_it_is_in_a_file(read, times, spelling):
+    text = "time,level\n" + "".join(f"{time:{spelling}},1\n" for time in times)
+    batches, _, warnings = line_by_line(text, date_order="dmy")
+    table = read(text, date_order="dmy")
+    assert (sorted(batch.times.item() for batch in batches), warnings) == (sorted(table.times), [])
+    assert sorted(batch.frame.item(0, 0) for batch in batches) == sorted(table.frame["time"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from functools import lru_cache
 
 import numpy as np
@@ -103,6 +104,17 @@ def parse(texts: pl.Series, format_: str) -> Times:
     """The instants that fit a format, and NaT for the rest."""
     parsed = texts.str.to_datetime(format_, time_unit="us", strict=False, cache=False)
     return within_calendar(parsed.to_numpy())
+
+
+def parse_one(text: str, format_: str) -> datetime | None:
+    """What `parse` gives for one tidy date, without its cost for each call. None leaves the date to it."""
+    try:
+        time = datetime.strptime(text, format_.replace("%.f", ".%f").replace("%#z", "%z"))
+        instant = time if time.tzinfo is None else time.astimezone(UTC).replace(tzinfo=None)
+    except (ValueError, OverflowError):
+        return None
+    disputed = "%y" in format_ and time.year == 1969  # The two libraries turn the century a year apart.
+    return instant if instant.year >= 1000 and not disputed else None
 
 
 def within_calendar(times: Times) -> Times:

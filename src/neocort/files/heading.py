@@ -189,9 +189,10 @@ def _column_names(header: Row, data: list[Row]) -> list[str]:
     numbered = [row[0].strip() for row in filled[:3]] == ["1", "2", "3"]
     if numbered and _usual_width(filled) == len(header) + 1 and filled[0][-1].strip():
         header = ["", *header]  # R leaves the column of row names out of its header.
-    first = [header[0].removeprefix("# ")]  # NumPy writes its header as a comment.
-    named = enumerate(first + header[1:], start=1)
-    return unique_names(name if name.strip() else f"column_{number}" for number, name in named)
+    commented = len(header) > 1 and re.match(
+        r"# (?!of\b)", header[0]
+    )  # As NumPy writes it; not "# of calls".
+    return unique_names([header[0][2:] if commented else header[0], *header[1:]])
 
 
 def _skipped(rows: list[Row]) -> tuple[str, ...]:

@@ -46,6 +46,7 @@ _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
 _LONGEST = 400
 _FEW = 32
+_NOTHING = pl.Series([None], dtype=pl.Float64)
 
 
 class Amount(NamedTuple):
@@ -147,12 +148,15 @@ class NumberReader:
             return Numbers(_finite(numbers.cast(pl.Float64)), cells, [])
         if self.mark is None and cells.cast(pl.Int64, strict=False).null_count() > cells.null_count():
             self.mark = self._settle_mark(cells)
-        if self.base is None:
-            self.base = _usual_base(some_cells(cells))
         echo, plain = self._read_plain(cells)
         values = _finite(plain)
         absent = np.isnan(values)
-        if np.count_nonzero(absent) == cells.null_count():
+        unread = np.count_nonzero(absent) - cells.null_count()
+        if self.base is None and len(cells) > cells.null_count():
+            self.base = _usual_base(some_cells(cells)) if unread else ""
+            if self.base:
+                return self.read(cells)
+        if not unread:
             return Numbers(values, echo, [])
         if cells.has_nulls():
             absent &= cells.is_not_null().to_numpy()
@@ -170,7 +174,7 @@ class NumberReader:
     def _read_plain(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """The cells that Polars can read all at once, as text and as numbers. The others come back null."""
         if self.base or (self.mark == "," and len(cells) < _FEW):
-            return cells, pl.Series([None], dtype=pl.Float64).new_from_index(0, len(cells))
+            return cells, _NOTHING.new_from_index(0, len(cells))
         if self.mark == ",":
             cells = cells.str.replace_many([".", ","], ["?", "."])
         plain = cells.cast(pl.Float64, strict=False)
@@ -208,6 +212,8 @@ class NumberReader:
         pointed = cells.cast(pl.Float64, strict=False)
         if self._separator in (",", None) and pointed.null_count() == cells.null_count():
             return "."
+        if len(cells) < _FEW and not re.search("[.,]", "".join(filter(None, cells.to_list()))):
+            return None
         marked = cells.filter(cells.str.contains(r"\d[.,]|[.,]\d"))
         if marked.is_empty():
             return None

@@ -1,5 +1,6 @@
 """What a user may say about a table. None of it is needed for an ordinary file."""
 
+import codecs
 import io
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -10,6 +11,8 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
 TimeUnit = Literal["s", "ms", "us", "ns", "days", "count"]
 
+# These can spell half a character, which no table can hold.
+_ESCAPES = ("utf-7", "unicode-escape", "raw-unicode-escape", "idna", "punycode")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -60,5 +63,9 @@ def _separator(given: str) -> str:
 def _check_encoding(encoding: str) -> None:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
+        if codecs.lookup(encoding).name in _ESCAPES:
+            raise LookupError(encoding)
     except LookupError:
-        raise ParameterError(f"--encoding {encoding!r} is unknown; try utf-8 or cp1252") from None
+        raise ParameterError(
+            f"--encoding {encoding!r} is no encoding for tables; try utf-8 or cp1252"
+        ) from None

@@ -9,7 +9,7 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
-from neocort.files.source import Chunk, Hints, Source
+from neocort.files.source import Chunk, Hints, Source, unique_names
 
 _CHUNKS_PER_READ = 8
 
@@ -47,6 +47,7 @@ def parquet_source(path: Path) -> Source:
 
 
 def _labels_as_text(cells: pl.DataFrame) -> pl.DataFrame:
+    cells.columns = unique_names(cells.columns)
     labels = [name for name, dtype in cells.schema.items() if dtype in (pl.Categorical, pl.Enum, pl.Null)]
     return cells.with_columns(cells[name].cast(pl.String) for name in labels)
 

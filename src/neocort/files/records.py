@@ -128,7 +128,7 @@ def _flat(record: object) -> dict[str, Any]:
     """A record whose nested objects have become fields with dotted names."""
     if not isinstance(record, dict):
         raise ValueError("it does not name its fields")
-    if dict not in map(type, record.values()):
+    if dict not in map(type, record.values()) and "" not in record:
         return record
     pairs: list[tuple[str, Any]] = []
     for name, value in record.items():

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
 import polars as pl
 
 from neocort.files.source import workable
@@ -89,11 +90,18 @@ def _defused(text: str) -> str:
 
 
 def _defused_column(cells: pl.Series) -> pl.Series:
+    if _all_numbers(cells.head(1)) and _all_numbers(cells):
+        return cells
     suspect = cells.str.contains(_FORMULA)
     if not suspect.any():
         return cells
     formula = (suspect & ~cells.str.contains(_NUMBER)).fill_null(False)
     return ("'" + cells).zip_with(formula, cells).alias(cells.name) if formula.any() else cells
+
+
+def _all_numbers(cells: pl.Series) -> bool:
+    finite = np.isfinite(cells.cast(pl.Float64, strict=False).to_numpy())
+    return bool(np.count_nonzero(finite) + cells.null_count() == len(cells))
 
 
 def _texts(cells: pl.Series) -> list[str | None]:

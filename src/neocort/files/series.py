@@ -17,7 +17,7 @@ def find_keys(
 ) -> tuple[str, ...]:
     """The columns that evidently split the rows into series, given each row's position in time.
 
-    `labels` hold text. `identifiers` hold whole numbers, and count only where times repeat.
+    `labels` hold text. `identifiers` hold whole numbers, and count only where text does not suffice.
     """
     known = ~np.isnan(positions)
     if not known.any() or not (labels or identifiers):
@@ -29,7 +29,7 @@ def find_keys(
     texts = {cells.name: coded[cells.name] for cells in labels if cells.name in coded}
     keys = _interleaving(moments, texts) or _interleaving(moments, coded)
     groups = _together([coded[name] for name in keys], len(moments))
-    for name, codes in texts.items():
+    for name, codes in coded.items():
         if _restarts(moments, groups, codes):
             keys.append(name)
             groups = _together([groups, codes], len(moments))

@@ -66,12 +66,12 @@ def frame_source(frame: pl.DataFrame, lines: NDArray[np.int64], hints: Hints) ->
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """The names as they are, except that a repeat gets a number.
+    """The names as they are, except that a repeat gets a number and a blank gets its position.
 
-    >>> unique_names(["a", "a", "a_2"])
-    ['a', 'a_3', 'a_2']
+    >>> unique_names(["a", "a", "a_2", ""])
+    ['a', 'a_3', 'a_2', 'column_4']
     """
-    given = list(names)
+    given = [name if name.strip() else f"column_{number}" for number, name in enumerate(names, start=1)]
     taken = set(given)
     counts: dict[str, int] = {}
     for position, name in enumerate(given):

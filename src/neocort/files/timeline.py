@@ -15,6 +15,7 @@ from neocort.files.source import quoted, workable
 from neocort.files.times import CountedTimes, Instants, StoredTimes, TimeReader, WrittenTimes, epoch_unit
 
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
+_RECENT_SECONDS = (0.95e9, 2.2e9)  # 2000 to 2039
 _EPOCH = np.datetime64(0, "us")
 
 
@@ -67,7 +68,7 @@ def counts_rows(columns: Columns, name: str) -> bool:
     if names.mentions_time(name) and epoch_unit(values[0]) and _is_ordered(values):
         return True
     if numbered or names.means_time(name):
-        return _is_ordered(values) or (numbered and bool(np.mean(np.abs(steps) == 1) > 0.5))
+        return _is_ordered(values) or (numbered and bool(np.mean(np.abs(steps) == 1) > 0.9))
     counted = bool(np.all(steps == 1) or np.all(steps == -1)) and values.min() in (0, 1)
     return first and counted and not names.means_value(name)
 
@@ -97,7 +98,8 @@ def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
     values = _present(columns.numbers(name))
     if not len(values) or names.means_value(name):
         return False
-    epoch = epoch_unit(float(np.quantile(values, 0.5, method="lower"))) is not None
+    usual = float(np.quantile(values, 0.5, method="lower"))
+    epoch = epoch_unit(usual) is not None
     if names.surely_time(name) and epoch:
         return True
     if names.means_time(name):
@@ -105,7 +107,8 @@ def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
     if not spare or not _is_ordered(values):
         return False
     unnamed = names.is_made_up(name)
-    if epoch and (names.mentions_time(name) or (unnamed and first)):
+    recent = any(_RECENT_SECONDS[0] < usual / 1000**power < _RECENT_SECONDS[1] for power in range(4))
+    if epoch and (names.mentions_time(name) or (first and recent)):
         return True
     return (first or epoch) and _is_regular(values) and (epoch or unnamed or values.min() == 0)
 
@@ -184,7 +187,7 @@ def _is_ordered(values: NDArray[np.float64]) -> bool:
     """Whether values nearly always move one way, as times do even in series that follow each other."""
     steps = _steps(values)
     if not len(steps):
-        return len(values) == 1
+        return True
     rising = np.count_nonzero(steps > 0)
     return bool(min(rising, len(steps) - rising) <= 0.1 * len(steps)) or _is_regular(values)
 

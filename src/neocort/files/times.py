@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import chain
 from typing import Protocol, get_args
 
@@ -124,14 +125,25 @@ class WrittenTimes:
 
     def read(self, cells: pl.Series) -> Instants:
         texts = cells if cells.dtype == pl.String else cells.cast(pl.String)
-        times = dates.parse(texts, self._formats[0]) if self._formats else np.full(len(texts), _NOT_A_TIME)
-        unreadable = self._read_rest(texts, times) if np.isnat(times).any() else []
+        if len(texts) == 1 and (time := self._read_one(texts.item())):
+            times, unreadable = np.array([time], dtype="datetime64[us]"), []
+        else:
+            times = (
+                dates.parse(texts, self._formats[0]) if self._formats else np.full(len(texts), _NOT_A_TIME)
+            )
+            unreadable = self._read_rest(texts, times) if np.isnat(times).any() else []
         rewritten = self._local and cells.dtype == pl.String
         return Instants(times, _iso(times, cells.name, zoned=self.zoned) if rewritten else cells, unreadable)
 
     def describe(self) -> str:
         remarks = [_ORDER_NAMES.get(self._order or ""), self._local and "written out as ISO 8601"]
         return ", ".join(remark for remark in remarks if remark)
+
+    def _read_one(self, cell: str | None) -> datetime | None:
+        """A live row's time, if it is in a format that is already known."""
+        text = dates.tidy(cell or "")
+        format_ = dates.format_of(text, self._order or "dmy")
+        return dates.parse_one(text, format_) if format_ in self._formats else None
 
     def _read_rest(self, texts: pl.Series, times: Times) -> list[int]:
         """Fill in what the usual format did not fit, and return the rows that nothing fits."""
