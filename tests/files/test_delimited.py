@@ -34,6 +34,8 @@ FORMS = {
     "title": "Level report, January\n\n" + CLEAN,
     "details": "Exported,2025-02-06\nRows,150\nBy,me\n\n" + CLEAN,
     "comments": "# station 7\n# made by logger; version 2\n" + CLEAN,
+    "dated title": "2025-02-06,Plant 4\n\n" + CLEAN,
+    "closing comment": CLEAN + "# end of export\n",
     "group names": ",Tank\n" + CLEAN,
     "units": HEADER + "UTC,mm\n" + ROWS,
     "empty rows": CLEAN.replace("0\n2025-02-01", "0\n\n  \n,\n2025-02-01") + ",\n\n",
@@ -70,6 +72,7 @@ def test_a_totals_row_is_left_out_and_reported(read):
     ("text", "columns", "rows"),
     [
         ("1.5\n2\n", ["value"], [[1.5], [2]]),
+        ("Report\n\nlevel\n1\n", ["level"], [[1]]),
         ("NaN\n2\n", ["value"], [[None], [2]]),
         ("4,5\n1,7\n", ["column_1", "column_2"], [[4, 5], [1, 7]]),
         ("2025-01-01,4\n2025-01-02,1\n", ["column_1", "column_2"], [[4], [1]]),

@@ -58,7 +58,16 @@ def test_a_lone_ramp_is_a_value(read):
 
 
 @pytest.mark.parametrize(
-    "hosts", [["a", "b", "c"], ["007", "7", "8"], [f"h{number}" for number in range(100)]]
+    "hosts",
+    [
+        ["a", "b", "c"],
+        ["1a", "1b", "1c", "1d"],
+        ["1m", "5m", "15m"],
+        ["0.5", "0.99"],
+        ["192.168.100.101", "192.168.100.102"],
+        ["007", "7", "8"],
+        [f"h{number}" for number in range(100)],
+    ],
 )
 def test_interleaved_series_are_found(read, small_batches, hosts):
     rows = [(at(row), host, noise(row), "ok" if row % 3 else "bad") for row in range(30) for host in hosts]
@@ -158,3 +167,9 @@ def test_numbered_series_that_follow_each_other(read, small_batches):
 def test_uneven_epoch_times_under_any_name(read):
     table = read(table_of("seen,level", [(1_735_689_600 + 60 * row**2, noise(row)) for row in range(9)]))
     assert table.times == [at(row**2) for row in range(9)]
+
+
+def test_labels_that_look_like_dates_or_numbers_take_no_role(read):
+    rows = [("1.2.13", "192.168.100.101", 1_735_689_600 + 60 * row, noise(row), row + 1) for row in range(50)]
+    layout = read(table_of("version,address,ts,level,Lfd. Nr.", rows)).layout
+    assert (layout.time, layout.values) == ("ts", ("level",))

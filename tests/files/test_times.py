@@ -45,6 +45,8 @@ def hours(start, count, step=1):
         "14.03.25, 15:09",
         "2025.03.14 15:09",
         "2025年3月14日 15:09",
+        "14.03.2025 15.09.00",
+        "2025-03-14_15-09-00",
         "20250314T150900Z",
         "20250314150900",
         "1741964940",
@@ -59,7 +61,19 @@ def test_spellings(read, cell):
     assert read(column([cell])).times == [MOMENT]
 
 
-@pytest.mark.parametrize("cell", ["2025-03-01", "20250301", "2025-03", "Mar 2025", "03/2025", "1 March 2025"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2025-03-01",
+        "20250301",
+        "2025-03",
+        "Mar 2025",
+        "03/2025",
+        "1 March 2025",
+        "2025-03-01 00",
+        "28.02.2025 24:00",
+    ],
+)
 def test_spellings_without_a_clock(read, cell):
     assert read(column([cell])).times == [datetime(2025, 3, 1)]
 

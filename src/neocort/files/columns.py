@@ -1,5 +1,6 @@
 """A sample of a table, what each of its columns holds, and the readers for their cells."""
 
+import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import cache, partial
@@ -15,6 +16,7 @@ from neocort.files.options import DecimalMark, ReadOptions
 from neocort.files.source import Chunk, Hints, workable
 
 _JUDGED_DATES = 40
+_ADDRESS = re.compile(r"((25[0-5]|2[0-4]\d|1?\d?\d)(\.|$)){4}")
 
 
 class Content(Enum):
@@ -57,7 +59,7 @@ def _is_steady(cells: pl.Series) -> bool:
 def content_of(cells: pl.Series) -> Content:
     if cells.dtype.is_nested() or cells.dtype == pl.Binary:
         return Content.OBJECTS
-    if is_numeric(cells):
+    if is_numeric(cells) and not _holds_addresses(cells):
         return Content.NUMBERS
     if cells.dtype != pl.String:
         stored = {pl.Date: Content.DATES, pl.Datetime: Content.DATES, pl.Time: Content.CLOCKS}
@@ -71,6 +73,13 @@ def content_of(cells: pl.Series) -> Content:
     return Content.CLOCKS if clocks * 2 >= len(examples) else Content.TEXT
 
 
+def _holds_addresses(cells: pl.Series) -> bool:
+    """Whether cells such as 192.168.100.101 are IP addresses, not numbers with points between thousands."""
+    if cells.dtype != pl.String or not _ADDRESS.fullmatch(str(cells.drop_nulls().first())):
+        return False
+    return all(map(_ADDRESS.fullmatch, some_cells(cells)))
+
+
 class Columns:
     """The columns of a sample. `chunks` reads the whole table again, and is None for live input."""
 
@@ -82,6 +91,7 @@ class Columns:
         options: ReadOptions,
     ) -> None:
         self.sample = sample
+        self.first = sample.columns[0]
         self.hints = hints
         self.options = options
         self.contents = {cells.name: content_of(workable(cells)) for cells in sample}

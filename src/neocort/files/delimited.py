@@ -20,7 +20,9 @@ from neocort.files.text import Block, TextFile
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 _ONE_COLUMN = "\x1f"
+_REMARKS = ("# ", "```")
 _FEW_LINES = 48
+_FEW_CHARACTERS = 65_536
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
 
@@ -113,7 +115,7 @@ class Splitter:
         self._double_spaced = len(lines) > 5 and all(lines[::2]) and not any(lines[1::2])
 
     def chunks(self, blocks: Iterable[Block]) -> Iterator[Chunk]:
-        """The rows below the heading, without empty rows and repeats of the header."""
+        """The rows below the heading, without empty rows, comments and repeats of the header."""
         unfinished: Block | None = None
         for block in self._bounded(blocks):
             if unfinished is not None:
@@ -144,7 +146,9 @@ class Splitter:
         """Split with Polars, if there are many lines and each is one well-formed row."""
         count = block.text.count("\n")
         dialect = self._dialect
-        if count < _FEW_LINES or dialect.separator == " " or (dialect.spaced and '"' in block.text):
+        few = count < _FEW_LINES and len(block.text) < _FEW_CHARACTERS
+        remarked = any(start[0] in block.text and f"\n{start}" in f"\n{block.text}" for start in _REMARKS)
+        if few or remarked or dialect.separator == " " or (dialect.spaced and '"' in block.text):
             return None
         # A first line of our own fixes the width, and keeps Polars from taking the text for compressed data.
         data = (dialect.separator.join("_" * self._width) + "\n" + block.text).encode(errors="replace")
@@ -153,7 +157,7 @@ class Splitter:
             cells = pl.read_csv(data, has_header=False, separator=dialect.separator, schema=schema)[1:]
         except pl.exceptions.PolarsError:
             return None
-        if cells.height != count or "```" in block.text:
+        if cells.height != count:
             return None
         if dialect.spaced:
             cells = cells.select(pl.all().str.strip_chars_start(" "))
@@ -215,7 +219,7 @@ class Splitter:
     def _is_filler(self, row: Row) -> bool:
         if is_empty(row):
             return not self._keeps_empty_rows
-        return row == self.heading.header or (row[0].strip() == "```" and is_empty(row[1:]))
+        return row == self.heading.header or (row[0].startswith(_REMARKS) and is_empty(row[1:]))
 
     def _fitted(self, row: Row, line: int) -> Row:
         if len(row) > self._width and not is_empty(row[self._width :]):

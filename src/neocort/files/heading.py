@@ -110,7 +110,8 @@ def _first_data_row(rows: list[Row], body: dict[int, Kind]) -> int:
 
 def _header_follows(rows: list[Row], index: int, body: dict[int, Kind]) -> bool:
     """Whether a row that looks like data, such as `Rows,399`, is a detail above the header."""
-    if kind_of(rows[index][0]) is not Kind.WORD and len([cell for cell in rows[index] if cell.strip()]) > 1:
+    kinds = [kind_of(cell) for cell in rows[index][:_JUDGED_COLUMNS] if cell.strip()]
+    if len(kinds) > 1 and kinds[0] is not Kind.WORD and not _fit(rows[index], body)[1]:
         return False
     for row in rows[index + 1 : index + 12]:
         if row in rows[:index] and not is_empty(row):
@@ -140,7 +141,8 @@ def _header_position(rows: list[Row], body: dict[int, Kind], named: tuple[str, .
         known = any(map(names.surely_time, cells)) or any(map(names.means_value, cells))
         if not body:  # All is text, so only its place tells the header from the data.
             return any(name in cells for name in named), len(cells), -index
-        lone = len(row) == 1 and " " not in cells[0]
+        set_apart = index < candidates[-1] and is_empty(rows[index + 1])
+        lone = len(row) == 1 and " " not in cells[0] and not set_apart
         return (
             any(name in cells for name in named),
             len(row) >= width - 1 and not (index > candidates[0] and _describes(row)),

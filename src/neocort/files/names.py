@@ -55,6 +55,10 @@ def means_row_number(name: str) -> bool:
     return _ROW_NUMBER.fullmatch(" ".join(_words(name))) is not None
 
 
+def mentions_row_number(name: str) -> bool:
+    return any(map(_ROW_NUMBER.fullmatch, _words(name)))
+
+
 def means_value(name: str) -> bool:
     return _words(name) == ["value"]
 

@@ -113,7 +113,8 @@ def is_numeric(cells: pl.Series) -> bool:
     amounts = [any_amount(cell) for cell in some_cells(cells)]
     units = [amount and amount.unit for amount in amounts]
     uniform = len(set(units)) == 1 and units[0] is not None
-    return uniform or sum(unit in UNITS for unit in units) * 2 >= len(units) > 0
+    bases = Counter(UNITS[unit].base for unit in units if unit in UNITS)
+    return uniform or bases.total() == len(units) > 0 or max(bases.values(), default=0) * 2 >= len(units) > 0
 
 
 def voted_mark(cells: pl.Series) -> DecimalMark | None:

@@ -17,17 +17,19 @@ def find_keys(
 ) -> tuple[str, ...]:
     """The columns that evidently split the rows into series, given each row's position in time.
 
-    `labels` hold text. `identifiers` hold whole numbers, and count only where text does not suffice.
+    `labels` hold text. `identifiers` hold numbers, and count only where text does not suffice.
     """
     known = ~np.isnan(positions)
     if not known.any() or not (labels or identifiers):
         return ()
     moments = _codes(positions[known])
+    if not _repeats(moments) and not min(_steps(moments, np.zeros_like(moments))):
+        return ()
     coded = {
         cells.name: _label_codes(cells.filter(known)) for cells in [*labels, *identifiers][:_MOST_CANDIDATES]
     }
     texts = {cells.name: coded[cells.name] for cells in labels if cells.name in coded}
-    keys = _interleaving(moments, texts) or _interleaving(moments, coded)
+    keys = _interleaving(moments, texts, slack=4) or _interleaving(moments, coded, slack=1.25)
     groups = _together([coded[name] for name in keys], len(moments))
     for name, codes in coded.items():
         if _restarts(moments, groups, codes):
@@ -46,8 +48,11 @@ def runs_backwards(positions: NDArray[np.float64], keys: Sequence[pl.Series]) ->
     return backward > 3 * forward
 
 
-def _interleaving(moments: Codes, candidates: Mapping[str, Codes]) -> list[str]:
-    """The fewest columns under which times that are shared by many rows occur once per label."""
+def _interleaving(moments: Codes, candidates: Mapping[str, Codes], slack: float) -> list[str]:
+    """The fewest columns under which times that are shared by many rows occur once per label.
+
+    There may be `slack` times as many labels as there are rows at the most crowded time.
+    """
     repeats = before = _repeats(moments)
     if not candidates or repeats < 0.2 * len(moments):
         return []
@@ -59,7 +64,7 @@ def _interleaving(moments: Codes, candidates: Mapping[str, Codes]) -> list[str]:
         left = {
             name: (_repeats(_together([split, moments], len(moments))), split.max())
             for name, split in splits.items()
-            if split.max() < min(4 * crowd, len(moments) - 1)
+            if split.max() < min(slack * crowd, len(moments) - 1)
         }
         best = min(left, key=left.__getitem__, default=None)
         if best is None or left[best][0] >= repeats:

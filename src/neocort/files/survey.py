@@ -11,7 +11,7 @@ from neocort.files import names, series
 from neocort.files.columns import Columns, Content
 from neocort.files.layout import Layout
 from neocort.files.options import ReadOptions
-from neocort.files.source import quoted, workable
+from neocort.files.source import quoted
 from neocort.files.timeline import Timeline, counts_rows, find_timeline
 
 
@@ -93,15 +93,7 @@ def _is_padding(columns: Columns, name: str) -> bool:
 def _key_candidates(columns: Columns, free: list[str]) -> tuple[list[pl.Series], list[pl.Series]]:
     labels = [columns.sample[name] for name in free if columns.contents[name] is Content.TEXT]
     numeric = [columns.sample[name] for name in free if columns.contents[name] is Content.NUMBERS]
-    return labels, [
-        cells for cells in numeric if _is_whole(workable(cells)) and not names.means_value(cells.name)
-    ]
-
-
-def _is_whole(cells: pl.Series) -> bool:
-    if cells.dtype != pl.String:
-        return cells.dtype.is_integer()
-    return cells.cast(pl.Int64, strict=False).null_count() == 0
+    return labels, [cells for cells in numeric if not names.means_value(cells.name)]
 
 
 def _check_flat(columns: Columns, chosen: tuple[str, ...]) -> None:

@@ -57,9 +57,10 @@ def find_timeline(columns: Columns, given: str | None, taken: Collection[str]) -
 
 def counts_rows(columns: Columns, name: str) -> bool:
     """Whether a numeric column only numbers the rows, or gives their time once more."""
-    first = name == columns.sample.columns[0]
+    first = name == columns.first
     numbered = names.means_row_number(name) or (first and names.is_made_up(name) and columns.hints.has_header)
-    if not (first or numbered or names.mentions_time(name) or names.means_time(name)):
+    placed = first or names.mentions_row_number(name)
+    if not (placed or numbered or names.mentions_time(name) or names.means_time(name)):
         return False
     values = _present(columns.numbers(name))
     steps = _steps(values)
@@ -70,29 +71,33 @@ def counts_rows(columns: Columns, name: str) -> bool:
     if numbered or names.means_time(name):
         return _is_ordered(values) or (numbered and bool(np.mean(np.abs(steps) == 1) > 0.9))
     counted = bool(np.all(steps == 1) or np.all(steps == -1)) and values.min() in (0, 1)
-    return first and counted and not names.means_value(name)
+    return placed and counted and not names.means_value(name)
 
 
 def _likeliest(columns: Columns, free: list[str]) -> str | None:
-    def merit(name: str) -> tuple[bool, bool, bool]:
-        cells = columns.cells(name)
-        return cells.n_unique() * 20 > len(cells), names.surely_time(name), cells.n_unique() > 1
-
     dated = [name for name in free if columns.contents[name] is Content.DATES]
-    if dated:
-        return max(dated, key=merit) if len(dated) > 1 else dated[0]
     numeric = [name for name in free if columns.contents[name] is Content.NUMBERS]
     spare = len(numeric) + len(columns.holding(Content.NOTHING)) > 1 or bool(columns.options.values)
-    counted = [name for name in numeric if _counts_time(columns, name, spare)]
-    calendar = [name for name in counted if _reader(columns, name) is not None]
+    rivals = [name for name in numeric if not dated or names.surely_time(name)]
+    counted = [name for name in rivals if _counts_time(columns, name, spare)]
+    calendar = dated + [name for name in counted if _reader(columns, name) is not None]
+    if calendar:
+        return _finest(columns, calendar) if len(calendar) > 1 else calendar[0]
     clocks = [name for name in free if columns.contents[name] is Content.CLOCKS]
     wordy = [name for name in free if columns.contents[name] is Content.TEXT and names.surely_time(name)]
-    return next(iter(calendar + counted + clocks + wordy), None)
+    return next(iter(counted + clocks + wordy), None)
+
+
+def _finest(columns: Columns, candidates: list[str]) -> str:
+    """Of several calendar columns, one that tells rows apart: written dates first, then by name."""
+    distinct = {name: columns.cells(name).n_unique() for name in candidates}
+    fine = [name for name in candidates if 2 * distinct[name] > max(distinct.values())]
+    return max(fine, key=lambda name: (columns.contents[name] is Content.DATES, names.surely_time(name)))
 
 
 def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
     """Whether a numeric column is the time. Unless there is a column to `spare`, it must be plain."""
-    first = name == columns.sample.columns[0]
+    first = name == columns.first
     if not (first or names.means_time(name) or names.mentions_time(name) or not columns.hints.has_header):
         return False
     values = _present(columns.numbers(name))

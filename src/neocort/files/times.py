@@ -23,6 +23,7 @@ _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _SPREADSHEET_DAY_OF_1970 = 25_569
+_END_OF_DAY = re.compile(r"(?<=[ T])24:00(?=(:00(\.0+)?)?(?![:.\d]))")
 _REMEMBERED_FORMATS = 4
 _MOST_SPACINGS = 100_000
 
@@ -248,7 +249,8 @@ def _parse_any(texts: pl.Series, order: DateOrder, likely: list[str]) -> Times:
         shaped[dates.format_of(text, order)][row] = text
     for own, group in shaped.items():
         if own is not None:
-            times[list(group)] = dates.parse(pl.Series(list(group.values())), own)
+            ends, counts = zip(*(_END_OF_DAY.subn("00:00", text) for text in group.values()), strict=True)
+            times[list(group)] = dates.parse(pl.Series(ends), own) + np.array(counts, dtype="timedelta64[D]")
     return times
 
 
