@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 
 import neocort
-from neocort import SDR, Detector, InputError, ModelFileError, ParameterError
+from neocort import SDR, Detector, InputError, ModelFileError, ParameterError, SequenceModel
 from neocort.core.model import rebuild
-from neocort.htm import AnomalyLikelihood, SpatialPooler, TemporalMemory
+from neocort.htm import AnomalyLikelihood, Classifier, Predictor, SpatialPooler, TemporalMemory
+from neocort.streams import EventDetector
 
 ROWS = 900
 
@@ -73,6 +74,56 @@ def detector(make, fields=1):
     return Case(make, lambda: readings(fields), run, lambda m, row: m.step(*row), bad_row, {"sensitivity": 0})
 
 
+def symbols():
+    """A cycle with a branch, gaps, faults, and from row 450 more one-off symbols than a small model holds."""
+    generator = np.random.default_rng(5)
+    rows = [name for _ in range(ROWS // 5) for name in ("a", 1, str(generator.choice(["b", "c"])), "d", 2.5)]
+    rows[3], rows[310], rows[500], rows[806] = None, "d", None, "stray"
+    rows[452::5] = [f"once {row}" for row in range(452, ROWS, 5)]
+    return rows
+
+
+def ranked(labels, probabilities):
+    return [(label, float(p)) for label, p in zip(labels, probabilities, strict=True) if label is not None]
+
+
+def readout(make, run, step, impossible):
+    return Case(
+        make,
+        lambda: list(zip(patterns(200, 20), symbols(), strict=True)),
+        lambda model, rows: run(model.run([sdr for sdr, _ in rows], [label for _, label in rows], top=3)),
+        lambda model, row: step(model.step(*row, top=3)),
+        (SDR(200, [1]), ["no label"]),
+        impossible,
+    )
+
+
+SMALL = {"columns": 200, "cells_per_column": 16, "max_symbols": 40}
+
+
+def sequence_model():
+    def run(model, rows):
+        return [(surprise, ranked(*next_)) for surprise, *next_ in zip(*model.run(rows, top=3), strict=True)]
+
+    return Case(
+        lambda: SequenceModel(seed=3, **SMALL),
+        symbols,
+        run,
+        lambda model, row: (model.step(row), list(model.predict(3).items())),
+        b"bytes",
+        {"layers": 1},
+    )
+
+
+def event_detector():
+    def run(model, rows):
+        many = model.run(rows)
+        return list(zip(many.score, many.alert, many.raw, many.status, many.cause, strict=True))
+
+    make, step = lambda: EventDetector(seed=3, **SMALL), lambda model, row: model.step(row)
+    return Case(make, symbols, run, step, b"bytes", {"sensitivity": 0})
+
+
 CASES = {
     "global pooler": pooler(),
     "local boosted pooler": pooler(inhibition_radius=2, pool_radius=3, boost=3.0),
@@ -89,6 +140,20 @@ CASES = {
     "classic detector": detector(lambda: Detector.classic(-2, 2, seed=3)),
     "detector": detector(lambda: Detector(seed=3)),
     "detector of three fields": detector(lambda: Detector(seed=3), fields=3),
+    "classifier": readout(
+        lambda: Classifier(200, max_labels=40),
+        lambda ranking: list(map(ranked, *ranking)),
+        lambda chances: list(chances.items()),
+        {"rate": 0},
+    ),
+    "predictor": readout(
+        lambda: Predictor(200, (1, 4), max_labels=40),
+        lambda ranking: [list(map(ranked, *row)) for row in zip(*ranking, strict=True)],
+        lambda forecasts: [list(chances.items()) for chances in forecasts.values()],
+        {"horizons": (1, 0)},
+    ),
+    "sequence model": sequence_model(),
+    "event detector": event_detector(),
 }
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from neocort.core.model import load
     from neocort.core.sdr import SDR
     from neocort.streams.detector import Detector
+    from neocort.streams.sequence_model import SequenceModel
 
 __all__ = [
     "SDR",
@@ -19,6 +20,7 @@ __all__ = [
     "NeocortError",
     "ParameterError",
     "SDRBatch",
+    "SequenceModel",
     "load",
 ]
 
@@ -27,6 +29,7 @@ _HOMES = {
     "Detector": "streams.detector",
     "SDR": "core.sdr",
     "SDRBatch": "core.batch",
+    "SequenceModel": "streams.sequence_model",
     "load": "core.model",
 }
 _PACKAGES = ("encoders", "htm", "streams")

@@ -1,0 +1,48 @@
+"""The likeliest labels, in order."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.bits import lowest_bit
+from neocort.core.compiler import compiled
+from neocort.core.lanes import LANES, load
+from neocort.htm.vocabulary import MISSING, Label
+
+
+class Ranking(NamedTuple):
+    """The likeliest labels of many rows. Along the last axis they run from the likeliest down."""
+
+    labels: NDArray[np.object_]
+    """None where the model knew too few labels."""
+    probabilities: NDArray[np.float32]
+
+
+@compiled
+def rank(
+    chances: NDArray[np.float32], known: int, slots: NDArray[np.int32], best: NDArray[np.float32]
+) -> None:
+    """Fill `slots` and `best` with the greatest of `chances[:known]`; of equals, the lowest slot first."""
+    last = len(slots) - 1
+    for place in range(len(slots)):
+        slots[place], best[place] = MISSING, 0
+    for start in range(0, known if last >= 0 else 0, LANES):
+        mask = (load(chances, start) > best[last]) & ((1 << min(known - start, LANES)) - 1)
+        while mask:
+            slot, place = start + lowest_bit(mask), last
+            mask &= mask - 1
+            if chances[slot] > best[last]:
+                while place and chances[slot] > best[place - 1]:
+                    slots[place], best[place] = slots[place - 1], best[place - 1]
+                    place -= 1
+                slots[place], best[place] = slot, chances[slot]
+
+
+def as_mapping(
+    labels: Sequence[Label], slots: NDArray[np.int32], best: NDArray[np.float32]
+) -> dict[Label, float]:
+    """What `rank` gave, as each label's probability."""
+    pairs = zip(slots.tolist(), best.tolist(), strict=True)
+    return {labels[slot]: chance for slot, chance in pairs if slot != MISSING}

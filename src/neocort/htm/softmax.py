@@ -1,0 +1,209 @@
+"""The readouts' kernels: a softmax layer over active bits, and one such layer for each horizon.
+
+Another kernel calls `infer` and `teach` on a `Softmax`, or `foresee` on `Horizons`, with labels
+numbered from 0. Compiled code cannot allocate, so Python first calls `make_room`.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.bits import wide
+from neocort.core.compiler import compiled
+from neocort.core.lanes import LANES, load, padded, store
+from neocort.core.struct import Arrays, Struct, aligned, take, verify
+from neocort.htm.ranking import rank
+from neocort.htm.vocabulary import Labelled
+
+_NEGLIGIBLE = -30.0  # a score this far under the best counts as that, which keeps denormal floats out
+
+
+class Softmax(Struct):
+    """A weight from each input bit to each label."""
+
+    rate: float
+    most_labels: int
+    known: int = 0
+    weights: NDArray[np.float32]  # by input bit and label
+    chances: NDArray[np.float32]  # by label: what `infer` last found
+
+    def make_room(self, labels: int) -> None:
+        """Make room for labels up to `labels - 1`."""
+        if labels > len(self.chances):
+            self._place(*self._used(), max(labels, min(2 * len(self.chances), self.most_labels)))
+
+    def keep(self, slots: NDArray[np.int64]) -> None:
+        """Forget all labels but these, and number them again from 0."""
+        rows, weights = self._used()
+        self._place(rows, weights[:, slots[slots < self.known]], len(self.chances))
+
+    def _used(self) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        rows = np.flatnonzero(self.weights.any(axis=1))
+        return rows, self.weights[rows, : self.known]
+
+    def _place(self, rows: NDArray[np.int64], weights: NDArray[np.float32], labels: int) -> None:
+        self.known = weights.shape[1]
+        self.weights = aligned((len(self.weights), padded(labels)), np.float32)
+        self.chances = aligned(padded(labels), np.float32)
+        self.weights[rows, : self.known] = weights
+
+    def export(self) -> Arrays:
+        return dict(zip(("rows", "weights"), self._used(), strict=True))
+
+    def restore(self, arrays: Arrays) -> None:
+        rows = take(arrays, "rows", np.int64, (None,))
+        weights = take(arrays, "weights", np.float32, (len(rows), None))
+        verify((rows >= 0) & (rows < len(self.weights)), "weights")
+        verify(weights.shape[1] <= self.most_labels and (np.abs(weights) < 1e20).all(), "weights")
+        self._place(rows, weights, max(weights.shape[1], len(self.chances)))
+
+
+def softmax(inputs: int, rate: float, most_labels: int) -> Softmax:
+    """A layer that has learned nothing, with room for its first 32 labels."""
+    weights, chances = aligned((inputs, LANES), np.float32), aligned(LANES, np.float32)
+    return Softmax(rate=rate, most_labels=most_labels, weights=weights, chances=chances)
+
+
+@compiled
+def infer(layer: Softmax, bits: NDArray[np.int32]) -> None:
+    """Put each known label's probability, given the active bits, in `layer.chances`."""
+    chances, width = layer.chances, len(layer.chances)
+    for start in range(0, layer.known, LANES):
+        store(chances, start, 0)
+        scores = load(chances, start)
+        for bit in bits:
+            scores = scores + load(layer.weights, wide(bit) * width + start)
+        store(chances, start, scores)
+    best, total = chances[0], 0.0
+    for label in range(layer.known):
+        best = max(best, chances[label])
+    for label in range(layer.known):
+        chances[label] = math.exp(max(chances[label] - best, np.float32(_NEGLIGIBLE)))
+        total += chances[label]
+    for start in range(0, layer.known, LANES):
+        store(chances, start, load(chances, start) * (1 / total))
+
+
+@compiled
+def teach(layer: Softmax, bits: NDArray[np.int32], label: int) -> None:
+    """One step of gradient descent on the label's log loss. It overwrites `layer.chances`."""
+    layer.known = max(layer.known, label + 1)
+    infer(layer, bits)
+    layer.chances[label] -= 1
+    step, width = layer.rate / max(len(bits), 1), len(layer.chances)
+    for start in range(0, layer.known, LANES):
+        change = load(layer.chances, start) * step
+        for bit in bits:
+            place = wide(bit) * width + start
+            store(layer.weights, place, load(layer.weights, place) - change)
+
+
+class Horizons(Labelled):
+    """A softmax layer for each horizon, and the recent inputs that are waiting for their labels."""
+
+    known: int = 0
+    horizons: NDArray[np.int64]
+    layers: tuple[Softmax, ...]
+    recent: NDArray[np.int32]  # a ring of inputs, a row each
+    sizes: NDArray[np.int32]  # by row of the ring: its number of bits
+    newest: int = 0
+
+    stored = ("known", "layers", "sizes", "newest")
+
+    def make_room(self, labels: int, bits: int) -> None:
+        """Make room for labels up to `labels - 1`, and for inputs with that many active bits."""
+        if labels > len(self.layers[0].chances):
+            for layer in self.layers:
+                layer.make_room(labels)
+        if bits > self.recent.shape[1]:
+            self.recent = np.pad(self.recent, ((0, 0), (0, bits - self.recent.shape[1])))
+
+    @property
+    def label_count(self) -> int:
+        return self.known
+
+    def keep(self, slots: NDArray[np.int64]) -> None:
+        self.known = len(slots)
+        for layer in self.layers:
+            layer.keep(slots)
+
+    def export(self) -> Arrays:
+        return super().export() | {"recent": self.recent.copy()}
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        self.recent = recent = take(arrays, "recent", np.int32, (len(self.sizes), None)).copy()
+        verify((recent >= 0) & (recent < len(self.layers[0].weights)), "recent inputs")
+        verify((self.sizes >= 0) & (self.sizes <= recent.shape[1]), "recent inputs")
+        verify(0 <= self.newest < len(self.sizes), "recent inputs")
+        verify([layer.known == self.known for layer in self.layers], "number of labels")
+
+
+def horizons(inputs: int, steps: Sequence[int], rate: float, most_labels: int) -> Horizons:
+    """Layers that have learned nothing, one for each number of steps ahead."""
+    return Horizons(
+        horizons=np.array(steps, np.int64),
+        layers=tuple(softmax(inputs, rate, most_labels) for _ in steps),
+        recent=np.zeros((max(steps) + 1, 0), np.int32),
+        sizes=np.zeros(max(steps) + 1, np.int32),
+    )
+
+
+@compiled
+def foresee(state: Horizons, bits: NDArray[np.int32], label: int) -> None:
+    """Take the next input and its label, negative if there is none to learn.
+
+    Each layer learns the label from the input of its horizon ago, and then leaves its forecast from
+    this input in its `chances`.
+    """
+    rows = len(state.sizes)
+    state.newest = (state.newest + 1) % rows
+    state.sizes[state.newest] = len(bits)
+    for place in range(len(bits)):
+        state.recent[state.newest, place] = bits[place]
+    state.known = max(state.known, label + 1)
+    for place in range(len(state.layers)):
+        layer, row = state.layers[place], (state.newest - state.horizons[place]) % rows
+        if label >= 0:
+            teach(layer, state.recent[row, : state.sizes[row]], label)
+        infer(layer, bits)
+
+
+@compiled(entry=True)
+def foresee_rows(
+    state: Horizons,
+    bits: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    labels: NDArray[np.int32],
+    learn: bool,
+    slots: NDArray[np.int32],
+    best: NDArray[np.float32],
+) -> None:
+    """Step through a batch, ranking the labels of each row and horizon."""
+    for row in range(len(labels)):
+        foresee(state, bits[starts[row] : starts[row + 1]], labels[row] if learn else -1)
+        for place in range(len(state.layers)):
+            rank(state.layers[place].chances, state.known, slots[row, place], best[row, place])
+
+
+@compiled(entry=True)
+def classify_rows(
+    state: Horizons,
+    bits: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    labels: NDArray[np.int32],
+    learn: bool,
+    slots: NDArray[np.int32],
+    best: NDArray[np.float32],
+) -> None:
+    """Step through a batch, ranking the labels of each row before learning its own."""
+    layer = state.layers[0]
+    for row in range(len(labels)):
+        active = bits[starts[row] : starts[row + 1]]
+        infer(layer, active)
+        rank(layer.chances, layer.known, slots[row, 0], best[row, 0])
+        if learn and labels[row] >= 0:
+            teach(layer, active, labels[row])
+    state.known = layer.known

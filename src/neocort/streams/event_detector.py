@@ -1,0 +1,116 @@
+"""The detector for streams of events, as users call it."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.checks import positive, require
+from neocort.core.errors import InputError
+from neocort.core.times import as_time, as_times
+from neocort.htm.ranking import as_mapping
+from neocort.htm.vocabulary import Label, as_label, as_labels
+from neocort.streams.detections import STATUSES, Detection, Detections
+from neocort.streams.events import Events, watch_events
+from neocort.streams.incidents import Incidents
+from neocort.streams.sequence_model import SymbolModel
+
+_MOST_EXPECTED = 3
+_LONGEST_NAME = 60  # characters
+
+
+@dataclass(frozen=True, eq=False)
+class EventDetector(SymbolModel[Events]):
+    """Finds an event that is out of order, or new, in a stream of events as it learns it.
+
+    An event is a string or a number, and None is missing. A branch that the stream takes at random
+    is learned as normal, however rare. The other parameters are those of `SequenceModel`.
+
+    Args:
+        seed: Decides the model's random choices.
+        fields: The one field's name, for causes.
+        sensitivity: Above 1 finds more and raises more false alerts; under 1 does the opposite.
+
+    >>> detector = EventDetector()
+    >>> int(detector.run(["open", "read", "close"] * 200).alert.sum())
+    0
+    >>> detector.step("open").alert, detector.step("close").cause
+    (False, "event: 'close' out of order, expected 'read'")
+    """
+
+    _: KW_ONLY
+    fields: Sequence[str] = ()
+    sensitivity: float = 1.0
+
+    def _checked(self) -> dict[str, Any]:
+        fields = tuple(self.fields) if isinstance(self.fields, list | tuple) else (self.fields,)
+        valid = len(fields) <= 1 and all(isinstance(name, str) for name in fields)
+        require(valid, f"fields must name the one field of events, not {self.fields!r}")
+        sensitivity = positive("sensitivity", self.sensitivity)
+        return super()._checked() | {"fields": fields, "sensitivity": sensitivity}
+
+    def _new_state(self) -> Events:
+        return Events(
+            sequences=self._new_sequences(),
+            incidents=Incidents(sensitivity=self.sensitivity),
+            expected=np.zeros(_MOST_EXPECTED, np.int32),
+            chances=np.zeros(_MOST_EXPECTED, np.float32),
+        )
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        """The name of the field."""
+        return tuple(self.fields) or ("event",)
+
+    def step(self, symbol: Any, time: Any = None, learn: bool = True) -> Detection:
+        """Take one event. Only the order of events counts: `time` is checked and not used."""
+        event, learn = as_label(symbol, "an event"), bool(learn)
+        as_time(time)
+        score, raw, status = np.empty(1), np.empty(1), np.empty(1, np.uint8)
+        with self.lock:
+            slots = np.array((self._vocabulary.slot(event, learn, self.state),), np.int32)
+            causes = self._advance([event], slots, learn, score, raw, status)
+        return Detection(score.item(), bool(causes), raw.item(), STATUSES[status.item()], causes.get(0, ""))
+
+    def run(self, symbols: Any, times: Any = None, learn: bool = True) -> Detections:
+        """Take many events, oldest first. It equals `step` on each, and is faster."""
+        events, learn = as_labels(symbols, "events"), bool(learn)
+        if times is not None and (count := len(as_times(times))) != len(events):
+            raise InputError(f"there are {count} times for {len(events)} events")
+        score, raw, status = np.empty(len(events)), np.empty(len(events)), np.empty(len(events), np.uint8)
+        causes: dict[int, str] = {}
+        with self.lock:
+            for rows, slots in self._vocabulary.pieces(events, learn, self.state):
+                found = self._advance(events[rows], slots, learn, score[rows], raw[rows], status[rows])
+                causes |= {rows.start + row: cause for row, cause in found.items()}
+        alert = np.zeros(len(events), np.bool_)
+        alert[list(causes)] = True
+        return Detections(score, alert, raw, status, causes)
+
+    def _advance(
+        self, events: list[Label | None], slots: NDArray[np.int32], learn: bool, *out: NDArray[Any]
+    ) -> dict[int, str]:
+        """Fill the output arrays, and return the cause of each alert by row."""
+        state, causes, row = self.state, {}, 0
+        while row < len(slots):
+            row = watch_events(state, slots, row, learn, *out)
+            if row < 0:
+                state.sequences.make_room()
+                row = ~row
+            elif state.incidents.alert:
+                causes[row - 1] = self._explain(events[row - 1])
+        return causes
+
+    def _explain(self, event: Label | None) -> str:
+        state = self.state
+        chances = as_mapping(self._vocabulary.labels, state.expected, state.chances)
+        likely = [_quoted(name) for name, chance in chances.items() if chance >= state.chances[0] / 20]
+        fault = "never seen before" if state.was_new else "out of order"
+        return f"{self.field_names[0]}: {_quoted(event)} {fault}, expected {' or '.join(likely) or 'none'}"
+
+
+def _quoted(event: Label | None) -> str:
+    text = str(event)
+    return repr(text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 3]}...")

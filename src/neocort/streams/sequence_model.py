@@ -1,0 +1,177 @@
+"""The sequence model for symbols, as users call it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.checks import LARGEST_SEED, real, require, whole
+from neocort.htm.ranking import as_mapping
+from neocort.htm.vocabulary import Label, LabelModel, State, as_label, as_labels
+from neocort.streams.assemblies import ACTIVE
+from neocort.streams.symbols import Sequences, hear_one, hear_rows, rank_next, sequences
+
+MOST_SYMBOLS = 2**24
+
+
+class Predictions(NamedTuple):
+    """What `SequenceModel.run` returns. Row t holds the symbols expected at t + 1."""
+
+    surprise: NDArray[np.float64]
+    """Of each symbol, in bits."""
+    symbols: NDArray[np.object_]
+    """Shape (n, top), likeliest first; None where the model knew too few."""
+    probabilities: NDArray[np.float32]
+    """Shape (n, top)."""
+
+
+@dataclass(frozen=True, eq=False)
+class SymbolModel(LabelModel[State]):
+    """The parameters that models of symbols share. `SequenceModel` explains them."""
+
+    seed: int = 0
+    _: KW_ONLY
+    layers: int = 4
+    columns: int = 1024
+    cells_per_column: int = 64
+    max_symbols: int = 10_000
+
+    def _checked(self) -> dict[str, Any]:
+        columns = whole("columns", self.columns, 10 * ACTIVE)
+        cells_per_column = whole("cells_per_column", self.cells_per_column, 16)
+        require(columns * cells_per_column <= 2**24, f"columns x cells_per_column must be at most {2**24:,}")
+        return {
+            "seed": whole("seed", self.seed, 0, LARGEST_SEED),
+            "layers": whole("layers", self.layers, 2, 32),
+            "columns": columns,
+            "cells_per_column": cells_per_column,
+            "max_symbols": whole("max_symbols", self.max_symbols, 2, MOST_SYMBOLS),
+        }
+
+    def _most_labels(self) -> int:
+        return self.max_symbols
+
+    def _new_sequences(self) -> Sequences:
+        return sequences(self.layers, self.columns, self.cells_per_column, self.max_symbols, self.seed)
+
+    @property
+    def symbols(self) -> tuple[Label, ...]:
+        """The symbols that it knows, in order of arrival."""
+        return tuple(self._vocabulary.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class SequenceModel(SymbolModel[Sequences]):
+    """Learns a stream of symbols (words, notes, log events) and gives the probabilities of the next.
+
+    A symbol is a string or a number. None is a missing one, and is passed over.
+
+    Args:
+        seed: Decides each symbol's columns, and the memories' random choices.
+        layers: The number of temporal memories. All but the last hold a context of fixed length,
+            from 1 symbol up; the last holds any longer one.
+        columns: The columns of each memory. A symbol has 20.
+        cells_per_column: How many contexts of one symbol a memory can hold. With `columns`, it is
+            the cap on memory: a new context then takes cells from the others.
+        max_symbols: At this cap, the stalest quarter of the symbols is forgotten.
+
+    >>> model = SequenceModel()
+    >>> for tune in ["F C E A", "F C F A"] * 20:
+    ...     surprises = [model.step(note) for note in tune.split()]
+    ...     model.reset()
+    >>> surprises = [model.step(note) for note in "FC"]
+    >>> {note: round(chance, 1) for note, chance in sorted(model.predict(top=2).items())}
+    {'E': 0.5, 'F': 0.5}
+    >>> round(model.step("E")), model.generate(1)
+    (1, ['A'])
+
+    Cui, Ahmad and Hawkins 2016, "Continuous online sequence learning with an unsupervised neural
+    network model".
+    """
+
+    def _new_state(self) -> Sequences:
+        return self._new_sequences()
+
+    def step(self, symbol: Any, learn: bool = True) -> float:
+        """Take the next symbol, and return its surprise: -log2 of the probability that it had."""
+        symbol, learn, state = as_label(symbol, "a symbol"), bool(learn), self.state
+        with self.lock:
+            slot = self._vocabulary.slot(symbol, learn, state)
+            while (surprise := hear_one(state, slot, learn)) < 0:
+                state.make_room()
+        return surprise
+
+    def run(self, symbols: Any, learn: bool = True, *, top: int = 1) -> Predictions:
+        """Take many symbols. It equals `step` and then `predict(top)` on each, and is faster."""
+        given, top = as_labels(symbols, "symbols"), whole("top", top, 0, MOST_SYMBOLS)
+        shape, learn = (len(given), top), bool(learn)
+        out = Predictions(np.empty(len(given)), np.empty(shape, object), np.empty(shape, np.float32))
+        with self.lock:
+            for rows, slots in self._vocabulary.pieces(given, learn, self.state):
+                found, row = np.empty((len(slots), top), np.int32), 0
+                arrays = out.surprise[rows], found, out.probabilities[rows]
+                while (row := hear_rows(self.state, slots, row, learn, *arrays)) < len(slots):
+                    self.state.make_room()
+                out.symbols[rows] = self._vocabulary.names(found)
+        return out
+
+    def predict(self, top: int = 5) -> dict[Label, float]:
+        """The `top` likeliest next symbols and their probabilities, best first.
+
+        Over all known symbols they add up to under 1: the rest is the chance of a new one.
+        """
+        with self.lock:
+            return as_mapping(self._vocabulary.labels, *self._rank(whole("top", top, 0)))
+
+    def _rank(self, top: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        top = min(top, self.state.known)
+        slots, best = np.empty(top, np.int32), np.empty(top, np.float32)
+        rank_next(self.state, slots, best)
+        return slots, best
+
+    def generate(self, steps: int, *, seed: int | None = None) -> list[Label]:
+        """Continue the sequence, leaving the model as it was. A model that knows nothing returns nothing.
+
+        Args:
+            steps: The number of symbols.
+            seed: With one, each symbol is drawn by its probability. Without, it is the likeliest.
+        """
+        steps = whole("steps", steps, 0)
+        generator = None if seed is None else np.random.default_rng(whole("seed", seed, 0))
+        state, made = self.state, []
+        with self.lock, self._imagining():
+            for _ in range(steps if state.known else 0):
+                slot = int(self._rank(1)[0][0])
+                if generator is not None:
+                    bounds = np.cumsum(state.chances[: state.known], dtype=np.float64)
+                    slot = int(np.searchsorted(bounds, generator.random() * bounds[-1]))
+                hear_one(state, slot, False)
+                made.append(self._vocabulary.labels[slot])
+        return made
+
+    @contextmanager
+    def _imagining(self) -> Iterator[None]:
+        """Afterwards the same assemblies are active, and the memories' clocks have not moved."""
+        layers = self.state.layers
+        before = [(own.row, own.recognised, own.count, own.cells.copy(), own.memory.steps) for own in layers]
+        try:
+            yield
+        finally:
+            for own, kept in zip(layers, before, strict=True):
+                own.row, own.recognised, own.count, own.cells[:], own.memory.steps = kept
+
+    def reset(self) -> None:
+        """End a sequence: the next symbol is not linked to the last."""
+        with self.lock:
+            self.state.reset()
+
+    def kill_cells(self, share: float, seed: int = 0) -> None:
+        """Silence a random share of each memory's cells for good, to study fault tolerance."""
+        share, generator = real("share", share, 0, 1), np.random.default_rng(whole("seed", seed, 0))
+        with self.lock:
+            for own in self.state.layers:
+                own.alive[generator.choice(len(own.alive), round(share * len(own.alive)), replace=False)] = 0
+            self.state.reset()
