@@ -144,3 +144,14 @@ def test_public_streams_come_back_cell_for_cell(read, public_data, folder):
         assert table.frame.write_csv().splitlines() == path.read_text().splitlines(), path.name
         assert table.layout.calendar == (table.frame.columns[0] == "timestamp")
         assert len(table.layout.values) == table.frame.width - table.layout.calendar
+
+
+def test_influx_2_table_without_rows(read):
+    table = read(INFLUX_2[: INFLUX_2.rindex(",,1,")])
+    assert (table.layout.keys, table.values) == (("_field", "room"), [20.5])
+
+
+def test_a_totals_row_is_no_series(read):
+    rows = "Query,Group,Time,Value\nhits,a,2025-06-02T12:00:00Z,9\n"
+    assert read(rows + "Total,,,9\n").keys == [("hits", "a")]
+    assert read(rows + "sum,b,2025-06-02T12:00:00Z,\n").keys == [("hits", "a"), ("sum", "b")]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from neocort.core.errors import InputError
 from neocort.files.delimited import Dialect
@@ -35,7 +36,9 @@ def influx_source(file: TextFile, start: str) -> Source:
 
     source = record_source(records)
     hints = export_hints(["result", "table", "_time"]) if source.hints.time is None else source.hints
-    keys = [name for name in grouping if name not in hints.bookkeeping] if grouping else list(hints.keys)
+    columns = {name for chunk in islice(source.chunks(), 1) for name in chunk.cells.columns}
+    marked = [name for name in grouping if name in columns and name not in hints.bookkeeping]
+    keys = marked if grouping else list(hints.keys)
     keys = ["result"] * (len(results) > 1) + keys
     return Source(
         source.chunks, replace(hints, time=source.hints.time, keys=tuple(keys), separator=opening[1])

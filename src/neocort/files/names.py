@@ -82,8 +82,9 @@ def export_hints(columns: Sequence[str]) -> Hints:
     folded = [name.strip().casefold() for name in columns]
     if sorted(folded) == ["series", "time", "value"]:  # Grafana, series as rows
         return Hints(keys=(columns[folded.index("series")],))
-    if {"query", "group", "time", "value"} <= set(columns):  # Datadog
-        return Hints(time="time", keys=("query", "group"))
+    if {"query", "group", "time", "value"} <= set(folded):  # Datadog
+        time, query, group = (columns[folded.index(name)] for name in ("time", "query", "group"))
+        return Hints(time=time, keys=(query, group))
     if folded[:3] == ["name", "tags", "time"]:  # InfluxDB 1
         return Hints(time=columns[2], keys=tuple(columns[:2]))
     if {"result", "table", "_time"} <= set(columns):  # InfluxDB 2

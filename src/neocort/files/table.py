@@ -18,6 +18,7 @@ from neocort.files.source import Chunk, Warn, naming, unique_names, workable
 from neocort.files.spool import Spool
 
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\(\d+ rows?\)", re.IGNORECASE)
+_TIME = r"\d:\d\d|\d[-/.]\d+[-/.]\d|^\d{10}"
 
 
 class Table:
@@ -77,15 +78,19 @@ def _end_of_data(last: pl.DataFrame, first: pl.DataFrame) -> int:
 
 
 def _sums_up(row: pl.DataFrame, above: pl.DataFrame) -> bool:
-    """Whether a row says "Total" where others have a time or a number, or beside an empty first cell."""
-    for cells in row:
-        cell = cells[0]
-        if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip().rstrip(":")):
-            others = workable(above[cells.name])
-            digits = others.str.contains(r"^\W*\d|\d{4}").sum() * 2 > len(others)
-            unplaced = row.item(0, 0) is None and above.item(0, 0) is not None
-            return bool(digits or unplaced) and not (others == cell).any()
+    """Whether a row says "Total" in place of a time or a number, or has no time where others do."""
+    cells = {name: cell for name, cell in row.row(0, named=True).items() if row[name].dtype == pl.String}
+    for name, cell in cells.items():
+        if cell and _TOTAL.fullmatch(cell.strip().rstrip(":")) and cell not in above[name].to_list():
+            empty = [other for other, content in cells.items() if content is None]
+            return _mostly(above[name], r"^\W*\d|\d{4}") or any(
+                _mostly(above[other], _TIME) for other in empty
+            )
     return False
+
+
+def _mostly(cells: pl.Series, pattern: str) -> bool:
+    return bool(workable(cells).str.contains(pattern).sum() * 2 > len(cells))
 
 
 def _reversed(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
