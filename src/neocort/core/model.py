@@ -6,7 +6,7 @@ import threading
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
-from neocort.core.errors import ModelFileError, ParameterError
+from neocort.core.errors import ModelFileError
 from neocort.core.modelfile import read_model, write_model
 from neocort.core.struct import Arrays, Struct
 
@@ -85,7 +85,7 @@ def rebuild(description: dict[str, Any], arrays: Arrays) -> Any:
     """The model that a `snapshot` was taken of, after checking every part of it."""
     try:
         model = _construct(description)
-    except (ParameterError, TypeError, KeyError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise ModelFileError(f"its parameters are not valid: {error}") from None
     if not isinstance(model, Model):
         raise ModelFileError("it holds no model")

@@ -20,8 +20,11 @@ _HEADER = "neocort.json"
 
 def write_model(path: str | os.PathLike[str], description: Any, arrays: dict[str, NDArray[Any]]) -> None:
     """Replace `path` atomically with a JSON description and its arrays."""
-    header = {"version": VERSION, "sha256": _checksum(description, arrays), "model": description}
-    members: dict[str, Any] = {_HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
+    numbers = {name: array.item() for name, array in arrays.items() if _is_number(array)}
+    members: dict[str, Any] = {name: array for name, array in arrays.items() if name not in numbers}
+    header = {"version": VERSION, "model": description, "numbers": numbers}
+    header["sha256"] = _checksum(header, members)
+    members[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with replacing(path) as file:
         np.savez(file, allow_pickle=False, **members)
 
@@ -36,18 +39,24 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Any, dict[str, NDArray[Any
                 arrays = {name: np.asarray(archive[name]) for name in archive}
             header = json.loads(arrays.pop(_HEADER).tobytes())
             version = int(header["version"])
+            numbers = {name: np.array(number) for name, number in header.get("numbers", {}).items()}
         except Exception as error:  # damage surfaces from zipfile and NumPy as a dozen unrelated types
             raise ModelFileError(f"it is truncated, damaged, or not a neocort model ({error})") from None
     if version > VERSION:
         raise ModelFileError(f"it has format version {version}, newer than {VERSION}: upgrade neocort")
-    if version != VERSION or header.get("sha256") != _checksum(header.get("model"), arrays):
+    if version != VERSION or header.pop("sha256", None) != _checksum(header, arrays):
         raise ModelFileError("its checksum does not match, so it was altered after it was saved")
-    return header["model"], arrays
+    return header.get("model"), arrays | numbers
 
 
-def _checksum(description: Any, arrays: dict[str, NDArray[Any]]) -> str:
+def _is_number(array: NDArray[Any]) -> bool:
+    """Lone numbers go in the header, since each member of the archive takes time to write and read."""
+    return array.ndim == 0 and array.dtype in (np.int64, np.float64)
+
+
+def _checksum(header: Any, arrays: dict[str, NDArray[Any]]) -> str:
     layout = [(name, arrays[name].dtype.str, arrays[name].shape) for name in sorted(arrays)]
-    digest = hashlib.sha256(json.dumps([description, layout], sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps([header, layout], sort_keys=True).encode())
     for name in sorted(arrays):
         digest.update(arrays[name].tobytes())
     return digest.hexdigest()
