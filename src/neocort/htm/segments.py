@@ -60,7 +60,7 @@ class Segments(Struct):
     used: NDArray[np.int64]  # the step in which it last learned
 
     fired: NDArray[np.uint32]  # scratch: masks of the active synapses, as `listen` last found them
-    overlaps: NDArray[np.uint8]  # scratch: how many active synapses, as the axons count them
+    overlaps: NDArray[np.uint8]  # scratch: how many active synapses, by `listen` or by the axons
     chosen: NDArray[np.int32]  # scratch: a list of segments
 
     def make_room(self, new: int) -> None:
@@ -163,8 +163,8 @@ def reaching(counts: NDArray[np.uint8], block: int, threshold: int) -> int:
 
 
 @compiled
-def listen(layer: Segments, segment: int, active: NDArray[np.uint8]) -> tuple[int, int]:
-    """How many of a segment's synapses come from active cells: all of them, and the connected ones."""
+def listen(layer: Segments, segment: int, active: NDArray[np.uint8]) -> int:
+    """Count a segment's synapses from active cells into `overlaps`, and return how many are connected."""
     potential = connected = 0
     row = unsigned(segment)
     for word in range(layer.fired.shape[1]):
@@ -175,7 +175,8 @@ def listen(layer: Segments, segment: int, active: NDArray[np.uint8]) -> tuple[in
         connected += count_bits(fired & (permanences >= layer.connected))
         if layer.sizes[row] <= (word + 1) * LANES:
             break
-    return potential, connected
+    layer.overlaps[row] = potential
+    return connected
 
 
 @compiled
@@ -292,9 +293,37 @@ def create(layer: Segments, cell: int, step: int) -> int:
         layer.next_blocks[block], layer.first_blocks[column] = layer.first_blocks[column], block
     segment = block * BLOCK + lowest_bit(~reaching(layer.sizes, block, 1))
     layer.cells[segment], layer.born[segment], layer.used[segment] = cell, step, step
+    layer.fired[segment, 0] = layer.overlaps[segment] = 0
     layer.on_cell[cell] += 1
     layer.count += 1
     return segment
+
+
+@compiled
+def clear(layer: Segments) -> None:
+    """Destroy every segment."""
+    for segment in range(layer.blocks_used * BLOCK):
+        if layer.sizes[segment]:
+            _destroy(layer, segment)
+    layer.blocks_used = 0
+    for column in range(len(layer.first_blocks)):
+        layer.first_blocks[column] = NONE
+
+
+@compiled
+def best_overlap(layer: Segments, columns: NDArray[np.int32], born_before: int) -> int:
+    """The highest of `overlaps` among these columns' segments that are old enough."""
+    best = 0
+    for column in columns:
+        block = wide(layer.first_blocks[column])
+        while block != NONE:
+            mask = reaching(layer.overlaps, block, min(best + 1, 255)) & reaching(layer.sizes, block, 1)
+            while mask:
+                segment = block * BLOCK + lowest_bit(mask)
+                mask &= mask - 1
+                best = max(best, wide(layer.overlaps[segment]) * (layer.born[segment] < born_before))
+            block = layer.next_blocks[block]
+    return best
 
 
 @compiled(entry=True)

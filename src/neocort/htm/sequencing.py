@@ -88,6 +88,26 @@ class Memory(Struct):
 
 
 @compiled
+def silence(memory: Memory) -> None:
+    """Make every cell inactive."""
+    for place in range(memory.active_count):
+        memory.is_active[unsigned(memory.active[place])] = 0
+    memory.active_count = memory.winner_count = memory.counted = 0
+
+
+@compiled
+def excite(memory: Memory, cell: int) -> None:
+    """Make an inactive cell active and a winner."""
+    memory.is_active[cell] = 1
+    memory.active[memory.active_count] = memory.winners[memory.winner_count] = cell
+    memory.active_count, memory.winner_count, memory.counted = (
+        memory.active_count + 1,
+        memory.winner_count + 1,
+        0,
+    )
+
+
+@compiled
 def _count_overlaps(memory: Memory) -> None:
     """Count every segment's active synapses through the axons of the active cells."""
     layer = memory.segments
@@ -111,7 +131,7 @@ def _choose_active_segments(memory: Memory, column: int) -> bool:
             segment = block * BLOCK + lowest_bit(mask)
             mask &= mask - 1
             layer.chosen[count] = segment
-            count += listen(layer, segment, memory.is_active)[1] >= threshold
+            count += listen(layer, segment, memory.is_active) >= threshold
         block = layer.next_blocks[block]
     found, memory.chosen_count = count > memory.chosen_count, count
     return found
@@ -128,7 +148,9 @@ def _best_matching_segment(memory: Memory, column: int) -> int:
         while mask:
             segment = block * BLOCK + lowest_bit(mask)
             mask &= mask - 1
-            potential = listen(layer, segment, memory.is_active)[0]
+            if layer.indexed or layer.strengths[segment] < memory.activation_threshold:
+                listen(layer, segment, memory.is_active)  # the others were heard already
+            potential = wide(layer.overlaps[segment])
             if potential > most or (
                 potential == most and (best == NONE or layer.born[segment] < layer.born[best])
             ):
@@ -162,7 +184,6 @@ def _burst(memory: Memory, column: int, learn: bool) -> int:
     winner = _least_used_cell(memory, column) if segment == NONE else wide(layer.cells[segment])
     if segment == NONE and learn and memory.winner_count:
         segment = create(layer, winner, memory.steps)
-        layer.fired[segment, 0] = 0
     if segment != NONE:
         layer.chosen[memory.chosen_count] = segment
         memory.chosen_count += 1
@@ -238,8 +259,7 @@ def _punish(memory: Memory, columns: NDArray[np.int32]) -> None:
 def _activate(memory: Memory, bursts: int) -> None:
     """The chosen segments' cells become the winners; in a bursting column all cells become active."""
     layer, is_active, active, winners = memory.segments, memory.is_active, memory.active, memory.winners
-    for place in range(memory.active_count):
-        is_active[unsigned(active[place])] = 0
+    silence(memory)
     count = 0
     for place in range(memory.chosen_count):
         cell = unsigned(layer.cells[unsigned(layer.chosen[place])])
@@ -255,7 +275,7 @@ def _activate(memory: Memory, bursts: int) -> None:
             active[count] = cell
             count += 1 - is_active[cell]
             is_active[cell] = 1
-    memory.active_count, memory.winner_count, memory.counted = count, winner_count, 0
+    memory.active_count, memory.winner_count = count, winner_count
 
 
 @compiled
@@ -303,5 +323,5 @@ def list_active_segments(memory: Memory) -> int:
         while mask:
             layer.chosen[count] = segment = start + lowest_bit(mask)
             mask &= mask - 1
-            count += listen(layer, segment, memory.is_active)[1] >= memory.activation_threshold
+            count += listen(layer, segment, memory.is_active) >= memory.activation_threshold
     return count
