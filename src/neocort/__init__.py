@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from neocort.core.model import load
     from neocort.core.sdr import SDR
     from neocort.streams.detector import Detector
+    from neocort.streams.fleet import Fleet
     from neocort.streams.sequence_model import SequenceModel
 
 __all__ = [
     "SDR",
     "Detector",
+    "Fleet",
     "InputError",
     "ModelFileError",
     "NeocortError",
@@ -27,6 +29,7 @@ __all__ = [
 # Numba takes a while to import, so each name loads on first use.
 _HOMES = {
     "Detector": "streams.detector",
+    "Fleet": "streams.fleet",
     "SDR": "core.sdr",
     "SDRBatch": "core.batch",
     "SequenceModel": "streams.sequence_model",

@@ -1,23 +1,30 @@
 """`neocort detect`: a score and an alert for each row."""
 
-import sys
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Exit, Option
+
+from neocort.cli.streaming import run_job, stream_command
+
+if TYPE_CHECKING:
+    from neocort.jobs.job import Job
+
+_SENSITIVITY = Option(metavar="X", help="Above 1 finds more, with more false alerts; under 1 the opposite.")
+_ALERTS_ONLY = Option("--alerts-only", help="Write only the rows where an incident starts.")
+_FAIL_ON_ALERT = Option("--fail-on-alert", help="Exit 1 after an alert. Live input ends at its next pause.")
 
 
+@stream_command
 def detect(
-    source: Annotated[Path, Argument(metavar="FILE|FOLDER", help="A table, or a folder of them.")],
-    output: Annotated[Path | None, Option("--output", "-o", help="Where the results go.")] = None,
-    time: Annotated[str | None, Option(metavar="COL", help="The time column.")] = None,
-    value: Annotated[list[str] | None, Option(metavar="COL", help="A column to model.")] = None,
-    ignore: Annotated[list[str] | None, Option(metavar="COL", help="A column to copy.")] = None,
-    sensitivity: Annotated[float, Option(help="Above 1 finds more, with more false alerts.")] = 1.0,
+    job: "Job",
+    sensitivity: Annotated[float, _SENSITIVITY] = 1.0,
+    alerts_only: Annotated[bool, _ALERTS_ONLY] = False,
+    fail_on_alert: Annotated[bool, _FAIL_ON_ALERT] = False,
 ) -> None:
     """Find anomalies: a score, an alert, a status and a cause for each row."""
-    from neocort.files import ReadOptions
-    from neocort.jobs import detect as job
+    from neocort.jobs.detect import DetectionTask
 
-    reading = ReadOptions(time=time, values=tuple(value or ()), ignore=tuple(ignore or ()))
-    job.detect(source, output, reading, sensitivity, lambda line: print(line, file=sys.stderr))
+    task = DetectionTask(sensitivity, alerts_only=alerts_only, until_alert=fail_on_alert, report=job.report)
+    run_job(job, task)
+    if fail_on_alert and task.alerts:
+        raise Exit(1)

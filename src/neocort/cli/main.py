@@ -4,11 +4,14 @@ import sys
 
 import typer
 
+from neocort.cli.demo import demo
 from neocort.cli.detect import detect
 from neocort.cli.evaluate import evaluate
+from neocort.cli.terminal import say
 from neocort.core.errors import NeocortError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(demo)
 app.command()(detect)
 app.command()(evaluate)
 
@@ -23,5 +26,8 @@ def main() -> None:
     try:
         app(prog_name="neocort")
     except (NeocortError, OSError) as error:
-        print(f"neocort: {error}", file=sys.stderr)
+        say(f"neocort: {error}")
+        sys.exit(2)
+    except MemoryError:
+        say("neocort: out of memory")
         sys.exit(2)

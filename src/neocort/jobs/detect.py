@@ -1,32 +1,87 @@
-"""Detection from file to file."""
+"""What is particular to `neocort detect`: its model, its alerts, its summary and its report."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.checks import positive
 from neocort.core.errors import InputError
-from neocort.files import ReadOptions, check_output, list_tables, open_table, open_writer, output_name
-from neocort.streams import Detector
+from neocort.files import Layout
+from neocort.files.source import quoted
+from neocort.jobs.job import Columns, Stream, counted
+from neocort.streams import Detections, Detector
+from neocort.streams.detections import INCIDENT, LEARNING
+from neocort.streams.fleet import Portion
 
 
-def detect(
-    source: Path, output: Path | None, reading: ReadOptions, sensitivity: float, say: Callable[[str], None]
-) -> None:
-    """Score every row of a file, or of each file of a folder."""
-    if source.is_dir():
-        if output is None:
-            raise InputError(f"{source} is a folder: name a folder for its results with -o")
-        for path in list_tables(source):
-            target = output / output_name(path.relative_to(source))
-            target.parent.mkdir(parents=True, exist_ok=True)
-            detect(path, target, reading, sensitivity, say)
-        return
-    if output is not None:
-        check_output(output, source)
-    table = open_table(source, reading, say)
-    say(f"{source}: {table.layout.description}")
-    if table.layout.keys:
-        raise InputError(f"{source}: holds several series; split it by {', '.join(table.layout.keys)}")
-    detector = Detector(fields=table.layout.values, sensitivity=sensitivity)
-    with open_writer(output, newest_first=table.layout.newest_first) as writer:
-        for batch in table.batches():
-            writer.write(batch, detector.run(batch.values, batch.times).columns())
+class DetectionTask:
+    """The task of finding anomalies, for `neocort.jobs.runner.run`."""
+
+    def __init__(
+        self,
+        sensitivity: float = 1.0,
+        *,
+        alerts_only: bool = False,
+        until_alert: bool = False,
+        report: Path | None = None,
+        title: str = "Anomaly report",
+    ) -> None:
+        self.rows = self.alerts = 0
+        self._sensitivity = positive("--sensitivity", sensitivity)
+        self._alerts_only, self._until_alert = alerts_only, until_alert
+        self._statuses: dict[Stream, int] = {}
+        self._path = report
+        if report is not None:
+            from neocort.plots import DetectionReport
+
+            self._report = DetectionReport(title, threshold=1 / (1 + sensitivity))
+
+    @property
+    def answered(self) -> bool:
+        return self._until_alert and self.alerts > 0
+
+    def model(self, layout: Layout) -> Any:
+        if layout.symbols:
+            raise InputError(f"column {quoted(layout.symbols)} holds text, not numbers")
+        return Detector(fields=layout.values, sensitivity=self._sensitivity)
+
+    def select(self, columns: Columns) -> NDArray[np.bool_] | None:
+        return columns["alert"].astype(np.bool_) if self._alerts_only else None
+
+    def observe(self, stream: Stream, portion: Portion, results: Detections) -> None:
+        self.rows += len(results)
+        self.alerts += int(np.count_nonzero(results.alert))
+        self._statuses[stream] = results.status_code[-1]
+        if self._path is not None:
+            numeric = portion.values.dtype != object
+            self._report.add(
+                stream.name,
+                fields=stream.fields if numeric else (),
+                values=portion.values if numeric else np.empty((len(results), 0)),
+                times=portion.times,
+                score=results.score,
+                alert=results.alert,
+                status=results.status_code,
+                causes=results.causes,
+            )
+
+    def finish(self) -> list[str]:
+        streams = f" in {len(self._statuses):,} streams" * (len(self._statuses) > 1)
+        lines = [f"{counted(self.rows, 'row')}{streams}, {counted(self.alerts, 'alert')}"]
+        lines += self._ended(INCIDENT, "still in an incident at the end")
+        lines += self._ended(LEARNING, "still learning at the end, so no alert was possible yet")
+        if self._path is not None and self.rows:
+            self._report.streams = dict(sorted(self._report.streams.items()))
+            self._report.write(self._path)
+            lines.append(f"report written to {self._path}")
+        elif self._path is not None:
+            lines.append(f"no new rows, so {self._path} was not written")
+        return lines
+
+    def _ended(self, status: int, words: str) -> list[str]:
+        names = sorted(stream.name for stream, last in self._statuses.items() if last == status)
+        if len(self._statuses) == 1:
+            return [words] * len(names)
+        return [f"{counted(len(names), 'stream')} {words}: {quoted(names, 3)}"] if names else []

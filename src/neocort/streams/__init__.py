@@ -4,6 +4,16 @@ from neocort.streams.classic import Classic
 from neocort.streams.detections import Detection, Detections
 from neocort.streams.detector import Detector
 from neocort.streams.event_detector import EventDetector
+from neocort.streams.fleet import Fleet
 from neocort.streams.sequence_model import Predictions, SequenceModel
 
-__all__ = ["Classic", "Detection", "Detections", "Detector", "EventDetector", "Predictions", "SequenceModel"]
+__all__ = [
+    "Classic",
+    "Detection",
+    "Detections",
+    "Detector",
+    "EventDetector",
+    "Fleet",
+    "Predictions",
+    "SequenceModel",
+]

@@ -1,0 +1,238 @@
+"""One input, from its batches to its output rows."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.errors import InputError
+from neocort.files import Layout, LiveTable, Table, open_stream, open_table
+from neocort.jobs.job import Console, Job, Key, Stream, Task, counted
+from neocort.jobs.overlap import Mark, Overlap, is_timed
+from neocort.jobs.results import Results, open_results
+from neocort.jobs.rounds import Keys, Round, file_rounds, live_rounds
+from neocort.jobs.state import State, open_state
+from neocort.jobs.stopping import PAUSE, Attended, Stop, Stopped
+from neocort.streams.fleet import Engine, Pool, Portion, ScratchShelf, maker, scatter
+
+_ANSWERED_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all the inputs of a run share."""
+
+    task: Task
+    console: Console
+    stop: Stop
+    engine: Engine
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    """Held round each call of the task."""
+
+
+@dataclass
+class Share:
+    """One key's new rows in a round."""
+
+    rows: NDArray[np.intp]
+    portion: Portion
+    positions: NDArray[np.float64]
+
+
+class Feed:
+    """Gives the rounds of one input to its keys' models, and their results to the output."""
+
+    def __init__(self, job: Job, context: Context, name: str, layout: Layout, state: State | None) -> None:
+        self.skipped = 0
+        self._context, self._name, self._state = context, name, state
+        self._fields = layout.values + layout.symbols
+        with context.lock:
+            model = context.task.model(layout)
+        self._nothing = model.run(np.empty(0, object if layout.symbols else float)).columns()
+        self._pool = Pool(maker(model), state or ScratchShelf(), context.engine, job.memory)
+        self._overlaps: dict[Key, Overlap] = {}
+        self._timed = state is not None and is_timed(layout, job.reading.time is not None)
+        self._keys = Keys(str(job.source or name), state.marks if state else ())
+        self._taken = self._resumed = 0
+        self._digest: str | None = None
+        self._done = 0.0
+        if state is not None:
+            state.hold_to(_settings(layout, model))
+            state.new = self._pool.new
+            self._overlaps = {key: Overlap(mark) for key, mark in state.marks.items()}
+
+    def follow(self, table: LiveTable, stream: Attended, results: Results) -> None:
+        """Answer each line until the stream ends or the run is stopped."""
+        waited = 0.0
+
+        def idle() -> None:
+            nonlocal waited
+            results.checkpoint_if_due()
+            waited += PAUSE * self._context.task.answered
+            if waited >= _ANSWERED_SECONDS:
+                raise Stopped
+
+        stream.idle = idle
+        try:
+            for arrived in live_rounds(table.batches(), self._keys, self._timed):
+                self._take(arrived, results, lambda rows: None)
+                results.checkpoint_if_cheap()
+        except (Stopped, BrokenPipeError):
+            pass
+        except InputError:
+            results.checkpoint()
+            raise
+        results.checkpoint()
+
+    def read(self, table: Table, results: Results, progress: Callable[[float], None]) -> bool:
+        """Go through a file, and return whether its end was reached."""
+        self._find_unfinished(table.path)
+        try:
+            for gathered in file_rounds(table.batches(), self._keys, self._timed, self._context.stop):
+                self._take(gathered, results, self._ticker(gathered, progress))
+        except (Stopped, BrokenPipeError):
+            if not results.resumable:
+                raise
+            results.checkpoint()
+            return False
+        if self._state is not None:
+            self._state.ledger.put("unfinished", self._digest, None)
+        results.checkpoint()
+        return True
+
+    def _find_unfinished(self, path: Path) -> None:
+        """Times cannot always tell where a run was cut off, so the same file goes on by counting rows."""
+        if self._state is not None:
+            with path.open("rb") as file:
+                self._digest = hashlib.file_digest(file, "sha256").hexdigest()
+            self._resumed = self._state.ledger.get("unfinished", self._digest, 0)
+
+    def _ticker(self, gathered: Round, progress: Callable[[float], None]) -> Callable[[int], None]:
+        step = max(gathered.progress - self._done, 0) / max(gathered.rows, 1)
+
+        def tick(rows: int) -> None:
+            self._context.stop.check()
+            self._done += rows * step
+            progress(self._done)
+
+        return tick
+
+    def _take(self, gathered: Round, results: Results, tick: Callable[[int], None]) -> None:
+        shares = list(self._new_shares(gathered))
+        skipped = gathered.rows - sum(len(share.rows) for share in shares)
+        tick(skipped)
+        outcomes = self._pool.run([share.portion for share in shares], last=gathered.last, tick=tick)
+        self._write(gathered, shares, outcomes, results, bool(skipped))
+        self.skipped += skipped
+        self._taken += gathered.rows
+        if self._state is not None:
+            self._accept(self._state, shares)
+        with self._context.lock:
+            for share, outcome in zip(shares, outcomes, strict=True):
+                stream = Stream(self._name, share.portion.key, self._fields)  # type: ignore[arg-type]
+                self._context.task.observe(stream, share.portion, outcome)
+        if not gathered.last:
+            results.checkpoint_if_due()
+
+    def _new_shares(self, gathered: Round) -> Iterator[Share]:
+        for rows, portion, positions in gathered.portions():
+            key: Any = portion.key
+            known = self._overlaps[key].count(positions, portion.values) if key in self._overlaps else 0
+            if self._resumed > self._taken:
+                known = max(known, int(np.searchsorted(rows, self._resumed - self._taken)))
+            if known < len(rows):
+                times = None if portion.times is None else portion.times[known:]
+                yield Share(rows[known:], Portion(key, portion.values[known:], times), positions[known:])
+
+    def _write(
+        self, gathered: Round, shares: list[Share], outcomes: list[Any], results: Results, skipping: bool
+    ) -> None:
+        groups, parts = [share.rows for share in shares], [outcome.columns() for outcome in outcomes]
+        columns = {
+            name: scatter(empty, (part.pop(name) for part in parts), groups, gathered.rows)
+            for name, empty in self._nothing.items()
+        }
+        with self._context.lock:
+            wanted = self._context.task.select(columns)
+        if skipping:
+            new = scatter(np.empty(0, np.bool_), [True] * len(groups), groups, gathered.rows)
+            wanted = new if wanted is None else wanted & new
+        start = 0
+        for batch in gathered.batches():
+            rows = slice(start, start := start + len(batch))
+            sliced = {name: cells[rows] for name, cells in columns.items()}
+            results.write(batch, sliced, None if wanted is None else wanted[rows])
+
+    def _accept(self, state: State, shares: list[Share]) -> None:
+        marks: dict[Any, Mark] = {}
+        for share in shares:
+            key: Any = share.portion.key
+            marks[key] = state.marks.get(key, Mark()).after(share.positions, share.portion.values)
+        state.accept(marks)
+        if self._digest is not None:
+            state.ledger.put("unfinished", self._digest, max(self._taken, self._resumed))
+
+
+def run_live(job: Job, context: Context, source: Any) -> None:
+    """Run a job on a stream of bytes."""
+    name, stream = "standard input", Attended(source, context.stop)
+    with ExitStack() as stack:
+        state = None if job.state is None else stack.enter_context(open_state(job.state))
+        table = open_stream(stream, job.reading, context.console.say)
+        context.console.say(f"{name}: {table.layout.description}")
+        if state is None and job.output is not None and job.output.is_file():
+            context.console.say(
+                f"{job.output}: exists, so it is replaced at the end; --state adds to it at once"
+            )
+        feed = Feed(job, context, name, table.layout, state)
+        feed.follow(table, stream, stack.enter_context(open_results(job.output, state, table.layout, True)))
+    _count_skipped(feed, name, context.console)
+
+
+def run_file(job: Job, context: Context, path: Path, name: str, progress: Callable[[float], None]) -> bool:
+    """Run a job on one file, and return whether its end was reached."""
+    with ExitStack() as stack:
+        state = None if job.state is None else stack.enter_context(open_state(job.state))
+        table = _open_like_state(job, path, state, context.console)
+        context.console.say(f"{path}: {table.layout.description}")
+        feed = Feed(job, context, name, table.layout, state)
+        results = stack.enter_context(open_results(job.output, state, table.layout, False))
+        complete = feed.read(table, results, progress)
+    _count_skipped(feed, str(path), context.console)
+    return complete
+
+
+def _open_like_state(job: Job, path: Path, state: State | None, console: Console) -> Table:
+    """The table, with its columns in the state's order if only their order differs."""
+    table = open_table(path, job.reading, console.say)
+    stored = state.settings if state else {}
+    keys, values = tuple(stored.get("key columns", ())), tuple(stored.get("value columns", ()))
+    found = table.layout.keys, table.layout.values + table.layout.symbols
+    if found != (keys, values) and (set(found[0]), set(found[1])) == (set(keys), set(values)):
+        return open_table(path, replace(job.reading, keys=keys, values=values), console.say)
+    return table
+
+
+def _settings(layout: Layout, model: Any) -> dict[str, Any]:
+    """What must stay the same for a model to go on learning."""
+    description = model.snapshot()[0]
+    return {
+        "input": "one table",
+        "time column": layout.time,
+        "calendar time": layout.calendar,
+        "key columns": list(layout.keys),
+        "value columns": [*layout.values, *layout.symbols],
+        "model": description["class"],
+        **description["parameters"],
+    }
+
+
+def _count_skipped(feed: Feed, name: str, console: Console) -> None:
+    if feed.skipped:
+        console.say(f"{name}: skipped {counted(feed.skipped, 'row')} that the state had already learned")

@@ -1,0 +1,91 @@
+"""What the stream runner is given: where to read and write, what to compute, and whom to tell."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.files import Layout, ReadOptions
+from neocort.streams.fleet import DEFAULT_MEMORY, Portion
+
+Key = tuple[str, ...]
+"""The cells of the key columns. Without any, the only key is `()`."""
+
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """The options that every command over streams has."""
+
+    source: Path | None
+    """A file or a folder. None is standard input."""
+    output: Path | None = None
+    """None is standard output."""
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    state: Path | None = None
+    report: Path | None = None
+    """The task writes it. The runner only checks beforehand that it can."""
+    workers: int | None = None
+    memory: int = DEFAULT_MEMORY
+    """The bytes of models to hold in memory."""
+    scheduler: str | None = None
+
+
+class Stream(NamedTuple):
+    """The rows that one model takes."""
+
+    file: str
+    """Its path below the input folder, or its name."""
+    key: Key
+    fields: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """What to call it. No two streams of a run have the same."""
+        cells = (repr(cell) if not cell or ", " in cell or cell[0] in "'\"" else cell for cell in self.key)
+        return f"{self.file}: {', '.join(cells)}" if self.key else self.file
+
+
+class Task(Protocol):
+    """What is particular to one command. The runner never calls it from two threads at once."""
+
+    @property
+    def answered(self) -> bool:
+        """Whether live input may be left at its next pause."""
+
+    def model(self, layout: Layout) -> Any:
+        """An untrained model for these columns. Each key gets one with its class and parameters.
+
+        Its `run(values, times, learn=True)` returns an object with `columns()`, for no rows too. The
+        values are `(rows, fields)` numbers, or `(rows,)` strings if the layout has symbols.
+        """
+
+    def select(self, columns: Columns) -> NDArray[np.bool_] | None:
+        """Which rows to write, or None for all."""
+
+    def observe(self, stream: Stream, portion: Portion, results: Any) -> None:
+        """See the next rows of a stream, once they are written, with what the model's `run` returned."""
+
+    def finish(self) -> list[str]:
+        """Write any report, and return the lines that sum the run up."""
+
+
+class Console(Protocol):
+    """Standard error."""
+
+    def say(self, line: str) -> None: ...
+
+    def progress(self, share: float) -> None:
+        """Hear how much of the work is done, from 0 to 1."""
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, for a message.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"

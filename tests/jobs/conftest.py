@@ -1,0 +1,18 @@
+import pytest
+
+from neocort.jobs import results, rounds, state
+
+SMALL = (
+    (rounds, "PIECE_CELLS", 150),
+    (rounds, "ROWS_PER_KEY", 60),
+    (state, "JOURNAL_ROWS", 200),
+    (results, "CHECKPOINT_SECONDS", 0),
+    (results, "WORK_PER_CHECKPOINT", 0),
+)
+
+
+@pytest.fixture
+def small_rounds(monkeypatch):
+    """Make a short file take many rounds, checkpoints and model files."""
+    for setting in SMALL:
+        monkeypatch.setattr(*setting)

@@ -1,0 +1,93 @@
+import os
+import signal
+import time
+
+import pytest
+
+from tests.jobs.commands import SPIKE, detect, neocort, refusal, saved, series, started
+
+LINES = series(700).write_csv().encode().splitlines(keepends=True)
+
+
+def converse(process, lines):
+    """Send each line only once the last is answered. The first is a header."""
+    process.stdin.write(lines[0])
+    answers = []
+    for line in lines[1:]:
+        process.stdin.write(line)
+        answers += [process.stdout.readline() for _ in range(1 if answers else 2)]
+    return b"".join(answers).decode()
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return detect(saved(series(700), tmp_path_factory.mktemp("live") / "in.csv")).out
+
+
+def rest(state, start):
+    text = b"".join([LINES[0], *LINES[start:]]).decode()
+    return detect("-", "--state", state, stdin=text).out.partition("\n")[2]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_each_line_is_answered_and_a_signal_ends_it_cleanly(tmp_path, whole, number):
+    with started("-", "--state", tmp_path / "state") as process:
+        first = converse(process, LINES[:600])
+        assert "in use by another process" in refusal("-", "--state", tmp_path / "state")
+        process.stdin.write(LINES[600][:-3])  # Half a line is no row.
+        process.send_signal(number)
+        process.send_signal(number)
+        assert process.wait() == 0
+        assert b"599 rows" in process.stderr.read()
+    assert first + rest(tmp_path / "state", 600) == whole
+
+
+def test_a_closed_pipe_saves_the_rows_that_were_answered(tmp_path, whole):
+    with started("-", "--state", tmp_path / "state") as process:
+        first = converse(process, LINES[:20])
+        process.stdout.close()
+        process.stderr.close()
+        process.stdin.write(LINES[20])
+        assert process.wait() == 0
+    assert first + rest(tmp_path / "state", 1) == whole
+
+
+def test_a_kill_loses_no_earlier_line_though_none_comes_again(tmp_path, whole):
+    output = tmp_path / "out.csv"
+    with started("-", "--state", tmp_path / "state", "-o", output) as process:
+        for sent, lines in ((30, LINES[:30]), (31, LINES[30:31])):
+            process.stdin.write(b"".join(lines))
+            while not output.exists() or output.read_bytes().count(b"\n") < sent:
+                assert process.poll() is None
+                time.sleep(0.005)
+    text = b"".join([LINES[0], *LINES[30:]]).decode()  # Only the line that was under way is sent again.
+    detect("-", "--state", tmp_path / "state", "-o", output, stdin=text)
+    assert output.read_text() == whole
+
+
+def test_fail_on_alert_does_not_wait_for_the_end_of_input():
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as stdin, os.fdopen(writing, "w") as source:
+        source.write(series().write_csv())
+        source.flush()
+        ran = neocort("detect", "-", "--fail-on-alert", "--alerts-only", stdin=stdin)
+    assert ran.status == 1
+    assert series()["time"][SPIKE] in ran.table["time"]
+
+
+def test_an_unreadable_cell_is_reported_and_the_stream_goes_on():
+    ran = detect("-", stdin="value\n1\n2\n3\noops\n4\n")
+    assert "line 5, column 'value'" in ran.err
+    assert ran.table["value"].to_list() == [1, 2, 3, None, 4]
+
+
+def test_keys_are_as_in_a_file(tmp_path):
+    frame = series(100, ["a", "b"])
+    assert (
+        detect("-", "--key", "host", stdin=frame.write_csv()).out
+        == detect(saved(frame, tmp_path / "a.csv")).out
+    )
+
+
+def test_empty_input_is_refused():
+    assert "has no data rows" in refusal("-")

@@ -1,0 +1,130 @@
+"""The commit protocol, under real signals and real write errors."""
+
+import gzip
+import random
+import signal
+
+import polars as pl
+import pytest
+
+from tests.jobs import victim
+from tests.jobs.commands import detect, refusal, saved, series, started
+
+
+def content(path):
+    if path.suffix == ".parquet":
+        return pl.read_parquet(path).rows()
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+PHASES = [
+    ("open_state",),
+    ("_take", "_write"),
+    ("_take", "_take", "_write"),
+    ("_keeping",),
+    ("_take", "_take", "_accept"),
+    ("_take", "_take", "checkpoint_if_due"),
+]
+INPUTS = {
+    "one stream": lambda: series(900),
+    "fleet": lambda: series(400, keys=["a", "b", "c"]),
+    "no times": lambda: series(900).drop("time"),
+    "repeated times": lambda: series(900).with_columns(pl.col("time").str.slice(0, 10)),
+    "newest first": lambda: series(900).reverse(),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("one stream", "out.csv"),
+        ("one stream", "out.parquet"),
+        ("fleet", "out.csv.gz"),
+        ("no times", "out.jsonl"),
+        ("repeated times", "out.csv"),
+        ("newest first", "out.csv"),
+    ],
+)
+def test_reruns_after_kills_equal_one_run(tmp_path, kind, name):
+    source = saved(INPUTS[kind](), tmp_path / "in.csv")
+    detect(source, "-o", tmp_path / f"whole-{name}")
+    arguments = source, "-o", tmp_path / name, "--state", tmp_path / "state"
+    chance, log = random.Random(kind + name), tmp_path / "log"
+    for since in PHASES:
+        moment = chance.randrange(1, 25)
+        status = victim.run(*arguments, log=log, signal=signal.SIGKILL, moment=moment, since=since)
+        assert status == -signal.SIGKILL, log.read_text()
+    assert ("skipped" in detect(*arguments).err) == (kind != "newest first")
+    assert content(tmp_path / name) == content(tmp_path / f"whole-{name}")
+    assert len(list((tmp_path / "state").glob("models/*"))) <= (3 if kind == "fleet" else 1)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_what_is_done(tmp_path, number):
+    source, log = saved(series(900), tmp_path / "in.csv"), tmp_path / "log"
+    arguments = source, "-o", tmp_path / "out.csv", "--state", tmp_path / "state"
+    assert victim.run(*arguments, log=log, signal=number, moment=40) == 128 + number
+    assert "run it again" in log.read_text()
+    done = pl.read_csv(tmp_path / "out.csv").height
+    assert 0 < done < 900
+    assert f"skipped {done} rows" in detect(*arguments).err
+    assert (tmp_path / "out.csv").read_text() == detect(source).out
+
+
+def test_a_signal_without_state_leaves_the_earlier_output(tmp_path):
+    source, output = saved(series(900), tmp_path / "in.csv"), tmp_path / "results" / "out.csv"
+    saved(series(3), output)
+    assert victim.run(source, "-o", output, log=tmp_path / "log", signal=signal.SIGTERM, moment=2) == 143
+    assert pl.read_csv(output).height == 3
+    assert list(output.parent.iterdir()) == [output]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_full_disk_is_one_line_and_loses_nothing(tmp_path, name):
+    whole = series(1500).with_columns(note=pl.int_range(1500).hash().cast(pl.String) + "x" * 200)
+    source, log = saved(whole, tmp_path / "in.csv"), tmp_path / "log"
+    arguments = source, "--ignore", "note", "-o", tmp_path / name, "--state", tmp_path / "state"
+    for room in (500, 5_000, 15_000, 30_000, 45_000):
+        assert victim.run(*arguments, log=log, file_bytes=room) == 2
+        assert "cannot be written" in log.read_text().splitlines()[-1]
+    detect(*arguments)
+    detect(source, "--ignore", "note", "-o", tmp_path / f"whole-{name}")
+    assert content(tmp_path / name) == content(tmp_path / f"whole-{name}")
+
+
+def test_a_closed_pipe_ends_a_file_quietly_and_a_rerun_gives_the_rest(tmp_path):
+    source = saved(series(3000), tmp_path / "in.csv")
+    with started(source, "--state", tmp_path / "state") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.wait() == 0
+        assert b"Error" not in process.stderr.read()
+    assert detect(source, "--state", tmp_path / "state").table.height == 3000
+
+
+@pytest.mark.usefixtures("small_rounds")
+def test_a_bad_cell_leaves_the_earlier_output_whole(tmp_path):
+    output = tmp_path / "out.csv"
+    detect(saved(series(50), tmp_path / "a.csv"), "-o", output, "--state", tmp_path / "state")
+    before = output.read_bytes()
+    bad = tmp_path / "b.csv"
+    bad.write_text(series(90).write_csv() + "2025-01-01T00:00:00,oops\n")
+    for state in ([], ["--state", tmp_path / "state"]):
+        assert "line 92, column 'value'" in refusal(bad, "-o", output, *state)
+        assert output.read_bytes() == before
+
+
+def test_rows_that_others_add_between_runs_are_never_cut(tmp_path):
+    output, first, second = tmp_path / "out.csv", ["--state", tmp_path / "1"], ["--state", tmp_path / "2"]
+    detect(saved(series(10), tmp_path / "in.csv"), "-o", output, *first)
+    detect(tmp_path / "in.csv", "-o", output, *second)
+    detect(saved(series(15), tmp_path / "in.csv"), "-o", output, *first)
+    assert pl.read_csv(output).height == 25
+
+
+def test_a_rotated_output_starts_again_with_a_header(tmp_path):
+    arguments = "-o", tmp_path / "out.csv", "--state", tmp_path / "state"
+    detect(saved(series(10), tmp_path / "in.csv"), *arguments)
+    (tmp_path / "out.csv").unlink()
+    detect(saved(series(15), tmp_path / "in.csv"), *arguments)
+    assert pl.read_csv(tmp_path / "out.csv")["time"].equals(series(15)["time"][10:])
