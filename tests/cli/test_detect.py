@@ -4,11 +4,12 @@ import pty
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
 from neocort.cli import terminal
-from tests.jobs.commands import SPIKE, detect, neocort, saved, scores_alone, series
+from tests.jobs.commands import SPIKE, detect, neocort, refusal, saved, scores_alone, series
 
 
 @pytest.fixture
@@ -107,3 +108,18 @@ def test_help_imports_nothing_heavy():
     imported = {line.split()[-1] for line in subprocess.run(command, capture_output=True).stderr.splitlines()}
     assert b"typer" in imported
     assert not imported & {b"numpy", b"polars", b"numba"}
+
+
+def test_a_text_column_finds_an_event_out_of_order_with_keys_state_and_live_input(tmp_path):
+    events = np.array(["open", "read", "close"] * 300, object).repeat(2)
+    events[[40, 1604]] = None, "open"
+    frame = series(900, ["a", "b"]).with_columns(event=pl.Series(events.tolist()))
+    options = "--value", "event", "--key", "host"
+    whole = detect(saved(frame, tmp_path / "in.csv"), *options, "--report", tmp_path / "report.html")
+    assert "event: 'open' out of order" in whole.table["cause"][1604]
+    options += "--state", tmp_path / "state", "-o", tmp_path / "out.csv"
+    detect("-", *options, stdin=frame[:301].write_csv())
+    for rows in (1500, 1800):
+        detect(saved(frame[:rows], tmp_path / "in.csv"), *options)
+    assert (tmp_path / "out.csv").read_text() == whole.out
+    assert "modelled alone" in refusal(tmp_path / "in.csv", "--value", "event", "--value", "value")

@@ -11,6 +11,7 @@ import pytest
 import neocort
 from neocort import Detector, Fleet, InputError, ModelFileError, ParameterError
 from neocort.core.model import rebuild
+from neocort.streams import EventDetector
 
 NAMES = ["a", "../b", "/c"]
 ROWS = 4500
@@ -127,3 +128,11 @@ def test_a_forged_list_of_keys_is_refused(index):
     description, arrays = fleet.snapshot()
     with pytest.raises(ModelFileError):
         rebuild(description, arrays | {"index": np.frombuffer(index, np.uint8)})
+
+
+def test_a_fleet_of_event_detectors():
+    events = np.array(["open", "read", "close"] * 300).repeat(2)
+    events[1604] = "open"
+    results = through_file(Fleet(EventDetector())).run(events, keys=[0, 1] * 900)
+    assert results.score[::2].tolist() == EventDetector().run(events[::2]).score.tolist()
+    assert list(results.causes) == [1604]

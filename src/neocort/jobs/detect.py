@@ -11,7 +11,7 @@ from neocort.core.errors import InputError
 from neocort.files import Layout
 from neocort.files.source import quoted
 from neocort.jobs.job import Columns, Stream, counted
-from neocort.streams import Detections, Detector
+from neocort.streams import Detections, Detector, EventDetector
 from neocort.streams.detections import INCIDENT, LEARNING
 from neocort.streams.fleet import Portion
 
@@ -43,9 +43,12 @@ class DetectionTask:
         return self._until_alert and self.alerts > 0
 
     def model(self, layout: Layout) -> Any:
-        if layout.symbols:
-            raise InputError(f"column {quoted(layout.symbols)} holds text, not numbers")
-        return Detector(fields=layout.values, sensitivity=self._sensitivity)
+        if not layout.symbols:
+            return Detector(fields=layout.values, sensitivity=self._sensitivity)
+        if len(layout.symbols + layout.values) > 1:
+            text = quoted(layout.symbols[:1])
+            raise InputError(f"column {text} holds text, which is modelled alone: make it the only --value")
+        return EventDetector(fields=layout.symbols, sensitivity=self._sensitivity)
 
     def select(self, columns: Columns) -> NDArray[np.bool_] | None:
         return columns["alert"].astype(np.bool_) if self._alerts_only else None

@@ -23,7 +23,9 @@ from neocort.core.errors import InputError, ModelFileError
 from neocort.core.model import Model, load, rebuild
 from neocort.core.struct import Arrays, take
 from neocort.core.times import as_times
+from neocort.htm.vocabulary import as_labels
 from neocort.streams.detector import Detector
+from neocort.streams.event_detector import EventDetector
 from neocort.streams.stream_model import StreamModel
 
 DEFAULT_MEMORY = 2 * 2**30
@@ -255,7 +257,7 @@ class Fleet(Model[Any]):
     memory: int = DEFAULT_MEMORY
 
     def _checked(self) -> dict[str, Any]:
-        require(isinstance(self.model, StreamModel), "model must be a model of streams, such as Detector()")
+        require(isinstance(self.model, StreamModel | EventDetector), "model must be one such as Detector()")
         workers = None if self.workers is None else whole("workers", self.workers, 1)
         return {"model": maker(self.model)(), "workers": workers, "memory": whole("memory", self.memory, 0)}
 
@@ -308,7 +310,8 @@ class Fleet(Model[Any]):
             return join_frame(values, self._run(nothing, numbers, dated, learn, row_keys).columns())
 
     def _run(self, nothing: Any, values: Any, times: Any, learn: bool, keys: Any) -> Any:
-        values = as_floats(values)
+        events = isinstance(self.model, EventDetector)
+        values = np.array(as_labels(values, "events"), object) if events else as_floats(values)
         times = None if times is None else as_times(times).view("datetime64[us]")
         numbers = numbering()
         groups = group_rows(np.fromiter(map(numbers.__getitem__, _row_keys(keys)), np.int64))
