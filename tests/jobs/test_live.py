@@ -1,11 +1,15 @@
+import io
 import os
 import signal
 import time
 
+import numpy as np
 import pytest
 
+from neocort.files import ReadOptions, open_stream, open_writer
 from tests.jobs.commands import SPIKE, detect, neocort, refusal, saved, series, started
 
+OPTIONS = ReadOptions(ignore=("note",))
 LINES = series(700).write_csv().encode().splitlines(keepends=True)
 
 
@@ -91,3 +95,20 @@ def test_keys_are_as_in_a_file(tmp_path):
 
 def test_empty_input_is_refused():
     assert "has no data rows" in refusal("-")
+
+
+def test_a_row_is_written_alike_alone_and_in_a_batch():
+    batch = next(open_stream(io.BytesIO(b"note,value\n" + b'"=a,b",-1\n,2\n' * 6), OPTIONS, print).batches())
+    results = {
+        "small": np.resize([1e-5, 1.5e-10, np.nan, 1e22, 0.1, np.inf], 12),
+        "single": np.full(12, 0.1, np.float32),
+        "count": np.arange(-6, 6, dtype=np.int8),
+        "flag": np.arange(12) > 3,
+        "text": ["@x", None, "", 'a"b'] * 3,
+    }
+    together, alone = io.BytesIO(), io.BytesIO()
+    with open_writer(together) as one, open_writer(alone) as other:
+        one.write(batch, results)
+        for rows in map(slice, range(12), range(1, 13)):
+            other.write(batch.take(rows), {name: cells[rows] for name, cells in results.items()})
+    assert alone.getvalue() == together.getvalue()

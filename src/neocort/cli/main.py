@@ -1,5 +1,7 @@
 """The command's entry point. Each subcommand lives in a module of its own."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -23,6 +25,9 @@ def _neocort() -> None:
 
 def main() -> None:
     """Run the command. Bad input ends in one line on standard error and exit status 2."""
+    # Numba and Polars load many objects that live to the end: searching them for garbage is wasted.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="neocort")
     except (NeocortError, OSError) as error:

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -49,6 +49,13 @@ class Delimited:
         safe = [_defused_column(cells) if cells.dtype == pl.String else cells for cells in columns]
         pl.DataFrame(safe).write_csv(buffer, include_header=False, separator=self.separator)
         return buffer.getvalue()
+
+    def few_rows(self, frame: pl.DataFrame, added: Iterable[Any]) -> bytes | None:
+        """What `rows` gives for a few rows of text and their results, without building a frame of them."""
+        if frame.height > _FEW_ROWS or any(dtype != pl.String for dtype in frame.dtypes):
+            return None
+        columns = [*map(_texts, frame.get_columns()), *map(_result_texts, added)]
+        return "".join(map(self._line, zip(*columns, strict=True))).encode()
 
     def continues(self, first_line: bytes, columns: list[str]) -> bool:
         return first_line == self.header(columns).splitlines(keepends=True)[0]
@@ -108,6 +115,17 @@ def _texts(cells: pl.Series) -> list[str | None]:
     if cells.dtype == pl.String:
         return [cell and _defused(cell) for cell in cells.to_list()]
     return cells.cast(pl.String).to_list()
+
+
+def _result_texts(cells: Any) -> list[str | None]:
+    kind = cells.dtype.char if isinstance(cells, np.ndarray) else "O"
+    if kind in np.typecodes["AllInteger"]:
+        return list(map(str, cells.tolist()))
+    if kind == "d":
+        return _texts(pl.Series([cell if cell == cell else None for cell in cells.tolist()]))
+    if isinstance(cells, list) and all(cell is None or isinstance(cell, str) for cell in cells):
+        return [cell and _defused(cell) for cell in cells]
+    return _texts(_flattened(pl.Series(cells, nan_to_null=True)))
 
 
 def _flattened(cells: pl.Series) -> pl.Series:

@@ -3,11 +3,11 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Literal, Protocol
+from typing import IO, Any, Literal, Protocol
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -15,7 +15,7 @@ from polars.io.plugins import register_io_source
 from neocort.core.atomic import replacing
 from neocort.core.errors import InputError
 from neocort.files import limits, parquet
-from neocort.files.rendering import Rendering
+from neocort.files.rendering import Delimited, Rendering
 from neocort.files.source import naming, quoted
 from neocort.files.spool import Spool
 
@@ -47,6 +47,18 @@ class TextSink:
         if not self._started:
             data = self._opening(frame.columns) + data
             self._started = True
+        self._send(data)
+
+    def write_few(self, frame: pl.DataFrame, added: Iterable[Any]) -> bool:
+        """Write a live row the short way, if there is one."""
+        if self._started and isinstance(self._rendering, Delimited):
+            data = self._rendering.few_rows(frame, added)
+            if data is not None:
+                self._send(data)
+                return True
+        return False
+
+    def _send(self, data: bytes) -> None:
         rest = memoryview(gzip.compress(data, compresslevel=1, mtime=0) if self._packed else data)
         while rest:
             rest = rest[self._file.write(rest) :]

@@ -35,12 +35,18 @@ class Writer:
     def __init__(self, sink: Sink, name: str, held: Spool | None) -> None:
         self.typed = sink.typed
         """Whether the format stores types: pass it to `Batch.beside` for `write_frame`."""
+        self.grows = isinstance(sink, TextSink)
+        """Whether rows are added as they come, which makes a checkpoint cheap."""
         self._sink = sink
         self._name = name
         self._held = held
 
     def write(self, batch: Batch, results: Results) -> None:
         """Write a batch's own columns, then the results. An empty batch still gives a header."""
+        if self._held is None and isinstance(self._sink, TextSink):
+            with _explaining(self._name):
+                if self._sink.write_few(batch.frame, results.values()):
+                    return
         self.write_frame(batch.beside(results, typed=self.typed))
 
     def write_frame(self, frame: pl.DataFrame) -> None:

@@ -37,7 +37,6 @@ class Results:
         """Whether the rows so far can be kept if the run ends early."""
         self._writer, self._state = writer, state
         self._name = None if state is None or file is None else _name(state, file)
-        self._rewritten = file is not None and file.suffix.lower() in (".parquet", ".pq")
         self._started = self._changed = False
         self._due = time.monotonic() + CHECKPOINT_SECONDS
 
@@ -69,12 +68,13 @@ class Results:
 
     def checkpoint_if_cheap(self) -> None:
         """For rows that may never come again."""
-        if self._state is not None and not self._rewritten:
+        if self._state is not None and self._writer.grows:
             self.checkpoint(durable=False)
 
-    def _text(self, name: str, cells: NDArray[np.object_]) -> pl.Series:
+    def _text(self, name: str, cells: NDArray[np.object_]) -> pl.Series | list[str | None]:
+        """In CSV, no text is an empty cell and not a pair of quotes."""
         texts = cells.tolist()
-        return pl.Series(name, texts if self._writer.typed else [text or None for text in texts], pl.String)
+        return pl.Series(name, texts, pl.String) if self._writer.typed else [text or None for text in texts]
 
 
 @contextmanager

@@ -42,7 +42,10 @@ class Keys:
         if not batch.layout.keys:
             self.listed = [()]
             return np.zeros(len(batch), np.int32)
-        keys = list(zip(*(cells.to_list() for cells in batch.keys.get_columns()), strict=True))
+        columns = [batch.frame.get_column(name) for name in batch.layout.keys]
+        if any(cells.dtype != pl.String or cells.has_nulls() for cells in columns):
+            columns = batch.keys.get_columns()
+        keys = list(zip(*(cells.to_list() for cells in columns), strict=True))
         numbers = np.fromiter(map(self._numbers.__getitem__, keys), np.int32, len(keys))
         if len(self._numbers) > len(self.listed):
             for row in np.flatnonzero(numbers >= len(self.listed)).tolist():
