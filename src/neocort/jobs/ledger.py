@@ -60,6 +60,7 @@ class Ledger:
         self._database.commit()
         execute("PRAGMA journal_mode = WAL")
         execute("PRAGMA synchronous = NORMAL")
+        execute("PRAGMA wal_autocheckpoint = 0")  # It would hold up a live row. A durable commit does it.
 
     def get(self, kind: str, key: Any, default: Any = None) -> Any:
         """The value that `put` gave a key."""
