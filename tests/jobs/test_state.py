@@ -56,7 +56,8 @@ def test_skipped_rows_are_counted_and_the_header_is_still_written(tmp_path, stat
     source = saved(series(40), tmp_path / "in.csv")
     detect(source, "--state", state)
     again = detect(source, "--state", state)
-    assert "skipped 40 rows" in again.err
+    assert "skipped 40 rows that the state had learned (its latest time was 2024-03-01T03:15:00)" in again.err
+    assert "skipping rows" in detect("-", "--state", state, stdin=source.read_text()).err
     assert again.out == "time,value,anomaly_score,alert,status,cause\n"
 
 

@@ -31,7 +31,8 @@ def main() -> None:
     try:
         app(prog_name="neocort")
     except (NeocortError, OSError) as error:
-        say(f"neocort: {error}")
+        named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        say(f"neocort: {named or error}")
         sys.exit(2)
     except MemoryError:
         say("neocort: out of memory")

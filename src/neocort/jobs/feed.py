@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.files import Layout, LiveTable, Table, open_stream, open_table
 from neocort.jobs.job import Console, Job, Key, Stream, Task, counted
-from neocort.jobs.overlap import Mark, Overlap, is_timed
+from neocort.jobs.overlap import Mark, Overlap, is_timed, reach_of
 from neocort.jobs.results import Results, open_results
 from neocort.jobs.rounds import Keys, Round, file_rounds, live_rounds
 from neocort.jobs.state import State, open_state
@@ -62,6 +62,8 @@ class Feed:
         self._taken = self._resumed = 0
         self._digest: str | None = None
         self._done = 0.0
+        self._live = job.source is None
+        self.reach = reach_of(state.marks.values(), layout) if state and self._timed else ""
         if state is not None:
             state.hold_to(_settings(layout, model))
             state.new = self._pool.new
@@ -129,6 +131,8 @@ class Feed:
         tick(skipped)
         outcomes = self._pool.run([share.portion for share in shares], last=gathered.last, tick=tick)
         self._write(gathered, shares, outcomes, results, bool(skipped))
+        if skipped and not self.skipped and self._live:  # The count may be a long time coming.
+            self._context.console.say(f"{self._name}: skipping rows that the state has learned{self.reach}")
         self.skipped += skipped
         self._taken += gathered.rows
         if self._state is not None:
@@ -235,4 +239,4 @@ def _settings(layout: Layout, model: Any) -> dict[str, Any]:
 
 def _count_skipped(feed: Feed, name: str, console: Console) -> None:
     if feed.skipped:
-        console.say(f"{name}: skipped {counted(feed.skipped, 'row')} that the state had already learned")
+        console.say(f"{name}: skipped {counted(feed.skipped, 'row')} that the state had learned{feed.reach}")

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +71,15 @@ def is_timed(layout: Layout, chosen: bool) -> bool:
         or chosen
         or not (names.is_made_up(layout.time) or names.means_row_number(layout.time))
     )
+
+
+def reach_of(marks: Iterable[Mark], layout: Layout) -> str:
+    """For a message, the latest time learned. A wrong one far ahead would explain why rows are skipped."""
+    latest = max((mark.latest for mark in marks if mark.latest is not None), default=None)
+    if latest is None:
+        return ""
+    shown = np.datetime64(int(latest // 1e6), "s") if layout.calendar else f"{latest:.15g}"
+    return f" (its latest time was {shown})"
 
 
 def positions_of(batch: Batch) -> NDArray[np.float64]:

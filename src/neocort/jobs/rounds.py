@@ -25,6 +25,8 @@ KEY_CHARACTERS = 4096
 PIECE_CELLS = 2**16  # about a second's work, between which a run can stop or save
 ROWS_PER_KEY = 2**13
 ROUND_CELLS = 2**24
+HELD_BYTES = 2**28
+_VIEW_BYTES = 16  # what Polars takes for each text beyond its own estimate
 
 
 class Keys:
@@ -65,7 +67,7 @@ class Keys:
 
 
 class Round:
-    """Consecutive batches. The cells that are only repeated in the output wait on disk, but for the first."""
+    """Consecutive batches. Beyond `HELD_BYTES`, the cells that the output repeats wait on disk."""
 
     def __init__(self, keys: Keys) -> None:
         self.rows = 0
@@ -77,6 +79,7 @@ class Round:
         self._numbers: list[NDArray[np.int32]] = []
         self._values: list[NDArray[Any]] = []
         self._positions: list[NDArray[np.float64]] = []
+        self._bytes = 0.0
         self._spool: Spool | None = None
 
     def add(self, batch: Batch, timed: bool) -> NDArray[np.int32]:
@@ -85,7 +88,8 @@ class Round:
         self._values.append(batch.symbols.to_series().to_numpy() if batch.layout.symbols else batch.values)
         if timed:
             self._positions.append(positions_of(batch))
-        if self._batches:
+        self._bytes += batch.frame.estimated_size() + _VIEW_BYTES * len(batch) * batch.frame.width
+        if self._batches and self._bytes > HELD_BYTES:
             self._spool = Spool() if self._spool is None else self._spool
             self._spool.add(batch.frame)
             batch = replace(batch, frame=pl.DataFrame())
@@ -105,12 +109,15 @@ class Round:
             yield rows, portion, positions[rows] if self._positions else positions[: len(rows)]
 
     def batches(self) -> Iterator[Batch]:
-        yield self._batches[0]
+        held = len(self._batches) - len(self._spool or ())
+        yield from self._batches[:held]
         if self._spool is not None:
-            for batch, frame in zip(self._batches[1:], self._spool.forwards(), strict=True):
+            for batch, frame in zip(self._batches[held:], self._spool.forwards(), strict=True):
                 yield replace(batch, frame=frame)
 
     def close(self) -> None:
+        """Make room for the next round."""
+        self._batches, self._numbers, self._values, self._positions = [], [], [], []
         if self._spool is not None:
             self._spool.close()
 

@@ -1,12 +1,15 @@
 """The stream runner: any model of streams over a file, a folder or live input."""
 
+import errno
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from neocort.core.errors import InputError, NeocortError
+from neocort.files import OutputError
 from neocort.jobs.feed import Context, run_file, run_live
 from neocort.jobs.job import Console, Job, Task, counted
 from neocort.jobs.paths import check_paths, plan_folder
@@ -29,7 +32,13 @@ def run(job: Job, task: Task, console: Console, stop: Stop | None = None) -> int
             complete, kept = _run(job, Context(task, console, stop, engine)), True
     except (Stopped, BrokenPipeError):
         complete = job.source is None
-    if not complete and stop.signal is not None:
+    except OSError as error:  # The output and the state explain their own failures.
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or error.filename:
+            raise
+        raise OutputError(
+            f"{tempfile.gettempdir()}: {error.strerror}; set TMPDIR to a roomier folder"
+        ) from None
+    if not complete and (stop.signal or job.report):
         resumes = job.state is not None
         console.say(
             "stopped early; " + ("run it again to go on" if resumes else "the results are not complete")

@@ -105,13 +105,15 @@ class Engine:
     def __init__(self, workers: int | None = None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.threads = workers or cores or 1
+        self._turns = threading.Semaphore(self.threads)  # Several pools may share the engine.
 
     def bundles(self, portions: Sequence[Portion]) -> list[Sequence[Portion]]:
         """The portions in the groups that are worth one piece of work."""
         return [[portion] for portion in portions]
 
     def do(self, work: Work) -> list[tuple[Any, Any]]:
-        return work.do()
+        with self._turns:
+            return work.do()
 
 
 @dataclasses.dataclass
