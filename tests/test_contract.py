@@ -13,6 +13,7 @@ import pytest
 import neocort
 from neocort import SDR, Detector, InputError, ModelFileError, ParameterError, SequenceModel
 from neocort.core.model import rebuild
+from neocort.encoders import DeltaEncoder, RandomScalarEncoder
 from neocort.htm import AnomalyLikelihood, Classifier, Predictor, SpatialPooler, TemporalMemory
 from neocort.streams import EventDetector
 
@@ -151,6 +152,14 @@ CASES = {
         lambda ranking: [list(map(ranked, *row)) for row in zip(*ranking, strict=True)],
         lambda forecasts: [list(chances.items()) for chances in forecasts.values()],
         {"horizons": (1, 0)},
+    ),
+    "delta encoder": Case(
+        lambda: DeltaEncoder(RandomScalarEncoder(0.01)),
+        lambda: [float(value[0]) for value, _ in readings()],
+        lambda model, rows: list(model.encode(rows)),
+        lambda model, row: model.encode(row),
+        "no number",
+        {"encoder": None},
     ),
     "sequence model": sequence_model(),
     "event detector": event_detector(),

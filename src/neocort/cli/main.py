@@ -9,6 +9,7 @@ import typer
 from neocort.cli.demo import demo
 from neocort.cli.detect import detect
 from neocort.cli.evaluate import evaluate
+from neocort.cli.experiment import experiment
 from neocort.cli.terminal import say
 from neocort.core.errors import NeocortError
 
@@ -16,6 +17,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command()(demo)
 app.command()(detect)
 app.command()(evaluate)
+app.command()(experiment)
 
 
 @app.callback()

@@ -45,7 +45,7 @@ class SymbolModel(LabelModel[State]):
         require(columns * cells_per_column <= 2**24, f"columns x cells_per_column must be at most {2**24:,}")
         return {
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
-            "layers": whole("layers", self.layers, 2, 32),
+            "layers": whole("layers", self.layers, 3, 32),
             "columns": columns,
             "cells_per_column": cells_per_column,
             "max_symbols": whole("max_symbols", self.max_symbols, 2, MOST_SYMBOLS),
@@ -71,8 +71,8 @@ class SequenceModel(SymbolModel[Sequences]):
 
     Args:
         seed: Decides each symbol's columns, and the memories' random choices.
-        layers: The number of temporal memories. All but the last hold a context of fixed length,
-            from 1 symbol up; the last holds any longer one.
+        layers: The number of temporal memories. The last two hold contexts of any length, and
+            the others one of fixed length, from 1 symbol up.
         columns: The columns of each memory. A symbol has 20.
         cells_per_column: How many contexts of one symbol a memory can hold. With `columns`, it is
             the cap on memory: a new context then takes cells from the others.

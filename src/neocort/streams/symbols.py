@@ -1,8 +1,10 @@
 """The sequence model's step: layers of temporal memory that hold ever longer contexts.
 
 The first layer's assembly stands for the latest symbol. Each later layer hears the one before it, a
-step late, and so reaches one symbol further back. The last layer also hears itself, as a plain
-temporal memory does, and reaches back without limit. Where a long context is new, shorter ones predict.
+step late, and so reaches one symbol further back. The last two also hear themselves, as a plain temporal
+memory does: the last for as long as it recognises the stream, and the other, the phrase layer, only
+until a symbol is a surprise. Each random branch multiplies the last layer's contexts, but not the
+phrase layer's, which therefore come to be well known. Where a long context is new, shorter ones predict.
 """
 
 import math
@@ -21,6 +23,7 @@ from neocort.htm.vocabulary import MISSING, Labelled
 from neocort.streams.assemblies import ACTIVE, Layer, activate, layer, silence
 from neocort.streams.tallies import count_of, occupied, record, shares
 
+_EXPECTED = 0.8  # a symbol with less probability than this starts a phrase
 _MOST_SIGHTINGS = 1e6  # at this, the symbols' frequencies are halved
 
 
@@ -137,7 +140,7 @@ def _count(state: Sequences, symbol: int) -> None:
 
 
 @compiled
-def _advance(state: Sequences, symbol: int, learn: bool) -> None:
+def _advance(state: Sequences, symbol: int, expected: bool, learn: bool) -> None:
     """Activate each layer's assembly, the last first, since each hears how the one before it was."""
     last = len(state.layers) - 1
     if symbol >= 0:
@@ -145,7 +148,8 @@ def _advance(state: Sequences, symbol: int, learn: bool) -> None:
         scatter(state.codes[symbol] * ACTIVE, len(state.layers[0].alive), ~state.seed, state.inputs)
     for place in range(last, -1, -1):
         own = state.layers[place]
-        heard = own if place == 0 or (place == last and own.recognised) else state.layers[place - 1]
+        recurrent = place == last or (place == last - 1 and expected)
+        heard = own if place == 0 or (recurrent and own.recognised) else state.layers[place - 1]
         context = heard.cells[: heard.count] if place else state.inputs
         if symbol >= 0 and (place == 0 or heard.recognised):
             activate(own, state.columns, context, learn)
@@ -161,7 +165,7 @@ def hear(state: Sequences, symbol: int, learn: bool) -> float:
     chance = _weigh(state, symbol, learn)
     if learn:
         _count(state, symbol)
-    _advance(state, symbol, learn)
+    _advance(state, symbol, chance >= _EXPECTED, learn)
     return max(-math.log2(chance), 0.0)
 
 

@@ -1,0 +1,29 @@
+import numpy as np
+
+from neocort.encoders import CompositeEncoder, DeltaEncoder, RandomScalarEncoder, ScalarEncoder
+
+CHANGES = RandomScalarEncoder(1.0)
+
+
+def test_it_encodes_changes_whatever_the_level():
+    walk = np.array([0.0, 5, 3, 40])
+    expected = list(CHANGES.encode([None, 5, -2, 37]))
+    assert list(DeltaEncoder(CHANGES).encode(walk)) == expected
+    assert list(DeltaEncoder(CHANGES).encode(walk + 1000)) == expected
+
+
+def test_a_change_reaches_over_missing_values_but_not_a_reset():
+    encoder = DeltaEncoder(CHANGES)
+    assert list(encoder.encode([1, None, np.inf, 9])) == list(CHANGES.encode([None, None, None, 8]))
+    encoder.reset()
+    assert encoder.encode(3).active == 0
+
+
+def test_a_change_too_great_for_a_float_is_the_greatest():
+    scale = ScalarEncoder(-1, 1)
+    assert DeltaEncoder(scale).encode([-1e308, 1e308])[1] == scale.encode(1)
+
+
+def test_it_remembers_between_records():
+    encoder = CompositeEncoder({"load": DeltaEncoder(CHANGES)})
+    assert [encoder.encode({"load": load}) for load in (2, 9)] == list(CHANGES.encode([None, 7]))
