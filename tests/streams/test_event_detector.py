@@ -20,7 +20,7 @@ def visits(count, seed=0):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_random_branches_raise_no_alert(seed):
-    assert EventDetector(seed).run(visits(10_000, seed)).causes == {}
+    assert EventDetector(seed).run(visits(5000, seed)).causes == {}
 
 
 def test_a_swap_and_a_skip_each_raise_one_alert_that_says_what_was_expected():

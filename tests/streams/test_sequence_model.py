@@ -54,6 +54,17 @@ def test_context_reaches_further_than_there_are_layers():
     )
 
 
+def test_a_cycle_with_no_resets_is_learned_for_good():
+    cycle = ["x", *"abcdefgh", "X", "y", *"abcdefgh", "Y"]
+    assert SequenceModel().run(cycle * 150).surprise[-1000:].max() < 0.2
+
+
+def test_context_reaches_across_a_random_branch():
+    draws = np.random.default_rng(0).integers(2, size=(300, 2))
+    symbols = [s for first, way in draws for s in ("xy"[first], *"abc", "pq"[way], *"def", "XY"[first], ".")]
+    assert SequenceModel().run(symbols).surprise[8::10][-100:].mean() < 0.25
+
+
 def test_a_new_context_falls_back_on_the_longest_known_one():
     model = taught("a b c", "x b y")
     assert after(model, "y c never a b")["c"] > 0.95
@@ -105,7 +116,7 @@ def test_endless_new_symbols_stay_within_the_cap_and_it_goes_on_learning():
     for part in range(5):
         model.run([s for n in range(1500) for s in ("open", "file", f"{part}.{n}")], top=0)
         sizes.append(model.nbytes)
-    assert sizes[-1] == sizes[1]
+    assert max(sizes) == sizes[1] < 10e6
     assert len(model.symbols) <= 200
     assert after(model, "open")["file"] > 0.99
     assert model.run(list("xyz") * 20).surprise[-3:].max() < 0.1

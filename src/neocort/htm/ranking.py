@@ -1,15 +1,18 @@
 """The likeliest labels, in order."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.bits import lowest_bit
+from neocort.core.checks import whole
 from neocort.core.compiler import compiled
 from neocort.core.lanes import LANES, load
 from neocort.htm.vocabulary import MISSING, Label
+
+_MOST_RANKED = 2**24
 
 
 class Ranking(NamedTuple):
@@ -40,9 +43,11 @@ def rank(
                 slots[place], best[place] = slot, chances[slot]
 
 
-def as_mapping(
-    labels: Sequence[Label], slots: NDArray[np.int32], best: NDArray[np.float32]
-) -> dict[Label, float]:
+def as_top(top: Any) -> int:
+    """How many labels a caller wants ranked. The usual case is quick, since `step` checks it each time."""
+    return top if type(top) is int and 0 <= top <= _MOST_RANKED else whole("top", top, 0, _MOST_RANKED)
+
+
+def as_mapping(labels: Sequence[Label], slots: list[int], best: list[float]) -> dict[Label, float]:
     """What `rank` gave, as each label's probability."""
-    pairs = zip(slots.tolist(), best.tolist(), strict=True)
-    return {labels[slot]: chance for slot, chance in pairs if slot != MISSING}
+    return {labels[slot]: best[place] for place, slot in enumerate(slots) if slot != MISSING}

@@ -1,19 +1,20 @@
 """Readouts, as users call them: from SDRs to labels, now or some steps ahead."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from itertools import repeat
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from neocort.core.batch import Batch, SDRBatch
 from neocort.core.checks import positive, require, whole
 from neocort.core.errors import InputError
 from neocort.core.sdr import SDR, as_sdr
-from neocort.htm.ranking import Ranking, as_mapping
-from neocort.htm.softmax import Horizons, classify_rows, foresee_rows, horizons
-from neocort.htm.vocabulary import Label, LabelModel, as_label, as_labels
+from neocort.htm.ranking import Ranking, as_mapping, as_top
+from neocort.htm.softmax import Horizons, horizons, read_one, read_rows
+from neocort.htm.vocabulary import MISSING, Label, LabelModel, as_label, as_labels
 
 MOST_INPUTS = 2**24
 MOST_LABELS = 2**16
@@ -26,8 +27,6 @@ class _Readout(LabelModel[Horizons]):
     _: KW_ONLY
     rate: float = 1.0
     max_labels: int = 1024
-
-    _kernel: ClassVar[Callable[..., None]]
 
     def _checked(self) -> dict[str, Any]:
         return {
@@ -46,45 +45,31 @@ class _Readout(LabelModel[Horizons]):
 
     def _step(self, sdr: SDR | ArrayLike, label: Any, learn: bool, top: int) -> list[dict[Label, float]]:
         bits, label = as_sdr(sdr, self.inputs, "the input").sparse, as_label(label, "a label")
-        top = self._top(top)
+        state, vocabulary = self.state, self._vocabulary
+        shape = (len(state.layers), min(as_top(top), self.max_labels))
+        slots, best = np.empty(shape, np.int32), np.empty(shape, np.float32)
         with self.lock:
-            slot = np.array((self._vocabulary.slot(label, learn, self.state),), np.int32)
-            slots, best = self._advance(bits, np.array((0, len(bits))), len(bits), slot, learn, top)
-            labels = self._vocabulary.labels
-            return [as_mapping(labels, slots[0, place], best[0, place]) for place in range(slots.shape[1])]
+            slot = vocabulary.slot(label, True, state) if learn else MISSING
+            while not read_one(state, bits, slot, slots, best):
+                state.make_room(slot + 1, len(bits))
+            return list(map(as_mapping, repeat(vocabulary.labels), slots.tolist(), best.tolist()))
 
     def _run(self, sdrs: Batch, labels: Any, learn: bool, top: int) -> Ranking:
-        batch, top = SDRBatch.of(sdrs, self.inputs), self._top(top)
-        given = [None] * len(batch) if labels is None else as_labels(labels, "labels")
+        batch, state, vocabulary = SDRBatch.of(sdrs, self.inputs), self.state, self._vocabulary
+        unlabelled: list[Label | None] = [None] * len(batch)
+        given = unlabelled if labels is None else as_labels(labels, "labels")
         if len(given) != len(batch):
             raise InputError(f"there are {len(given)} labels for {len(batch)} SDRs")
-        shape, most_bits = (len(batch), len(self.state.layers), top), np.diff(batch.starts).max(initial=0)
+        shape = (len(batch), len(state.layers), as_top(top))
         ranking = Ranking(np.empty(shape, object), np.empty(shape, np.float32))
         with self.lock:
-            for rows, slots in self._vocabulary.pieces(list(given), learn, self.state):
+            for rows, slots in vocabulary.pieces(given if learn else unlabelled, True, state):
                 starts = batch.starts[rows.start : rows.stop + 1].copy()
-                found, best = self._advance(batch.indices, starts, most_bits, slots, learn, top)
-                ranking.labels[rows], ranking.probabilities[rows] = self._vocabulary.names(found), best
+                state.make_room(len(vocabulary.labels), np.diff(starts).max())
+                found = np.empty((len(slots), *shape[1:]), np.int32)
+                read_rows(state, batch.indices, starts, slots, found, ranking.probabilities[rows])
+                ranking.labels[rows] = vocabulary.names(found)
         return ranking
-
-    def _top(self, top: int) -> int:
-        return top if type(top) is int and 0 <= top <= MOST_LABELS else whole("top", top, 0, MOST_LABELS)
-
-    def _advance(
-        self,
-        bits: NDArray[np.int32],
-        starts: NDArray[np.int64],
-        most_bits: int,
-        labels: NDArray[np.int32],
-        learn: bool,
-        top: int,
-    ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        state = self.state
-        state.make_room(len(self._vocabulary.labels), most_bits)
-        shape = (len(labels), len(state.layers), top)
-        slots, best = np.empty(shape, np.int32), np.empty(shape, np.float32)
-        type(self)._kernel(state, bits, starts, labels, bool(learn), slots, best)
-        return slots, best
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +96,6 @@ class Classifier(_Readout):
     Cui, Ahmad and Hawkins 2016, "Continuous online sequence learning with an unsupervised neural
     network model".
     """
-
-    _kernel = classify_rows
 
     def _new_state(self) -> Horizons:
         return horizons(self.inputs, (0,), self.rate, self.max_labels)
@@ -149,8 +132,6 @@ class Predictor(_Readout):
     """
 
     horizons: Sequence[int] = (1,)
-
-    _kernel = foresee_rows
 
     def _checked(self) -> dict[str, Any]:
         given = self.horizons if isinstance(self.horizons, Iterable) else (self.horizons,)

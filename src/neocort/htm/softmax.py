@@ -17,6 +17,9 @@ from neocort.core.struct import Arrays, Struct, aligned, take, verify
 from neocort.htm.ranking import rank
 from neocort.htm.vocabulary import Labelled
 
+Slots = NDArray[np.int32]
+Chances = NDArray[np.float32]
+
 _NEGLIGIBLE = -30.0  # a score this far under the best counts as that, which keeps denormal floats out
 
 
@@ -87,10 +90,8 @@ def infer(layer: Softmax, bits: NDArray[np.int32]) -> None:
 
 
 @compiled
-def teach(layer: Softmax, bits: NDArray[np.int32], label: int) -> None:
-    """One step of gradient descent on the label's log loss. It overwrites `layer.chances`."""
-    layer.known = max(layer.known, label + 1)
-    infer(layer, bits)
+def _descend(layer: Softmax, bits: NDArray[np.int32], label: int) -> None:
+    """One step of gradient descent on the label's log loss, after `infer`."""
     layer.chances[label] -= 1
     step, width = layer.rate / max(len(bits), 1), len(layer.chances)
     for start in range(0, layer.known, LANES):
@@ -100,8 +101,19 @@ def teach(layer: Softmax, bits: NDArray[np.int32], label: int) -> None:
             store(layer.weights, place, load(layer.weights, place) - change)
 
 
+@compiled
+def teach(layer: Softmax, bits: NDArray[np.int32], label: int) -> None:
+    """Learn that the active bits go with the label. It overwrites `layer.chances`."""
+    layer.known = max(layer.known, label + 1)
+    infer(layer, bits)
+    _descend(layer, bits, label)
+
+
 class Horizons(Labelled):
-    """A softmax layer for each horizon, and the recent inputs that are waiting for their labels."""
+    """A softmax layer for each horizon, and the recent inputs that are waiting for their labels.
+
+    A classifier is the one horizon of 0.
+    """
 
     known: int = 0
     horizons: NDArray[np.int64]
@@ -171,39 +183,42 @@ def foresee(state: Horizons, bits: NDArray[np.int32], label: int) -> None:
         infer(layer, bits)
 
 
-@compiled(entry=True)
-def foresee_rows(
-    state: Horizons,
-    bits: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    labels: NDArray[np.int32],
-    learn: bool,
-    slots: NDArray[np.int32],
-    best: NDArray[np.float32],
-) -> None:
-    """Step through a batch, ranking the labels of each row and horizon."""
-    for row in range(len(labels)):
-        foresee(state, bits[starts[row] : starts[row + 1]], labels[row] if learn else -1)
-        for place in range(len(state.layers)):
-            rank(state.layers[place].chances, state.known, slots[row, place], best[row, place])
-
-
-@compiled(entry=True)
-def classify_rows(
-    state: Horizons,
-    bits: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    labels: NDArray[np.int32],
-    learn: bool,
-    slots: NDArray[np.int32],
-    best: NDArray[np.float32],
-) -> None:
-    """Step through a batch, ranking the labels of each row before learning its own."""
+@compiled
+def _classify(state: Horizons, bits: NDArray[np.int32], label: int, slots: Slots, best: Chances) -> None:
+    """Rank the input's labels, and then learn its own."""
     layer = state.layers[0]
-    for row in range(len(labels)):
-        active = bits[starts[row] : starts[row + 1]]
-        infer(layer, active)
-        rank(layer.chances, layer.known, slots[row, 0], best[row, 0])
-        if learn and labels[row] >= 0:
-            teach(layer, active, labels[row])
+    infer(layer, bits)
+    rank(layer.chances, layer.known, slots, best)
+    if label >= layer.known:
+        teach(layer, bits, label)
+    elif label >= 0:
+        _descend(layer, bits, label)
     state.known = layer.known
+
+
+@compiled(entry=True)
+def read_one(state: Horizons, bits: NDArray[np.int32], label: int, slots: Slots, best: Chances) -> bool:
+    """Take a row, and rank the labels of each horizon. False, with nothing done, if it first needs room."""
+    if label >= len(state.layers[0].chances) or len(bits) > state.recent.shape[1]:
+        return False
+    if state.horizons[0] == 0:
+        _classify(state, bits, label, slots[0], best[0])
+    else:
+        foresee(state, bits, label)
+        for place in range(len(state.layers)):
+            rank(state.layers[place].chances, state.known, slots[place], best[place])
+    return True
+
+
+@compiled(entry=True)
+def read_rows(
+    state: Horizons,
+    bits: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    labels: NDArray[np.int32],
+    slots: Slots,
+    best: Chances,
+) -> None:
+    """`read_one` on each row of a batch that there is room for."""
+    for row in range(len(labels)):
+        read_one(state, bits[starts[row] : starts[row + 1]], wide(labels[row]), slots[row], best[row])

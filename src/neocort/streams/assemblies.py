@@ -10,7 +10,7 @@ from neocort.core.compiler import compiled
 from neocort.core.struct import Arrays, Struct, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.segments import NONE
-from neocort.htm.sequencing import Memory, remember
+from neocort.htm.sequencing import Memory, excite, remember, silence
 from neocort.streams.tallies import Tallies, clear, tallies
 
 ACTIVE = 20
@@ -23,6 +23,7 @@ _SETTINGS: dict[str, Any] = {
     "activation_threshold": QUORUM,
     "matching_threshold": QUORUM,
     "new_synapses": ACTIVE,
+    "synapses_per_segment": ACTIVE,
     "initial": 0.5,  # one hearing connects
     "increment": 0.0,
     "decrement": 0.5,  # a synapse from a cell that has left its assembly goes at once
@@ -67,6 +68,7 @@ def layer(columns: int, cells_per_column: int, seed: int) -> Layer:
     """A layer that has learned nothing."""
     cells = columns * cells_per_column
     memory = TemporalMemory(columns, cells_per_column, max_segments=cells + ACTIVE, seed=seed, **_SETTINGS)
+    memory.state.segments.keep_index()  # few cells are ever the context, and columns fill up
     rows = 1 << (cells // ACTIVE).bit_length()
     return Layer(
         memory=memory.state,
@@ -78,18 +80,6 @@ def layer(columns: int, cells_per_column: int, seed: int) -> Layer:
         cells=np.zeros(2 * ACTIVE, np.int32),
         votes=np.zeros(rows, np.uint8),
     )
-
-
-@compiled
-def _depolarise(memory: Memory, context: NDArray[np.int32]) -> None:
-    """Make `context` the only cells that the memory's segments hear and grow synapses to."""
-    for place in range(memory.active_count):
-        memory.is_active[unsigned(memory.active[place])] = 0
-    for place in range(len(context)):
-        memory.active[place] = memory.winners[place] = context[place]
-        memory.is_active[unsigned(context[place])] = 1
-    memory.active_count = memory.winner_count = len(context)
-    memory.counted = 0
 
 
 @compiled
@@ -158,7 +148,7 @@ def _enrol(layer: Layer, predicted: int) -> None:
 
 
 @compiled
-def silence(layer: Layer) -> None:
+def rest(layer: Layer) -> None:
     """No assembly is active."""
     layer.row, layer.recognised, layer.count = NONE, 0, 0
 
@@ -166,7 +156,9 @@ def silence(layer: Layer) -> None:
 @compiled
 def activate(layer: Layer, columns: NDArray[np.int32], context: NDArray[np.int32], learn: bool) -> None:
     """Find the assembly for a symbol's columns after the `context` cells. Learning makes one if need be."""
-    _depolarise(layer.memory, context)
+    silence(layer.memory)
+    for cell in context:
+        excite(layer.memory, cell)
     bursts = round(remember(layer.memory, columns, learn) * len(columns))
     predicted = _collect(layer, bursts, learn)
     layer.row = _vote(layer, predicted)

@@ -105,7 +105,7 @@ class EventDetector(SymbolModel[Events]):
 
     def _explain(self, event: Label | None) -> str:
         state = self.state
-        chances = as_mapping(self._vocabulary.labels, state.expected, state.chances)
+        chances = as_mapping(self._vocabulary.labels, state.expected.tolist(), state.chances.tolist())
         likely = [_quoted(name) for name, chance in chances.items() if chance >= state.chances[0] / 20]
         fault = "never seen before" if state.was_new else "out of order"
         return f"{self.field_names[0]}: {_quoted(event)} {fault}, expected {' or '.join(likely) or 'none'}"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.checks import LARGEST_SEED, real, require, whole
-from neocort.htm.ranking import as_mapping
+from neocort.htm.ranking import as_mapping, as_top
 from neocort.htm.vocabulary import Label, LabelModel, State, as_label, as_labels
 from neocort.streams.assemblies import ACTIVE
 from neocort.streams.symbols import Sequences, hear_one, hear_rows, rank_next, sequences
@@ -71,8 +71,9 @@ class SequenceModel(SymbolModel[Sequences]):
 
     Args:
         seed: Decides each symbol's columns, and the memories' random choices.
-        layers: The number of temporal memories. The last two hold contexts of any length, and
-            the others one of fixed length, from 1 symbol up.
+        layers: The number of temporal memories. The first two hold the last one and two symbols.
+            The third holds the whole run since the last surprise, and each further one reaches
+            across one more surprise.
         columns: The columns of each memory. A symbol has 20.
         cells_per_column: How many contexts of one symbol a memory can hold. With `columns`, it is
             the cap on memory: a new context then takes cells from the others.
@@ -106,7 +107,7 @@ class SequenceModel(SymbolModel[Sequences]):
 
     def run(self, symbols: Any, learn: bool = True, *, top: int = 1) -> Predictions:
         """Take many symbols. It equals `step` and then `predict(top)` on each, and is faster."""
-        given, top = as_labels(symbols, "symbols"), whole("top", top, 0, MOST_SYMBOLS)
+        given, top = as_labels(symbols, "symbols"), as_top(top)
         shape, learn = (len(given), top), bool(learn)
         out = Predictions(np.empty(len(given)), np.empty(shape, object), np.empty(shape, np.float32))
         with self.lock:
@@ -124,13 +125,13 @@ class SequenceModel(SymbolModel[Sequences]):
         Over all known symbols they add up to under 1: the rest is the chance of a new one.
         """
         with self.lock:
-            return as_mapping(self._vocabulary.labels, *self._rank(whole("top", top, 0)))
+            return as_mapping(self._vocabulary.labels, *self._rank(as_top(top)))
 
-    def _rank(self, top: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        top = min(top, self.state.known)
+    def _rank(self, top: int) -> tuple[list[int], list[float]]:
+        top = min(top, len(self._vocabulary.labels))
         slots, best = np.empty(top, np.int32), np.empty(top, np.float32)
         rank_next(self.state, slots, best)
-        return slots, best
+        return slots.tolist(), best.tolist()
 
     def generate(self, steps: int, *, seed: int | None = None) -> list[Label]:
         """Continue the sequence, leaving the model as it was. A model that knows nothing returns nothing.
@@ -144,7 +145,7 @@ class SequenceModel(SymbolModel[Sequences]):
         state, made = self.state, []
         with self.lock, self._imagining():
             for _ in range(steps if state.known else 0):
-                slot = int(self._rank(1)[0][0])
+                slot = self._rank(1)[0][0]
                 if generator is not None:
                     bounds = np.cumsum(state.chances[: state.known], dtype=np.float64)
                     slot = int(np.searchsorted(bounds, generator.random() * bounds[-1]))
@@ -155,11 +156,12 @@ class SequenceModel(SymbolModel[Sequences]):
     @contextmanager
     def _imagining(self) -> Iterator[None]:
         """Afterwards the same assemblies are active, and the memories' clocks have not moved."""
-        layers = self.state.layers
+        layers, phrase = self.state.layers, (self.state.opening, self.state.phrase_length)
         before = [(own.row, own.recognised, own.count, own.cells.copy(), own.memory.steps) for own in layers]
         try:
             yield
         finally:
+            self.state.opening, self.state.phrase_length = phrase
             for own, kept in zip(layers, before, strict=True):
                 own.row, own.recognised, own.count, own.cells[:], own.memory.steps = kept
 

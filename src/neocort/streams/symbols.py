@@ -1,10 +1,11 @@
 """The sequence model's step: layers of temporal memory that hold ever longer contexts.
 
-The first layer's assembly stands for the latest symbol. Each later layer hears the one before it, a
-step late, and so reaches one symbol further back. The last two also hear themselves, as a plain temporal
-memory does: the last for as long as it recognises the stream, and the other, the phrase layer, only
-until a symbol is a surprise. Each random branch multiplies the last layer's contexts, but not the
-phrase layer's, which therefore come to be well known. Where a long context is new, shorter ones predict.
+The first layer's assembly stands for the latest symbol. The second hears the first, a step late, and
+so stands for two. The others hear themselves, as a plain temporal memory does, for as long as each
+symbol was expected: such a run is a phrase. When a phrase starts, each hears the layer before it instead,
+and so reaches one phrase further back. A memory that only heard itself would gain new contexts at every
+random branch and every turn of a cycle, and know none well. Where a long context is new, shorter
+ones predict.
 """
 
 import math
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.bits import lowest_bit
+from neocort.core.chance import derive
 from neocort.core.compiler import compiled
 from neocort.core.lanes import LANES, load, padded, store
 from neocort.core.struct import Arrays, aligned, verify
@@ -20,10 +22,12 @@ from neocort.encoders.scalar import scatter
 from neocort.htm.ranking import rank
 from neocort.htm.segments import NONE, has_room
 from neocort.htm.vocabulary import MISSING, Labelled
-from neocort.streams.assemblies import ACTIVE, Layer, activate, layer, silence
+from neocort.streams.assemblies import ACTIVE, Layer, activate, layer, rest
 from neocort.streams.tallies import count_of, occupied, record, shares
 
 _EXPECTED = 0.8  # a symbol with less probability than this starts a phrase
+_LONGEST_PHRASE = 256
+_PLAIN_LAYERS = 2  # those that never hear themselves
 _MOST_SIGHTINGS = 1e6  # at this, the symbols' frequencies are halved
 
 
@@ -39,12 +43,17 @@ class Sequences(Labelled):
     frequencies: NDArray[np.float32]  # by symbol
     sightings: float = 0.0  # the sum of the frequencies
     novelties: float = 1.0  # the frequency of symbols that are not known
+    opening: int = 0  # a hash of how the phrase began
+    phrase_length: int = 0
 
     columns: NDArray[np.int32]  # scratch
     inputs: NDArray[np.int32]  # scratch: what the first layer hears
     chances: NDArray[np.float32]  # scratch, by symbol
 
-    stored = ("layers", "known", "arrivals", "codes", "frequencies", "sightings", "novelties")
+    stored = (
+        *("layers", "known", "arrivals", "codes", "frequencies", "sightings", "novelties"),
+        *("opening", "phrase_length"),
+    )
 
     def make_room(self) -> None:
         """Make room for a learning step."""
@@ -117,10 +126,10 @@ def _weigh(state: Sequences, symbol: int, learn: bool) -> float:
     for place in range(len(state.layers)):
         table, row = state.layers[place].tallies, state.layers[place].row
         if row != NONE:
-            count, (each, rest) = count_of(table, row, symbol), shares(table, row)
+            count, (each, remainder) = count_of(table, row, symbol), shares(table, row)
             if learn:
                 record(table, row, symbol, count, chance)
-            chance = max(each * count + rest * chance, 1e-300)
+            chance = max(each * count + remainder * chance, 1e-300)
     return chance
 
 
@@ -140,21 +149,37 @@ def _count(state: Sequences, symbol: int) -> None:
 
 
 @compiled
-def _advance(state: Sequences, symbol: int, expected: bool, learn: bool) -> None:
-    """Activate each layer's assembly, the last first, since each hears how the one before it was."""
-    last = len(state.layers) - 1
-    if symbol >= 0:
-        scatter(state.codes[symbol] * ACTIVE, state.column_count, state.seed, state.columns)
-        scatter(state.codes[symbol] * ACTIVE, len(state.layers[0].alive), ~state.seed, state.inputs)
-    for place in range(last, -1, -1):
-        own = state.layers[place]
-        recurrent = place == last or (place == last - 1 and expected)
-        heard = own if place == 0 or (recurrent and own.recognised) else state.layers[place - 1]
-        context = heard.cells[: heard.count] if place else state.inputs
-        if symbol >= 0 and (place == 0 or heard.recognised):
-            activate(own, state.columns, context, learn)
+def _can_go_on(state: Sequences, own: Layer) -> bool:
+    """Whether the layer's assembly is part of a phrase whose start has come before."""
+    return own.recognised != 0 or (own.row != NONE and state.phrase_length > 0)
+
+
+@compiled
+def _in_phrase(state: Sequences, symbol: int, chance: float) -> bool:
+    """A phrase ends at a surprise, or where it begins again, so that a cycle closes on itself."""
+    pairs = state.layers[_PLAIN_LAYERS - 1]
+    opening = derive(state.codes[symbol], 0 if pairs.row == NONE else pairs.owners[pairs.row])
+    goes_on = chance >= _EXPECTED and opening != state.opening and state.phrase_length < _LONGEST_PHRASE
+    if goes_on and _can_go_on(state, state.layers[_PLAIN_LAYERS]):
+        return True
+    state.opening = opening
+    return False
+
+
+@compiled
+def _advance(state: Sequences, symbol: int, chance: float, learn: bool) -> None:
+    """Activate each layer's assembly, the last first, since each may hear how the one before it was."""
+    in_phrase = _in_phrase(state, symbol, chance)
+    scatter(state.codes[symbol] * ACTIVE, state.column_count, state.seed, state.columns)
+    scatter(state.codes[symbol] * ACTIVE, len(state.layers[0].alive), ~state.seed, state.inputs)
+    for place in range(len(state.layers) - 1, -1, -1):
+        own, recurrent = state.layers[place], in_phrase and place >= _PLAIN_LAYERS
+        heard = own if recurrent else state.layers[max(place - 1, 0)]
+        if place == 0 or heard.recognised or (recurrent and _can_go_on(state, own)):
+            activate(own, state.columns, heard.cells[: heard.count] if place else state.inputs, learn)
         else:
-            silence(own)
+            rest(own)
+    state.phrase_length = state.phrase_length + 1 if in_phrase else 0
 
 
 @compiled
@@ -165,7 +190,11 @@ def hear(state: Sequences, symbol: int, learn: bool) -> float:
     chance = _weigh(state, symbol, learn)
     if learn:
         _count(state, symbol)
-    _advance(state, symbol, chance >= _EXPECTED, learn)
+    if symbol >= 0:
+        _advance(state, symbol, chance, learn)
+    else:
+        for place in range(len(state.layers)):
+            rest(state.layers[place])
     return max(-math.log2(chance), 0.0)
 
 
@@ -183,12 +212,12 @@ def expect(state: Sequences) -> None:
     for place in range(len(state.layers) - 1, -1, -1):
         table, row = state.layers[place].tallies, state.layers[place].row
         if row != NONE:
-            mask, (each, rest) = occupied(table, row), shares(table, row)
+            mask, (each, remainder) = occupied(table, row), shares(table, row)
             while mask:
                 entry = lowest_bit(mask)
                 mask &= mask - 1
                 state.chances[table.symbols[row, entry]] += left * each * table.counts[row, entry]
-            left *= rest
+            left *= remainder
 
 
 @compiled(entry=True)
