@@ -4,6 +4,7 @@ import signal
 import time
 
 import numpy as np
+import polars as pl
 import pytest
 
 from neocort.files import ReadOptions, open_stream, open_writer
@@ -112,3 +113,19 @@ def test_a_row_is_written_alike_alone_and_in_a_batch():
         for rows in map(slice, range(12), range(1, 13)):
             other.write(batch.take(rows), {name: cells[rows] for name, cells in results.items()})
     assert alone.getvalue() == together.getvalue()
+
+
+def test_without_state_an_earlier_output_is_replaced_only_by_a_run_that_succeeds(tmp_path):
+    output = saved(series(3), tmp_path / "out.csv")
+    assert "is longer than" in refusal("-", "-o", output, stdin="value\n1\n2\n" + "9" * 2**23)
+    assert output.read_text() == series(3).write_csv()
+    assert "replaced at the end" in detect("-", "-o", output, stdin="value\n1\n").err
+    assert output.read_text().count("\n") == 2
+
+
+def test_input_past_a_limit_leaves_the_rows_before_it_saved(tmp_path):
+    arguments = "-", "-o", tmp_path / "out.parquet", "--state", tmp_path / "state"
+    text = b"".join(LINES[:50]).decode()
+    assert "is longer than" in refusal(*arguments, stdin=text + "9" * 2**23)
+    assert "skipped 49 rows" in detect(*arguments, stdin=text).err
+    assert pl.read_parquet(tmp_path / "out.parquet").height == 49

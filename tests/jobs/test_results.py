@@ -128,3 +128,23 @@ def test_a_rotated_output_starts_again_with_a_header(tmp_path):
     (tmp_path / "out.csv").unlink()
     detect(saved(series(15), tmp_path / "in.csv"), *arguments)
     assert pl.read_csv(tmp_path / "out.csv")["time"].equals(series(15)["time"][10:])
+
+
+def test_a_folder_goes_on_after_a_signal_and_a_kill(tmp_path):
+    sources = [saved(series(400, seed=seed), tmp_path / f"in/{seed}.csv") for seed in range(2)]
+    arguments, log = (
+        (tmp_path / "in", "-o", tmp_path / "out", "--state", tmp_path / "state"),
+        tmp_path / "log",
+    )
+    assert victim.run(*arguments, log=log, signal=signal.SIGTERM, moment=1, since=("_take",) * 2) == 143
+    since = "run_file", "run_file", "_take", "_take", "_accept"
+    assert victim.run(*arguments, log=log, signal=signal.SIGKILL, moment=1, since=since) == -signal.SIGKILL
+    detect(*arguments)
+    for source in sources:
+        assert (tmp_path / "out" / source.name).read_text() == detect(source).out
+
+
+def test_a_full_temporary_folder_is_named(tmp_path):
+    source, log = saved(series(300, ["a", "b"]), tmp_path / "in.csv"), tmp_path / "log"
+    assert victim.run(source, "-o", "/dev/null", "--memory", "0", log=log, file_bytes=1000) == 2
+    assert "set TMPDIR" in log.read_text()

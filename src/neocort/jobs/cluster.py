@@ -75,7 +75,8 @@ def open_cluster(address: str, console: Console, stop: Stop) -> Iterator[Cluster
         from distributed import Client
     except ImportError:
         raise ClusterError('--scheduler needs Dask: pip install "neocort[dask]"') from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions.
+    for name in ("distributed", "distributed.client"):  # Its failures reach us as exceptions.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         with _explaining(address):
             client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

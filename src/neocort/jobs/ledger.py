@@ -44,7 +44,7 @@ class Ledger:
         execute("BEGIN EXCLUSIVE")
         application, version, check = (
             execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("application_id", "user_version", "quick_check")
+            for name in ("application_id", "user_version", "integrity_check")
         )
         if application == 0 and not any(not file.name.startswith(NAME) for file in self._folder.iterdir()):
             for statement in (_TABLE, "CREATE INDEX lookup ON facts (kind, key)"):
