@@ -85,6 +85,14 @@ def test_too_many_keys_and_too_long_a_key_are_refused_before_any_work(tmp_path):
     assert "line 3: over 4,096 characters" in refusal(long, "--key", "host")
 
 
+def test_keys_are_told_apart_in_a_large_batch(tmp_path):
+    frame = series(1500, ["a", "", "b"]).with_columns(rack=pl.int_range(4500) % 2)
+    detect(saved(frame, tmp_path / "in.csv"), "--key", "host", "--key", "rack", "-o", tmp_path / "out.csv")
+    scores = pl.read_csv(tmp_path / "out.csv")["anomaly_score"]
+    for first in range(6):
+        assert scores[first::6].to_list() == scores_alone(frame[first::6]).tolist()
+
+
 def test_streams_have_distinct_names():
     keys = [("a, b", "c"), ("a", "b, c"), ("'a", "b'", "c"), ("", "c")]
     assert len({Stream("file", key, ()).name for key in keys}) == len(keys)

@@ -26,6 +26,7 @@ PIECE_CELLS = 2**16  # about a second's work, between which a run can stop or sa
 ROWS_PER_KEY = 2**13
 ROUND_CELLS = 2**24
 HELD_BYTES = 2**28
+_ROWS_WORTH_A_QUERY = 4096
 _VIEW_BYTES = 16  # what Polars takes for each text beyond its own estimate
 
 
@@ -47,20 +48,30 @@ class Keys:
         columns = [batch.frame.get_column(name) for name in batch.layout.keys]
         if any(cells.dtype != pl.String or cells.has_nulls() for cells in columns):
             columns = batch.keys.get_columns()
+        if len(batch) < _ROWS_WORTH_A_QUERY:
+            return self._look_up(columns, batch.lines, batch.layout.keys)
+        table = pl.DataFrame({str(place): cells for place, cells in enumerate(columns)})
+        firsts = table.with_row_index().select(pl.first("index").over(table.columns)).to_series().to_numpy()
+        rows = np.flatnonzero(firsts == np.arange(len(batch)))
+        numbers = np.empty(len(batch), np.int32)
+        numbers[rows] = self._look_up(table[rows].get_columns(), batch.lines[rows], batch.layout.keys)
+        return np.take(numbers, firsts)
+
+    def _look_up(self, columns: list[pl.Series], lines: NDArray[np.int64], names: Key) -> NDArray[np.int32]:
         keys = list(zip(*(cells.to_list() for cells in columns), strict=True))
         numbers = np.fromiter(map(self._numbers.__getitem__, keys), np.int32, len(keys))
         if len(self._numbers) > len(self.listed):
             for row in np.flatnonzero(numbers >= len(self.listed)).tolist():
                 if numbers[row] == len(self.listed):
-                    self._enlist(keys[row], batch, row)
+                    self._enlist(keys[row], lines[row], names)
         return numbers
 
-    def _enlist(self, key: Key, batch: Batch, row: int) -> None:
+    def _enlist(self, key: Key, line: int, names: Key) -> None:
         too_many = len(self.listed) >= MOST_KEYS
         if too_many or sum(map(len, key)) > KEY_CHARACTERS:
             problem = f"more than {MOST_KEYS:,} keys" if too_many else f"over {KEY_CHARACTERS:,} characters"
             raise InputError(
-                f"{self._name}: line {batch.lines[row]}: {problem} in {quoted(batch.layout.keys)}, "
+                f"{self._name}: line {line}: {problem} in {quoted(names)}, "
                 "which is the limit; check that --key names what tells the series apart"
             )
         self.listed.append(key)
