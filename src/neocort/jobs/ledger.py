@@ -4,8 +4,6 @@ import json
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +15,7 @@ NAME = "state.sqlite"
 _APPLICATION = int.from_bytes(b"neoc")
 _TABLE = "CREATE TABLE facts (kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, crc INT NOT NULL)"
 _LOCK_SECONDS = 0.25
+_FAILURES = (sqlite3.Error, UnicodeDecodeError)
 
 
 class StateError(NeocortError):
@@ -29,22 +28,22 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()
-        with self._explaining():
-            self._database = sqlite3.connect(folder / NAME, _LOCK_SECONDS, check_same_thread=False)
         try:
-            with self._explaining():
-                self._open()
+            self._database = sqlite3.connect(folder / NAME, _LOCK_SECONDS, check_same_thread=False)
+        except _FAILURES as error:
+            raise self._explained(error) from None
+        try:
+            self._open()
         except BaseException:
             self.close()
             raise
 
     def _open(self) -> None:
-        execute = self._database.execute
+        execute = self._execute
         execute("PRAGMA locking_mode = EXCLUSIVE")
         execute("BEGIN EXCLUSIVE")
         application, version, check = (
-            execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("application_id", "user_version", "integrity_check")
+            execute(f"PRAGMA {name}")[0][0] for name in ("application_id", "user_version", "integrity_check")
         )
         if application == 0 and not any(not file.name.startswith(NAME) for file in self._folder.iterdir()):
             for statement in (_TABLE, "CREATE INDEX lookup ON facts (kind, key)"):
@@ -57,7 +56,7 @@ class Ledger:
             )
         elif (application, version, check) != (_APPLICATION, VERSION, "ok"):
             raise self.damage(f"{NAME} is not whole")
-        self._database.commit()
+        execute("COMMIT")
         execute("PRAGMA journal_mode = WAL")
         execute("PRAGMA synchronous = NORMAL")
         execute("PRAGMA wal_autocheckpoint = 0")  # It would hold up a live row. A durable commit does it.
@@ -86,14 +85,14 @@ class Ledger:
 
     def commit(self, *, durable: bool) -> None:
         """A commit is atomic and outlasts the process. A durable one also waits for the disk."""
-        with self._explaining():
-            self._database.commit()
+        if self._database.in_transaction:
+            self._execute("COMMIT")
         if durable:
             self._execute("PRAGMA wal_checkpoint")
 
     def rollback(self) -> None:
-        with self._explaining():
-            self._database.rollback()
+        if self._database.in_transaction:
+            self._execute("ROLLBACK")
 
     def close(self) -> None:
         self._database.close()
@@ -110,20 +109,19 @@ class Ledger:
         return [(json.loads(key), json.loads(value)) for _, key, value, _ in rows]
 
     def _execute(self, statement: str, *arguments: Any) -> list[Any]:
-        with self._lock, self._explaining():
-            return self._database.execute(statement, arguments).fetchall()
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
         try:
-            yield
-        except (sqlite3.Error, UnicodeDecodeError) as error:
-            code = getattr(error, "sqlite_errorname", "")
-            if code.startswith("SQLITE_BUSY"):
-                raise StateError(f"{self._folder}: is in use by another process; let that one end") from None
-            if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
-                raise StateError(f"{self._folder}: cannot be written: {error}") from None
-            raise self.damage(ascii(str(error)[:100])) from None
+            with self._lock:
+                return self._database.execute(statement, arguments).fetchall()
+        except _FAILURES as error:
+            raise self._explained(error) from None
+
+    def _explained(self, error: Exception) -> StateError:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith("SQLITE_BUSY"):
+            return StateError(f"{self._folder}: is in use by another process; let that one end")
+        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            return StateError(f"{self._folder}: cannot be written: {error}")
+        return self.damage(ascii(str(error)[:100]))
 
 
 def _crc(*texts: object) -> int:

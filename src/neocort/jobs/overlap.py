@@ -27,7 +27,7 @@ class Mark(NamedTuple):
         latest = float(np.fmax.reduce(positions, initial=-np.inf))
         if latest <= (-np.inf if self.latest is None else self.latest):
             return self._replace(rows=self.rows + len(positions))
-        first = int(np.argmax(positions == latest))
+        first = int((positions == latest).argmax())
         return Mark(latest, len(positions) - first, _checksum(values, first))
 
 

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from neocort.core.model import load
+from neocort.core.times import NO_TIME
 from neocort.files.source import quoted
 from neocort.jobs.job import Key
 from neocort.jobs.ledger import NAME, Ledger, StateError
@@ -156,8 +157,7 @@ def open_state(folder: Path) -> Iterator[State]:
 
 
 def _microseconds(times: Any) -> list[int | None]:
-    counts: list[int | None] = np.where(np.isnat(times), np.array(None), times.view(np.int64)).tolist()
-    return counts
+    return [None if time == NO_TIME else time for time in times.view(np.int64).tolist()]
 
 
 def _shown(setting: Any) -> str:
