@@ -103,14 +103,15 @@ class State:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
-        self.ledger.commit(durable=durable or bool(self._superseded))
-        for name in self._superseded:
-            (self._models / name).unlink(missing_ok=True)
-        self._uncommitted, self._superseded = set(), []
+        self.ledger.commit(durable=durable)
+        self._uncommitted = set()
+        while durable and self._superseded:  # Until then, a power cut could bring back the need for them.
+            (self._models / self._superseded.pop()).unlink(missing_ok=True)
 
     def sweep(self) -> None:
         """Go back to the last commit, and delete the model files that it does not use."""
         self.ledger.rollback()
+        self.ledger.commit(durable=True)
         wanted = {name for _, name in self.ledger.read_all("model")}
         found = {file.name for file in self._models.glob("*") if _MODEL_FILE.fullmatch(file.name)}
         if missing := wanted - found:
