@@ -110,7 +110,8 @@ def test_help_imports_nothing_heavy():
     assert not imported & {b"numpy", b"polars", b"numba"}
 
 
-def test_a_text_column_finds_an_event_out_of_order_with_keys_state_and_live_input(tmp_path):
+def test_a_text_column_finds_an_event_out_of_order_with_keys_state_and_live_input(tmp_path, monkeypatch):
+    monkeypatch.setattr("neocort.jobs.state.JOURNAL_ROWS", 500)
     events = np.array(["open", "read", "close"] * 300, object).repeat(2)
     events[[40, 1604]] = None, "open"
     frame = series(900, ["a", "b"]).with_columns(event=pl.Series(events.tolist()))

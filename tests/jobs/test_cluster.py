@@ -59,6 +59,7 @@ def test_output_is_identical_though_a_worker_is_killed(running, tmp_path, monkey
     assert len(client.nthreads()) == 1
 
 
+@pytest.mark.usefixtures("small_rounds")
 def test_state_passes_between_the_cluster_and_one_machine(running, tmp_path):
     frame, arguments = series(700, ["a", "b"]), ("--state", tmp_path / "state", "-o", tmp_path / "out.csv")
     for rows, remote in ((200, True), (300, False), (1200, True), (1400, False)):

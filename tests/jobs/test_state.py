@@ -46,9 +46,9 @@ def test_a_fleet_goes_on_from_overlapping_exports_with_no_room_in_memory(tmp_pat
 
 
 def test_a_few_new_rows_rewrite_no_model(tmp_path, state):
-    in_parts(tmp_path, [series(600, ["a", "b"])])
+    in_parts(tmp_path, [series(1100, ["a", "b"])])
     before = set(state.glob("models/*"))
-    in_parts(tmp_path, [series(610, ["a", "b"])])
+    in_parts(tmp_path, [series(1110, ["a", "b"])])
     assert set(state.glob("models/*")) == before != set()
 
 
@@ -128,10 +128,10 @@ def sql(statement):
     ],
 )
 def test_damaged_or_newer_state_is_refused_and_kept(tmp_path, state, harm, words):
-    detect(saved(series(600), tmp_path / "in.csv"), "--state", state)
+    detect(saved(series(1100), tmp_path / "in.csv"), "--state", state)
     harm(state)
     models = list(state.glob("models/*"))
-    assert words in refusal(saved(series(610), tmp_path / "in.csv"), "--state", state)
+    assert words in refusal(saved(series(1110), tmp_path / "in.csv"), "--state", state)
     assert list(state.glob("models/*")) == models
 
 

@@ -23,7 +23,7 @@ from neocort.jobs.ledger import NAME, Ledger, StateError
 from neocort.jobs.overlap import Mark
 from neocort.streams.fleet import Portion
 
-JOURNAL_ROWS = 512
+JOURNAL_ROWS = 1024
 """The most rows that are kept in place of writing their model again."""
 
 _MODEL_FILE = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]+\.part")
