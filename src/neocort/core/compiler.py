@@ -7,10 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,6 +44,7 @@ def compiled(function: Any = None, /, *, entry: bool = False, allocates: bool = 
             no_cpython_wrapper=not entry,
             no_cfunc_wrapper=True,
             error_model="numpy",
+            pipeline_class=Compiler if entry else _InlineCompiler,
             _nrt=allocates,
         )(function)
         if entry:
@@ -56,6 +60,31 @@ def compiled(function: Any = None, /, *, entry: bool = False, allocates: bool = 
 def _widened(kind: Any) -> Any:
     """Every integer argument is an int64, or each constant and width would compile its own copy."""
     return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+
+
+class _InlineLibrary(JITCodeLibrary):
+    """Code that is only ever inlined, and so is optimised and assembled once, as part of an entry function.
+
+    Numba would do both again at each level of calls, which doubles the time to compile.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class _InlineCompiler(Compiler):
+    def __init__(self, typing_context: Any, target_context: Any, _: Any, *rest: Any) -> None:
+        super().__init__(
+            typing_context, target_context, _InlineLibrary(target_context.codegen(), "inline"), *rest
+        )
 
 
 class _Cache:

@@ -4,8 +4,8 @@ from neocort.core.compiler import compiled
 from neocort.core.struct import Arrays, Struct, verify
 from neocort.streams.detections import INCIDENT, LEARNING, NORMAL
 
-_CALM = 0.5
-_CALM_ROWS = 10
+_CALM = 0.9
+_CALM_ROWS = 5
 
 
 class Incidents(Struct):
@@ -13,7 +13,7 @@ class Incidents(Struct):
 
     sensitivity: float
     status: int = LEARNING
-    calm_rows: int = 0
+    calm_rows: int = 2**31  # since the last incident was last felt
     alert: int = 0
     score: float = 0.0
 
@@ -29,12 +29,14 @@ def judge(incidents: Incidents, evidence: float, ready: bool) -> None:
     """Take a row's evidence, on the scale where 1 starts an incident at default sensitivity."""
     incidents.score = evidence / (1 + evidence)
     weighed = evidence * incidents.sensitivity
-    incidents.calm_rows = incidents.calm_rows + 1 if weighed < _CALM else 0
-    incidents.alert = ready and weighed >= 1 and incidents.status != INCIDENT
-    if incidents.alert:
-        incidents.status = INCIDENT
-    elif ready and (incidents.status == LEARNING or incidents.calm_rows >= _CALM_ROWS):
-        incidents.status = NORMAL
+    ongoing = incidents.status == INCIDENT
+    incidents.alert = ready and weighed >= 1 and not ongoing
+    if incidents.alert or (ongoing and weighed >= _CALM):
+        incidents.status, incidents.calm_rows = INCIDENT, 0
+    else:
+        incidents.calm_rows += 1
+        if incidents.calm_rows >= _CALM_ROWS and (ready or ongoing):
+            incidents.status = NORMAL
 
 
 @compiled

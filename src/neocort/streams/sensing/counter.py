@@ -3,9 +3,10 @@
 import math
 
 from neocort.core.compiler import compiled
-from neocort.core.struct import Struct
+from neocort.core.struct import Arrays, Struct, verify
 
 _RISES_PER_FALL = 20
+_MOST_DEBT = 3 * _RISES_PER_FALL
 
 
 class Counter(Struct):
@@ -14,16 +15,29 @@ class Counter(Struct):
     last: float = math.nan
     elapsed: float = 0.0  # intervals since `last`
     rises: int = 0  # since the last fall
-    falls: int = 0  # that came too soon after another to be resets
+    debt: int = 0  # each fall adds to it and each rise pays one off; too much, and it is no counter for good
+    rate: float = 0.0
+    earlier_rate: float = 0.0
     is_counter: int = 0
+    is_misread: int = 0  # whether the owner should now flip `is_counter`
 
-    stored = ("last", "elapsed", "rises", "falls", "is_counter")
+    stored = ("last", "elapsed", "rises", "debt", "rate", "earlier_rate", "is_counter", "is_misread")
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        verify({self.is_counter, self.is_misread} <= {0, 1}, "counter")
 
 
 @compiled
-def looks_like_counter(counter: Counter) -> bool:
-    """Whether the field should be read as a rate from now on."""
-    return counter.falls < 2 and (counter.is_counter != 0 or counter.rises >= _RISES_PER_FALL)
+def _steadied(counter: Counter, rate: float) -> float:
+    """The median of the last three rates, unless this one is a burst.
+
+    A reading taken early or late moves some of the rise from one row to the next, which is no fault.
+    """
+    low, high = min(counter.rate, counter.earlier_rate), max(counter.rate, counter.earlier_rate)
+    counter.rate, counter.earlier_rate = rate, counter.rate
+    median = min(max(rate, low), high)
+    return rate if rate > 3 * median else median
 
 
 @compiled
@@ -34,11 +48,13 @@ def read(counter: Counter, value: float, elapsed: float, learn: bool) -> float:
         return value
     rise, intervals = value - counter.last, counter.elapsed
     counter.last, counter.elapsed = value, 0.0
-    if learn and rise > 0:
-        counter.rises += 1
-    elif learn and rise < 0 and counter.falls < 2:
-        counter.falls = counter.falls + 1 if counter.rises < _RISES_PER_FALL else 1
-        counter.rises = 0
+    if learn and abs(rise) > 0 and counter.debt <= _MOST_DEBT:
+        counter.rises = counter.rises + 1 if rise > 0 else 0
+        counter.debt = max(counter.debt - 1, 0) if rise > 0 else counter.debt + _RISES_PER_FALL
+        if counter.is_counter:
+            counter.is_misread = counter.debt > _MOST_DEBT
+        else:
+            counter.is_misread = counter.rises >= _RISES_PER_FALL
     if not counter.is_counter:
         return value
-    return rise / max(intervals, 1e-3) if rise >= 0 else math.nan
+    return _steadied(counter, min(rise / max(intervals, 1e-3), 1e300)) if rise >= 0 else math.nan

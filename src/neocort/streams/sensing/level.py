@@ -23,7 +23,7 @@ class Level(Struct):
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        verify(self.count >= 0 and not np.isnan(self.latest).any(), "level")
+        verify(0 <= self.count < 2**62 and not np.isnan(self.latest).any(), "level")
         self.ordered[:] = np.sort(self.latest)
 
 

@@ -25,6 +25,7 @@ class Rhythm(Struct):
     span: int = 0  # slots since the first
     in_slot: int = 0  # values averaged into the latest slot
     next_search: int = 0
+    period: int = 0  # the shortest lag that matches well, or 0
     lag_count: int = 0
     lags: NDArray[np.int64]
     past: NDArray[np.float64]  # NaN where nothing was seen
@@ -34,7 +35,7 @@ class Rhythm(Struct):
     grades: NDArray[np.int16]  # scratch
     errors: NDArray[np.float32]  # scratch, by lag
 
-    stored = ("slot", "span", "in_slot", "next_search", "lag_count", "lags", "past")
+    stored = ("slot", "span", "in_slot", "next_search", "period", "lag_count", "lags", "past")
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
@@ -54,7 +55,7 @@ def new_rhythm() -> Rhythm:
 @compiled
 def forget(rhythm: Rhythm) -> None:
     """Start again, as when the slots change their meaning."""
-    rhythm.span = rhythm.next_search = rhythm.lag_count = 0
+    rhythm.span = rhythm.next_search = rhythm.period = rhythm.lag_count = 0
 
 
 @compiled
@@ -88,7 +89,7 @@ def record(rhythm: Rhythm, value: float) -> None:
 @compiled
 def repeat(rhythm: Rhythm) -> None:
     """Fill the present slot from the best lag, so that the rhythm runs on without learning."""
-    if rhythm.lag_count:
+    if rhythm.lag_count and not rhythm.in_slot:
         rhythm.past[rhythm.slot % SLOTS] = rhythm.past[(rhythm.slot - rhythm.lags[0]) % SLOTS]
 
 
@@ -122,6 +123,7 @@ def _measure_lags(rhythm: Rhythm, count: int, day: int) -> int:
     errors, bound = rhythm.errors, count - max(LANES, day, count // 4) + 1
     if not day:
         bound = min(bound, _LONGEST_FREE_LAG)
+    errors[0] = _NO_MATCH
     compared, total = max(_COMPARED, 7 * day), 0.0
     for lag in range(1, bound):
         tried = not day or lag % day == 0
@@ -135,9 +137,9 @@ def _measure_lags(rhythm: Rhythm, count: int, day: int) -> int:
 
 
 @compiled
-def _choose_lags(rhythm: Rhythm, bound: int, flat: float, apart: int) -> None:
-    """Keep the best lags, if they beat expecting nothing and are nearly as good as the very best."""
-    errors, enough = rhythm.errors, flat
+def _choose_lags(rhythm: Rhythm, bound: int, flat: float, day: int) -> None:
+    """Keep the best lags, if they clearly beat expecting nothing and come near the very best."""
+    errors, enough = rhythm.errors, 0.9 * flat
     while rhythm.lag_count < MOST_LAGS:
         best, least = 0, enough
         for lag in range(1, bound):
@@ -146,9 +148,16 @@ def _choose_lags(rhythm: Rhythm, bound: int, flat: float, apart: int) -> None:
         if not best:
             return
         enough = min(enough, 1.5 * least + 0.05 * flat)
+        while not rhythm.lag_count and errors[rhythm.period] > enough:
+            rhythm.period += 1
         rhythm.lags[rhythm.lag_count] = best
         rhythm.lag_count += 1
-        for lag in range(max(best - apart, 0), min(best + apart + 1, bound)):
+        first = last = best  # the lags beside it are the same cycle, a little early or late
+        while not day and first > 1 and errors[first - 1] < flat:
+            first -= 1
+        while not day and last + 1 < bound and errors[last + 1] < flat:
+            last += 1
+        for lag in range(first, last + 1):
             errors[lag] = _NO_MATCH
 
 
@@ -158,12 +167,12 @@ def search(rhythm: Rhythm, scale: float, day: int) -> None:
     if rhythm.span < max(rhythm.next_search, 2 * LANES):
         return
     rhythm.next_search = rhythm.span + min(rhythm.span // 8, 512)
-    rhythm.lag_count = 0
+    rhythm.period = rhythm.lag_count = 0
     count = min(rhythm.span, SLOTS if day else _LONGEST_FREE_LAG + _COMPARED)
     if scale > 0:
         _grade(rhythm, count, scale)
         flat = _mismatch(rhythm, 0, min(count, max(_COMPARED, 7 * day)))
-        _choose_lags(rhythm, _measure_lags(rhythm, count, day), flat, 0 if day else 10)
+        _choose_lags(rhythm, _measure_lags(rhythm, count, day), flat, day)
     if day and rhythm.lag_count and count < 16 * day:  # too soon to measure a week, so presume one
         kept, lag = min(rhythm.lag_count, MOST_LAGS - 1), 7 * day
         for place in range(kept):

@@ -11,8 +11,7 @@ from neocort.core.struct import Arrays, Struct, verify
 PEAKS = 8
 """A signal is measured against its eighth-highest peak, so seven faults leave the measure unchanged."""
 
-_PEAK_ROWS = 3  # a peak is over when this many rows have not topped it
-_LONGEST_PEAK = 200  # rows after which a signal that stays high counts again
+_LONGEST_PEAK = 50  # rows after which a signal that stays high counts again
 _FIRST_ROWS = 60  # at the start every row counts as a peak
 _BULK_ROWS = 1000
 
@@ -24,10 +23,9 @@ class Yardsticks(Struct):
     peaks: NDArray[np.float64]  # falling
     bulk: NDArray[np.float64]  # the root mean square, leaving out what passed the limit
     rising: NDArray[np.float64]  # the peak under way
-    held: NDArray[np.float64]  # the last peak, until the signal falls to half of it
     ages: NDArray[np.int64]
 
-    stored = ("rows", "peaks", "bulk", "rising", "held", "ages")
+    stored = ("rows", "peaks", "bulk", "rising", "ages")
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
@@ -41,7 +39,6 @@ def new_yardsticks(count: int) -> Yardsticks:
         peaks=np.zeros((count, PEAKS)),
         bulk=np.zeros(count),
         rising=np.zeros(count),
-        held=np.zeros(count),
         ages=np.zeros(count, np.int64),
     )
 
@@ -55,14 +52,10 @@ def usual_peak(sticks: Yardsticks, signal: int) -> float:
 @compiled
 def _follow_peak(sticks: Yardsticks, signal: int, size: float) -> None:
     """Count each excursion once, at its highest, however many rows it lasts."""
+    peak = sticks.rising[signal] = max(sticks.rising[signal], size)
     sticks.ages[signal] += 1
-    if size > max(sticks.held[signal], sticks.rising[signal]):
-        sticks.rising[signal], sticks.held[signal], sticks.ages[signal] = size, 0.0, 0
-    elif size < sticks.held[signal] / 2 or sticks.ages[signal] > _LONGEST_PEAK:
-        sticks.held[signal] = 0.0
-    peak, young = sticks.rising[signal], sticks.rows[signal] < _FIRST_ROWS
-    if peak and (young or sticks.ages[signal] >= _PEAK_ROWS):
-        sticks.rising[signal], sticks.held[signal] = 0.0, peak if size >= peak / 2 and not young else 0.0
+    if size <= peak / 2 or sticks.ages[signal] >= _LONGEST_PEAK or sticks.rows[signal] < _FIRST_ROWS:
+        sticks.rising[signal], sticks.ages[signal] = 0.0, 0
         for place in range(PEAKS):
             kept = sticks.peaks[signal, place]
             sticks.peaks[signal, place], peak = max(kept, peak), min(kept, peak)

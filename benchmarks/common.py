@@ -1,0 +1,58 @@
+"""What the benchmarks share: the labelled data sets, a stopwatch, and the peer if it is there."""
+
+import json
+import time
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from neocort.files import ReadOptions, open_table
+from neocort.streams.evaluation import Labels
+
+Figures = list[tuple[str, str, str]]
+"""Rows of what was measured, the result, and its target."""
+
+HAS_PEER = find_spec("htm") is not None
+NO_PEER = "htm.core is not importable"
+
+
+class Stream(NamedTuple):
+    name: str
+    values: np.ndarray
+    times: np.ndarray | None
+    labels: Labels
+
+
+@cache
+def labelled_set(data: Path, name: str) -> list[Stream]:
+    """The streams of `data/name`, which holds `data/` and `windows.json`."""
+    streams = []
+    for file, entry in json.loads((data / name / "windows.json").read_text()).items():
+        batches = list(open_table(data / name / "data" / file, ReadOptions(), print).batches())
+        values = np.concatenate([batch.values for batch in batches])
+        times = None if batches[0].times is None else np.concatenate([batch.times for batch in batches])
+        streams.append(
+            Stream(file, values, times, Labels.from_windows(entry["rows"], entry["windows"], entry["skip"]))
+        )
+    return streams
+
+
+def timed(work: Callable, *arguments: object) -> tuple[float, object]:
+    """The seconds that a call took, and its result."""
+    start = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - start, result
+
+
+def beside_peer(ours: float, peer: float | None, rows: int) -> str:
+    """Two totals of seconds, as microseconds a row and their ratio."""
+    own = f"{ours / rows * 1e6:.1f} µs"
+    return (
+        f"{own}; {NO_PEER}"
+        if not peer
+        else f"{own}, htm.core {peer / rows * 1e6:.0f} µs: {peer / ours:.1f} times"
+    )

@@ -1,0 +1,88 @@
+"""Calls into htm.core, with the settings of the neocort model that it is timed beside."""
+
+from collections.abc import Callable
+
+import numpy as np
+from htm.bindings.algorithms import SpatialPooler, TemporalMemory
+from htm.bindings.encoders import RDSE, DateEncoder, DateEncoderParameters, RDSE_Parameters
+from htm.bindings.sdr import SDR
+
+import neocort
+from neocort.streams.classic import PUNISHING, Classic
+
+
+def sdrs(batch: neocort.SDRBatch, shape: tuple[int, ...] = ()) -> list[SDR]:
+    converted = [SDR(list(shape) or batch.size) for _ in range(len(batch))]
+    for theirs, ours in zip(converted, batch, strict=True):
+        theirs.sparse = ours.sparse.tolist()
+    return converted
+
+
+def pooler(like: neocort.htm.SpatialPooler) -> SpatialPooler:
+    inputs, columns = np.atleast_1d(like.inputs).tolist(), np.atleast_1d(like.columns).tolist()
+    return SpatialPooler(
+        inputs,
+        columns,
+        potentialRadius=like.pool_radius or max(inputs),
+        potentialPct=like.pool,
+        globalInhibition=like.inhibition_radius is None,
+        localAreaDensity=like.active / np.prod(columns),
+        stimulusThreshold=like.stimulus_threshold,
+        synPermConnected=like.connected,
+        synPermActiveInc=like.increment,
+        synPermInactiveDec=like.decrement,
+        minPctOverlapDutyCycle=like.min_duty_share,
+        dutyCyclePeriod=like.duty_period,
+        boostStrength=like.boost,
+        wrapAround=like.wrap,
+    )
+
+
+def memory(like: neocort.htm.TemporalMemory) -> TemporalMemory:
+    return TemporalMemory(
+        [like.columns],
+        cellsPerColumn=like.cells_per_column,
+        activationThreshold=like.activation_threshold,
+        minThreshold=like.matching_threshold,
+        maxNewSynapseCount=like.new_synapses,
+        initialPermanence=like.initial,
+        connectedPermanence=like.connected,
+        permanenceIncrement=like.increment,
+        permanenceDecrement=like.decrement,
+        predictedSegmentDecrement=like.punishment,
+        maxSegmentsPerCell=like.segments_per_cell,
+        maxSynapsesPerSegment=like.synapses_per_segment,
+    )
+
+
+def scalar_encoder(resolution: float) -> RDSE:
+    settings = RDSE_Parameters()
+    settings.size, settings.activeBits, settings.resolution = 400, 21, resolution
+    for settings.seed in range(1, 100):
+        try:
+            return RDSE(settings)
+        except RuntimeError:  # it refuses a seed whose hashes collide too often
+            continue
+    raise RuntimeError("htm.core accepted no seed")
+
+
+def date_encoder() -> DateEncoder:
+    settings = DateEncoderParameters()
+    settings.timeOfDay_width, settings.timeOfDay_radius = 21, 9.49
+    return DateEncoder(settings)
+
+
+def classic(settings: Classic) -> Callable[..., float]:
+    """The classic pipeline, as a function from a value and its time to the raw anomaly."""
+    values, times = scalar_encoder(settings.resolution), date_encoder()
+    spatial = pooler(neocort.htm.SpatialPooler(values.size + times.size))
+    temporal = memory(neocort.htm.TemporalMemory(**(PUNISHING if settings.punishment else {})))
+    bits, columns = SDR(values.size + times.size), SDR(temporal.numberOfColumns())
+
+    def step(value: float, time: object) -> float:
+        bits.concatenate(values.encode(value), times.encode(time))
+        spatial.compute(bits, True, columns)
+        temporal.compute(columns, True)
+        return temporal.anomaly
+
+    return step
