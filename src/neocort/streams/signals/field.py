@@ -28,7 +28,9 @@ from neocort.streams.signals.kinds import (
 from neocort.streams.signals.region import Region, new_region, rescale, sense
 from neocort.streams.signals.texture import Texture, feel, noise_change
 
-_SHAPES = ((1, 2, 2), (4, 8, 1), (16, 8, 1))  # by region: rows a tick, ticks a shape, features
+# By region: rows in a tick, ticks in a shape, and features. A slow tick divides no usual period,
+# so that a region meets a rhythm at every phase and is not surprised when a gap shifts it.
+_SHAPES = ((1, 2, 2), (4, 8, 1), (17, 8, 1))
 _MEASURED_ROWS = 64  # a signal is no evidence until its yardstick has seen this many
 _CALM_ROWS = 50  # over which the recent swing is averaged
 _LONG_PAUSE = 8  # intervals; a longer one upsets the level, and with it the rhythm
@@ -153,7 +155,7 @@ def _watch_rhythm(field: Field, dust: float) -> None:
     if not (math.isnan(field.residual) or field.unsettled_rows):
         field.off_rhythm += (min(abs(field.residual), 2 * scale_of(field)) - field.off_rhythm) / 4
         height = max(usual_peak(field.yardsticks, SWING), 2 * field.texture.usual_noise)
-        report(field, OFF_RHYTHM, field.off_rhythm, height / 5 + dust)
+        report(field, OFF_RHYTHM, field.off_rhythm, height / 6 + dust)
 
 
 @compiled
@@ -161,9 +163,9 @@ def _watch_texture(field: Field, value: float, dust: float, learn: bool) -> None
     """Changed noise, and a value that stops changing though it seldom has."""
     texture, scale = field.texture, scale_of(field)
     feel(texture, value, scale, field.steady_rows >= 2, learn)
-    _report_sides(field, NOISIER, noise_change(texture, scale / 1000 + dust), 0.8)
+    _report_sides(field, NOISIER, noise_change(texture, scale / 1000 + dust), 0.6)
     if texture.liveliness > 0.25 and texture.still_rows < _LONGEST_STUCK:
-        report(field, STUCK, float(texture.still_rows), 25 / texture.liveliness)
+        report(field, STUCK, float(texture.still_rows), 40 / texture.liveliness)
 
 
 @compiled
