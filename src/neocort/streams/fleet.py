@@ -31,7 +31,7 @@ from neocort.streams.stream_model import StreamModel
 DEFAULT_MEMORY = 2 * 2**30
 
 _OBJECT_BYTES = 64 * 2**10  # what Python adds to a model's arrays
-_ROWS_PER_WEIGHING = 64
+_ROWS_PER_WEIGHING = 256
 _CELLS_WORTH_THREADS = 2000
 
 
