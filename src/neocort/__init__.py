@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from neocort.core.sdr import SDR
     from neocort.streams.detector import Detector
     from neocort.streams.fleet import Fleet
+    from neocort.streams.forecaster import Forecaster
     from neocort.streams.sequence_model import SequenceModel
 
 __all__ = [
     "SDR",
     "Detector",
     "Fleet",
+    "Forecaster",
     "InputError",
     "ModelFileError",
     "NeocortError",
@@ -30,6 +32,7 @@ __all__ = [
 _HOMES = {
     "Detector": "streams.detector",
     "Fleet": "streams.fleet",
+    "Forecaster": "streams.forecaster",
     "SDR": "core.sdr",
     "SDRBatch": "core.batch",
     "SequenceModel": "streams.sequence_model",

@@ -10,12 +10,14 @@ from neocort.cli.demo import demo
 from neocort.cli.detect import detect
 from neocort.cli.evaluate import evaluate
 from neocort.cli.experiment import experiment
+from neocort.cli.forecast import forecast
 from neocort.cli.terminal import say
 from neocort.core.errors import NeocortError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(demo)
 app.command()(detect)
+app.command()(forecast)
 app.command()(evaluate)
 app.command()(experiment)
 

@@ -5,6 +5,8 @@ from neocort.streams.detections import Detection, Detections
 from neocort.streams.detector import Detector
 from neocort.streams.event_detector import EventDetector
 from neocort.streams.fleet import Fleet
+from neocort.streams.forecaster import Forecaster
+from neocort.streams.forecasts import Forecasts
 from neocort.streams.sequence_model import Predictions, SequenceModel
 
 __all__ = [
@@ -14,6 +16,8 @@ __all__ = [
     "Detector",
     "EventDetector",
     "Fleet",
+    "Forecaster",
+    "Forecasts",
     "Predictions",
     "SequenceModel",
 ]

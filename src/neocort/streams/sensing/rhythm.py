@@ -118,6 +118,13 @@ def _mismatch(rhythm: Rhythm, lag: int, count: int) -> float:
 
 
 @compiled
+def mismatch_at(rhythm: Rhythm, lag: int) -> float:
+    """Just after a search of free lags, the mismatch at any lag. At lag 0, that of expecting nothing."""
+    count = min(min(rhythm.span, _LONGEST_FREE_LAG + _COMPARED) - lag, _COMPARED)
+    return _mismatch(rhythm, lag, count) if count >= LANES else math.inf
+
+
+@compiled
 def _measure_lags(rhythm: Rhythm, count: int, day: int) -> int:
     """Fill `errors` for every lag that may be a period, and return the bound on lags."""
     errors, bound = rhythm.errors, count - max(LANES, day, count // 4) + 1

@@ -1,0 +1,113 @@
+"""The forecaster, as users call it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.checks import require, whole
+from neocort.core.errors import InputError
+from neocort.streams.forecasting.band import TAILS
+from neocort.streams.forecasting.cortex import ACTIVE
+from neocort.streams.forecasting.engine import PARTS, Engine, advance, new_engine
+from neocort.streams.forecasts import Forecasts
+from neocort.streams.stream_model import MOST_FIELDS, StreamModel
+
+LONGEST_HORIZON = 10_000
+MOST_HORIZONS = 500
+
+_CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster(StreamModel[Engine]):
+    """Forecasts a stream some rows ahead as it learns it, with no range, period or tuning given.
+
+    Args:
+        horizons: The numbers of rows ahead, each at least 1.
+        seed: Decides the memory's random choices.
+        fields: The fields' names. By default the first input decides them.
+        target: The name or the place of the field to forecast. The others are context.
+        parts: Which of memory, trend, seasons and context to use. `("memory",)` is HTM alone.
+
+    >>> values = 50 + 10 * np.sin(np.arange(2000) * 2 * np.pi / 40)
+    >>> forecaster = Forecaster(horizons=(1, 10))
+    >>> forecaster.run(values).point.shape
+    (2000, 2)
+    >>> ahead = forecaster.step(50.0)
+    >>> ahead.point.round()
+    array([52., 60.])
+    >>> bool((ahead.quantile(0.05) < ahead.quantile(0.95)).all())
+    True
+
+    Cui, Ahmad and Hawkins 2016, "Continuous online sequence learning with an unsupervised neural
+    network model".
+    """
+
+    horizons: Sequence[int] = (1,)
+    _: KW_ONLY
+    seed: int = 0
+    target: int | str = 0
+    parts: Sequence[str] = PARTS
+
+    def _checked(self) -> dict[str, Any]:
+        shared = super()._checked()
+        given = self.horizons if isinstance(self.horizons, Iterable) else (self.horizons,)
+        horizons = tuple(whole("each of horizons", step, 1, LONGEST_HORIZON) for step in given)
+        distinct = 0 < len(horizons) == len(set(horizons)) <= MOST_HORIZONS
+        require(distinct, f"horizons must be from 1 to {MOST_HORIZONS} distinct numbers, not {horizons}")
+        named = tuple(self.parts) if isinstance(self.parts, list | tuple | set) else (self.parts,)
+        parts = tuple(part for part in PARTS if part in named)
+        require(0 < len(parts) == len(named), f"parts must be some of {', '.join(PARTS)}, not {self.parts!r}")
+        fields, target = shared["fields"], self.target
+        if isinstance(target, str):
+            require(not fields or target in fields, f"target {target!r} is not among the fields {fields}")
+        else:
+            target = whole("target", target, 0, (len(fields) or MOST_FIELDS) - 1)
+        return shared | {"horizons": horizons, "parts": parts, "target": target}
+
+    def _state_for(self, field_count: int) -> Engine:
+        place = self._place(self.fields) if self.fields else 0
+        return new_engine(self.horizons, field_count, place, self.parts, self.seed)
+
+    def _bind(self, count: int, names: Sequence[str] = ()) -> None:
+        if not self.field_names and count:
+            place = self._place(names or [""] * count)
+            super()._bind(count, names)
+            self.state.target = place
+        super()._bind(count, names)
+
+    def _place(self, names: Sequence[str]) -> int:
+        """Where the target is in a row."""
+        if isinstance(self.target, int) and self.target < len(names):
+            return self.target
+        if self.target and self.target in names:
+            return names.index(self.target)
+        known = f"the fields {', '.join(names)}" if any(names) else f"{len(names)} unnamed fields"
+        raise InputError(f"target {self.target!r} is not among {known}")
+
+    def step(self, value: Any, time: Any = None, learn: bool = True) -> Forecasts:
+        """Take one row, and forecast from it.
+
+        Args:
+            value: A number, a sequence with one for each field, or a mapping from field names.
+                None, NaN and infinity are missing values.
+            time: A `datetime` or `datetime64`, if the stream has times.
+            learn: Whether the model learns from the row. It follows the stream either way.
+        """
+        with self.lock:
+            many = self._run(*self._take_row(value, time), bool(learn))
+        return Forecasts(many.horizons, many.point[0], many.spread[0], many.reaches[0], many.floor[0, ...])
+
+    def _run(self, values: NDArray[np.float64], times: NDArray[np.int64], learn: bool) -> Forecasts:
+        rows, shape = len(values), (len(values), len(self.horizons))
+        out = np.empty(shape), np.empty(shape), np.empty((*shape, 2, len(TAILS)), np.float32), np.empty(rows)
+        row, stride = 0, _CELLS_PER_CALL // (values.shape[1] + shape[1])
+        while row < rows:
+            stop = min(row + stride, rows)
+            row = advance(self.state, values, times, row, stop, learn, *out)
+            if row < stop:
+                self.state.cortex.memory.make_room(ACTIVE)
+        return Forecasts(tuple(self.horizons), *out)
