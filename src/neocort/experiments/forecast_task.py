@@ -19,7 +19,7 @@ Floats = NDArray[np.float64]
 
 
 class Readings(NamedTuple):
-    """One series."""
+    """One series. Any columns of `values` after the first are context."""
 
     values: Floats
     times: NDArray[np.datetime64] | None
@@ -51,8 +51,9 @@ class Trial:
     def of(cls, series: Readings, horizon: int, start: int = 0, parts: Sequence[str] = PARTS) -> "Trial":
         """Run a new forecaster."""
         forecasts = Forecaster((horizon,), parts=parts).run(series.values, series.times)
-        due = Hindsight((horizon,)).add(series.values, forecasts)
-        return cls(series.values, forecasts, Due(*(each[:, 0] for each in due)), start)
+        target = series.values.reshape(len(series.values), -1)[:, 0]
+        due = Hindsight((horizon,)).add(target, forecasts)
+        return cls(target, forecasts, Due(*(each[:, 0] for each in due)), start)
 
     @property
     def scored(self) -> slice:
