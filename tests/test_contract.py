@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import neocort
-from neocort import SDR, Detector, InputError, ModelFileError, ParameterError, SequenceModel
+from neocort import SDR, Detector, Forecaster, InputError, ModelFileError, ParameterError, SequenceModel
 from neocort.core.model import rebuild
 from neocort.encoders import DeltaEncoder, RandomScalarEncoder
 from neocort.htm import AnomalyLikelihood, Classifier, Predictor, SpatialPooler, TemporalMemory
@@ -73,6 +73,19 @@ def detector(make, fields=1):
 
     bad_row = (np.zeros(fields), "no time")
     return Case(make, lambda: readings(fields), run, lambda m, row: m.step(*row), bad_row, {"sensitivity": 0})
+
+
+def forecaster(fields):
+    def run(model, rows):
+        many = model.run([value for value, _ in rows], [time for _, time in rows])
+        return np.hstack((many.point, many.quantile(0.9))).tolist()
+
+    def step(model, row):
+        one = model.step(*row)
+        return [*one.point, *one.quantile(0.9)]
+
+    make, bad_row = lambda: Forecaster((4, 2), seed=3), (np.zeros(fields), "no time")
+    return Case(make, lambda: readings(fields), run, step, bad_row, {"horizons": (1, 0)})
 
 
 def symbols():
@@ -141,6 +154,8 @@ CASES = {
     "classic detector": detector(lambda: Detector.classic(-2, 2, seed=3)),
     "detector": detector(lambda: Detector(seed=3)),
     "detector of three fields": detector(lambda: Detector(seed=3), fields=3),
+    "forecaster": forecaster(fields=1),
+    "forecaster with context": forecaster(fields=2),
     "classifier": readout(
         lambda: Classifier(200, max_labels=40),
         lambda ranking: list(map(ranked, *ranking)),
