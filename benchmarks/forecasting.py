@@ -1,4 +1,7 @@
-"""The forecaster's figures. Each public function takes the data folder and returns (label, measured, target)."""
+"""The forecaster's figures.
+
+Each public function takes the data folder, and returns rows of (label, measured, target).
+"""
 
 import contextlib
 import io
@@ -44,7 +47,7 @@ def hot_gym_figures(data: Path) -> Rows:
 
 
 def beside_the_last_value(data: Path) -> Rows:
-    """The mean absolute error on each real NAB series, five rows ahead from row 600, over the last value's."""
+    """The mean error on each real NAB series, five rows ahead from row 600, over the last value's."""
     paths = sorted(Path(data).glob("nab/data/real*/*.csv"))
     trials = [Trial.of(read_series(path.parent, [path.name]), 5, 600) for path in paths]
     ratios = [trial.mape() / trial.mape(last_value=True) for trial in trials]

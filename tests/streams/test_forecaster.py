@@ -218,7 +218,7 @@ def test_memory_is_capped():
 @pytest.mark.parametrize(
     "settings",
     [
-        *({"horizons": bad} for bad in [(0,), (1, -5), (), (2, 2), (1.5,), "5", (10**6,)]),
+        *({"horizons": bad} for bad in [(0,), (1, -5), (), (2, 2), (1.5,), "5", (10**6,), range(1, 500)]),
         *({"parts": bad} for bad in [(), ("magic",), ("memory", "memory")]),
         {"target": -1},
         {"target": "c", "fields": ["a", "b"]},

@@ -16,7 +16,8 @@ from neocort.streams.forecasts import Forecasts
 from neocort.streams.stream_model import MOST_FIELDS, StreamModel
 
 LONGEST_HORIZON = 10_000
-MOST_HORIZONS = 500
+MOST_WAITING = 100_000
+"""The cap on the sum of the horizons, which is the number of forecasts that wait for their rows."""
 
 _CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
 
@@ -56,8 +57,8 @@ class Forecaster(StreamModel[Engine]):
         shared = super()._checked()
         given = self.horizons if isinstance(self.horizons, Iterable) else (self.horizons,)
         horizons = tuple(whole("each of horizons", step, 1, LONGEST_HORIZON) for step in given)
-        distinct = 0 < len(horizons) == len(set(horizons)) <= MOST_HORIZONS
-        require(distinct, f"horizons must be from 1 to {MOST_HORIZONS} distinct numbers, not {horizons}")
+        require(0 < len(horizons) == len(set(horizons)), "horizons must be one or more distinct numbers")
+        require(sum(horizons) <= MOST_WAITING, f"horizons must add up to at most {MOST_WAITING:,}")
         named = tuple(self.parts) if isinstance(self.parts, list | tuple | set) else (self.parts,)
         parts = tuple(part for part in PARTS if part in named)
         require(0 < len(parts) == len(named), f"parts must be some of {', '.join(PARTS)}, not {self.parts!r}")
