@@ -113,12 +113,14 @@ def _peer_seconds() -> float | None:
 def _generated() -> dict[str, tuple[np.ndarray, int]]:
     """Series and their horizons. Where there is noise, a perfect forecast has a mean error of 0.80."""
     noise, driver = np.random.default_rng(2000).normal(size=(2, _GENERATED_ROWS))
-    chaos = [0.3]
+    chaos, swaying = [0.3], [0.0, 0.0]
+    for push in noise[2:]:
+        swaying.append(1.6 * swaying[-1] - 0.8 * swaying[-2] + push)
     while len(chaos) < _GENERATED_ROWS:
         chaos.append(3.9 * chaos[-1] * (1 - chaos[-1]))
     return {
         "logistic map": (np.array(chaos), 1),
-        "noisy trend": (np.arange(_GENERATED_ROWS) / 2 + noise, 5),
+        "autoregression": (np.array(swaying), 1),
         "led by a field": (np.column_stack((3 * np.roll(driver, 7) + noise, driver)), 5),
     }
 

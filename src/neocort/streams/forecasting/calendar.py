@@ -91,8 +91,9 @@ def _follow_rows(calendar: Calendar, value: float, departure: float, unit: float
             search(rhythm, unit, 0)
     if rhythm.next_search > due and rhythm.lag_count:
         short = short_period(rhythm, season.short)
-        turns = season.long / season.short if abs(short - season.short) < short / 50 else 1.0
-        set_periods(season, short, long_period(rhythm, short, turns))
+        if short:
+            turns = season.long / season.short if abs(short - season.short) < short / 50 else 1.0
+            set_periods(season, short, long_period(rhythm, short, turns))
     pass_through(season, slot, float(slot), value, unit)
 
 

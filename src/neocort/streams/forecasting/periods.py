@@ -24,7 +24,10 @@ def _misfit(rhythm: Rhythm, period: float, parts: int) -> float:
 
 @compiled
 def short_period(rhythm: Rhythm, known: float) -> float:
-    """The shortest cycle that divides the best lag. The `known` one stays on easier terms."""
+    """The shortest cycle that divides the best lag. The `known` one stays on easier terms.
+
+    It is 0 if half of that lag matches as well, as every lag does on a trend.
+    """
     best = rhythm.lags[0]
     least, flat = mismatch_at(rhythm, best), mismatch_at(rhythm, 0)
     short, misfit = float(best), least
@@ -36,7 +39,8 @@ def short_period(rhythm: Rhythm, known: float) -> float:
             enough = flat if abs(period - known) * parts < 2 else (least + flat) / 2
             if error < enough and (period < _CLEARLY * short or error < misfit):  # no worse neighbour
                 short, misfit = period, error
-    return short
+    is_cycle = short < best or least < _CLEARLY * mismatch_at(rhythm, (best + 1) // 2)
+    return short if is_cycle else 0.0
 
 
 @compiled
