@@ -10,7 +10,7 @@ import pytest
 from distributed import Client
 
 from neocort.jobs import cluster
-from tests.jobs.commands import detect, refusal, saved, series
+from tests.jobs.commands import detect, neocort, refusal, saved, series
 
 LOCAL = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
@@ -65,6 +65,14 @@ def test_state_passes_between_the_cluster_and_one_machine(running, tmp_path):
     for rows, remote in ((200, True), (300, False), (1200, True), (1400, False)):
         detect(saved(frame[:rows], tmp_path / "in.csv"), *arguments, *["--scheduler", running[0]] * remote)
     assert (tmp_path / "out.csv").read_text() == detect(tmp_path / "in.csv").out
+
+
+@pytest.mark.usefixtures("small_rounds")
+def test_forecasts_are_the_same_on_the_cluster(running, tmp_path):
+    arguments = "forecast", saved(series(200, ["a", "b"]), tmp_path / "in.csv"), "--horizon", 3
+    here, there = neocort(*arguments), neocort(*arguments, "--scheduler", running[0])
+    assert here.table["forecast_3"].len() == 400
+    assert there.out == here.out
 
 
 def test_a_worker_with_other_code_is_refused(running, tmp_path, monkeypatch):

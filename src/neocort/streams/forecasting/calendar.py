@@ -31,7 +31,7 @@ SEASON_CLUES = len(VIEWS) * _CLUES_A_VIEW + 2
 
 _NOW, _BEFORE, _FAST, _SLOW = range(4)
 _KEPT_RESIDUALS = 1024
-_CLEARLY = 0.7
+_CLEARLY = 0.7  # of the clock's mismatch
 
 
 class Calendar(Struct):
@@ -50,16 +50,8 @@ class Calendar(Struct):
     expected: NDArray[np.float64]  # scratch, by view: the profile on this row
 
     stored = (
-        "clock",
-        "rhythm",
-        "seasons",
-        "followed",
-        "rows",
-        "swing",
-        "leftover",
-        "rhythmic",
-        "residuals",
-        "earlier",
+        *("clock", "rhythm", "seasons", "followed", "rows"),
+        *("swing", "leftover", "rhythmic", "residuals", "earlier"),
     )
 
     def restore(self, arrays: Arrays) -> None:
@@ -140,14 +132,19 @@ def turn(calendar: Calendar, time: int, value: float, departure: float, unit: fl
 
 
 @compiled
+def _averaged(mean: float, value: float, rows: float, limit: float) -> float:
+    """A running mean's next value. Both stay within a limit, which may have fallen."""
+    return clip(mean + (clip(value, limit) - mean) / rows, limit)
+
+
+@compiled
 def _appraise(calendar: Calendar, rise: float, limit: float) -> None:
+    """Decide whether the stream is `rhythmic`."""
     if not math.isnan(calendar.expected[USUALLY]):
         leftover = calendar.residuals[USUALLY, _NOW] - calendar.residuals[USUALLY, _SLOW]
         rows = min(calendar.rows / 4 + 1, 1000.0)
-        calendar.swing = min(calendar.swing + (min(abs(rise), limit) - calendar.swing) / rows, limit)
-        calendar.leftover = min(
-            calendar.leftover + (min(abs(leftover), limit) - calendar.leftover) / rows, limit
-        )
+        calendar.swing = _averaged(calendar.swing, abs(rise), rows, limit)
+        calendar.leftover = _averaged(calendar.leftover, abs(leftover), rows, limit)
     enough = calendar.swing * (1.0 if calendar.rhythmic else 0.9)
     calendar.rhythmic = calendar.followed != NO_SEASON and calendar.leftover < enough
 
@@ -165,10 +162,8 @@ def compare(calendar: Calendar, value: float, rise: float, limit: float) -> None
         residuals, residual = calendar.residuals[view], 0.0 if math.isnan(expected) else value - expected
         calendar.expected[view] = expected
         residuals[_BEFORE], residuals[_NOW] = clip(residuals[_NOW], limit), residual
-        for place, rows in ((_FAST, 4), (_SLOW, 32)):
-            residuals[place] = clip(
-                residuals[place] + (clip(residual, limit) - residuals[place]) / rows, limit
-            )
+        residuals[_FAST] = _averaged(residuals[_FAST], residual, 4.0, limit)
+        residuals[_SLOW] = _averaged(residuals[_SLOW], residual, 32.0, limit)
     calendar.earlier[calendar.rows % _KEPT_RESIDUALS] = clip(calendar.residuals[USUALLY, _NOW], limit)
     _appraise(calendar, rise, limit)
 
@@ -178,11 +173,9 @@ def _earlier_residual(calendar: Calendar, ahead: int) -> float:
     """The residual a short period before the row that is `ahead` of this one."""
     season = calendar.seasons[calendar.followed]
     back = int(season.short / season.stride + 0.5) - ahead
-    return (
-        float(calendar.earlier[(calendar.rows - back) % _KEPT_RESIDUALS])
-        if 0 <= back < _KEPT_RESIDUALS
-        else 0.0
-    )
+    if not 0 <= back < _KEPT_RESIDUALS:
+        return 0.0
+    return float(calendar.earlier[(calendar.rows - back) % _KEPT_RESIDUALS])
 
 
 @compiled

@@ -169,6 +169,7 @@ def _move_on(engine: Engine, value: float) -> None:
 
 @compiled
 def _gather_clues(engine: Engine, outlook: Outlook) -> None:
+    """Give the regression what each part knows of the change over the horizon."""
     horizon, clues = outlook.horizon, outlook.clues[outlook.newest]
     for place in range(len(clues)):
         clues[place] = 0.0
@@ -179,7 +180,7 @@ def _gather_clues(engine: Engine, outlook: Outlook) -> None:
     if engine.uses_seasons and engine.calendar.followed != NO_SEASON:
         own = clues[_SEASON_START:]
         season_clues(engine.calendar, horizon, engine.level.value, engine.unit, own)
-        clues[REPEATED] = own[0] - own[1]
+        clues[REPEATED] = own[0] - own[1]  # from the value to the profile at the horizon
     leader_clues(engine.leaders, horizon, engine.unit, clues[_LEADER_START:])
 
 
@@ -228,7 +229,6 @@ def advance(
                 _gather_clues(engine, outlooks[place])
                 _forecast(engine, place, floors[row])
         for place in range(len(engine.reported)):
-            points[row, place], spreads[row, place] = latest(
-                outlooks[engine.reported[place]], reaches[row, place]
-            )
+            outlook = outlooks[engine.reported[place]]
+            points[row, place], spreads[row, place] = latest(outlook, reaches[row, place])
     return stop
