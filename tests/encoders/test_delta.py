@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from neocort import InputError
 from neocort.encoders import CompositeEncoder, DeltaEncoder, RandomScalarEncoder, ScalarEncoder
 
 CHANGES = RandomScalarEncoder(1.0)
@@ -27,3 +29,12 @@ def test_a_change_too_great_for_a_float_is_the_greatest():
 def test_it_remembers_between_records():
     encoder = CompositeEncoder({"load": DeltaEncoder(CHANGES)})
     assert [encoder.encode({"load": load}) for load in (2, 9)] == list(CHANGES.encode([None, 7]))
+
+
+def test_a_record_that_a_composite_refuses_leaves_no_trace():
+    delta = DeltaEncoder(ScalarEncoder(-2, 2, size=5, active=1))
+    encoder = CompositeEncoder({"inner": CompositeEncoder({"count": delta}), "load": ScalarEncoder(0, 1)})
+    encoder.encode({"inner": {"count": 10}, "load": 0})
+    with pytest.raises(InputError, match="load"):
+        encoder.encode([{"inner": {"count": 99}, "load": "high"}])
+    assert delta.encode(11).sparse.tolist() == [3]

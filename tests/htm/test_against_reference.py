@@ -83,10 +83,12 @@ MEMORIES = {
 }
 
 
-@pytest.mark.parametrize("read_predictions", [False, True], ids=["by column", "by index"])
+@pytest.mark.parametrize("search", ["by column", "by signature", "by index"])
 @pytest.mark.parametrize("settings", MEMORIES.values(), ids=MEMORIES.keys())
-def test_memory(settings, read_predictions):
+def test_memory(settings, search):
     fast = TemporalMemory(**SMALL | settings, seed=5)
+    if search == "by signature":  # which only a large memory uses of itself
+        fast.state.sift_from = 0
     slow, generator = reference.Memory(fast), np.random.default_rng(7)
     symbols = [SDR.random(fast.columns, 8, generator) for _ in range(6)]
     outside = min(fast.external_inputs // 3, 40)
@@ -109,7 +111,7 @@ def test_memory(settings, read_predictions):
         )
         assert fast.active_cells.sparse.tolist() == sorted(c for c in slow.active if c < fast.cells)
         assert fast.winner_cells.sparse.tolist() == sorted(c for c in slow.winners if c < fast.cells)
-        if read_predictions:
+        if search == "by index":
             assert fast.predictive_cells.sparse.tolist() == sorted(slow.predictive())
     assert fast.segments() == slow.listing()
     assert min(a for a in anomalies if a) < 1, "nothing was ever predicted, so the comparison shows little"

@@ -54,6 +54,8 @@ def as_floats(values: ArrayLike, name: str = "values") -> NDArray[np.float64]:
     """Input as a writable, C-ordered float array. `None` and masked entries become NaN."""
     try:
         array = np.asanyarray(values)
+        if type(array) is np.ndarray and array.dtype == np.float64 and array.flags.carray:
+            return array
         if array.dtype.kind not in "biufO":
             raise TypeError(f"they are {array.dtype}")
         return np.require(

@@ -88,6 +88,21 @@ def store(_: Any, row: Any, start: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, row: Any, start: Any) -> Any:
+    """Start to bring `row[start]` into the cache. A start out of range does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(row)(context, builder, arguments[0]).data
+        address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, kept close, as data
+        return context.get_dummy_value()
+
+    return types.none(row, types.int64), emit
+
+
+@intrinsic
 def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """The lanes of `chosen` where `mask` has a bit, and of `other` (or that number) elsewhere."""
 

@@ -38,6 +38,8 @@ def as_time(time: Any) -> int:
 
 def as_times(times: Any) -> NDArray[np.int64]:
     """A sequence of times, each as `as_time` takes it."""
+    if isinstance(times, list) and len(times) == 1:  # NumPy is slow to inspect a datetime
+        return np.array([as_time(times[0])])
     array = np.asarray(times)
     if array.ndim != 1:
         raise InputError(f"times must be one-dimensional, not of shape {array.shape}")

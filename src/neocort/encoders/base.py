@@ -30,7 +30,14 @@ class Encoder(Parameters):
         return SDRBatch.from_padded(self.size, self.positions(values))
 
     def _is_one(self, values: Any) -> bool:
-        return isinstance(values, str | bytes | np.generic) or not hasattr(values, "__len__")
+        return not hasattr(values, "__len__") or isinstance(values, str | bytes | np.generic)
+
+
+def blank(rows: int, active: int) -> NDArray[np.int32]:
+    """Positions with every place unused."""
+    positions = np.empty((rows, active), np.int32)
+    positions.fill(-1)
+    return positions
 
 
 def flat(values: NDArray[Any]) -> NDArray[Any]:
@@ -40,12 +47,3 @@ def flat(values: NDArray[Any]) -> NDArray[Any]:
             f"an encoder takes one value or a flat sequence, not an array of shape {values.shape}"
         )
     return values
-
-
-def side_by_side(parts: list[tuple[int, NDArray[np.int32]]]) -> NDArray[np.int32]:
-    """The positions of several encodings, each given with its size, once they are joined end to end."""
-    shifted, start = [], 0
-    for size, positions in parts:
-        shifted.append(np.where(positions >= 0, positions + start, positions))
-        start += size
-    return np.hstack(shifted)

@@ -1,6 +1,6 @@
 """The encoder for records of several named fields."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from neocort.core.checks import require
 from neocort.core.errors import InputError
-from neocort.encoders.base import MOST_BITS, Encoder, side_by_side
+from neocort.core.model import Model
+from neocort.encoders.base import MOST_BITS, Encoder
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,23 @@ class CompositeEncoder(Encoder):
         raise InputError(f"the encoder has no field {name!r}")
 
     def positions(self, values: Any) -> NDArray[np.int32]:
-        parts = []
+        before = [(model.state, model.state.export()) for model in self._models()]
+        try:
+            return self._side_by_side(values)
+        except InputError:  # a refused record must leave no trace in the encoders that remember
+            for state, arrays in before:
+                state.restore(arrays)
+            raise
+
+    def _models(self) -> Iterator[Model[Any]]:
+        for encoder in dict(self.fields).values():
+            if isinstance(encoder, CompositeEncoder):
+                yield from encoder._models()
+            elif isinstance(encoder, Model):
+                yield encoder
+
+    def _side_by_side(self, values: Any) -> NDArray[np.int32]:
+        parts, start = [], 0
         for name, encoder in dict(self.fields).items():
             column = (
                 [_field(row, name) for row in values]
@@ -63,12 +80,14 @@ class CompositeEncoder(Encoder):
                 else _field(values, name)
             )
             try:
-                parts.append((encoder.size, encoder.positions(column)))
+                positions = encoder.positions(column)
             except InputError as error:
                 raise InputError(f"field {name!r}: {error}") from None
-        if len({len(positions) for _, positions in parts}) > 1:
+            parts.append(np.where(positions >= 0, positions + start, positions))
+            start += encoder.size
+        if len({len(part) for part in parts}) > 1:
             raise InputError("the fields have different numbers of rows")
-        return side_by_side(parts)
+        return np.hstack(parts)
 
     def _is_one(self, values: Any) -> bool:
         name, encoder = next(iter(dict(self.fields).items()))

@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.checks import positive, require, whole
-from neocort.core.times import DAY, HOUR, NO_TIME, WEEK, as_times
-from neocort.encoders.base import Encoder, side_by_side
-from neocort.encoders.scalar import ScalarEncoder
+from neocort.core.compiler import compiled
+from neocort.core.times import DAY, NO_TIME, WEEK, as_times
+from neocort.encoders.base import Encoder, blank
+from neocort.encoders.scalar import place_run
 
 _FIRST_MONDAY = 4 * DAY
+_PARTS = ("time_of_day", "day_of_week", "weekend", "season")
+_PERIODS = {"time_of_day": 24.0, "day_of_week": 7.0, "season": 366.0}  # in each radius's unit
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,7 @@ class DateEncoder(Encoder):
     season_radius: float = 91.5
 
     def _checked(self) -> dict[str, Any]:
-        checked: dict[str, Any] = {
-            name: whole(name, getattr(self, name), 0, 10_000) for name in (*_PERIODS, "weekend")
-        }
+        checked: dict[str, Any] = {name: whole(name, getattr(self, name), 0, 10_000) for name in _PARTS}
         require(
             any(checked.values()), "a DateEncoder needs bits for time_of_day, day_of_week, weekend or season"
         )
@@ -64,43 +65,53 @@ class DateEncoder(Encoder):
         return checked
 
     @cached_property
-    def _parts(self) -> dict[str, ScalarEncoder]:
-        parts: dict[str, ScalarEncoder] = {}
-        for name in ("time_of_day", "day_of_week", "weekend", "season"):
-            if (active := getattr(self, name)) and name in _PERIODS:
-                size = math.ceil(active * _PERIODS[name] / getattr(self, f"{name}_radius"))
-                parts[name] = ScalarEncoder(0, 1, size=size, active=active, periodic=True)
-            elif active:
-                parts[name] = ScalarEncoder(0, 1, size=2 * active, active=active)
-        return parts
+    def _parts(self) -> NDArray[np.int64]:
+        """Each part's active bits and size, in the order of `_PARTS`."""
+        parts = []
+        for name in _PARTS:
+            active = getattr(self, name)
+            spread = _PERIODS[name] / getattr(self, f"{name}_radius") if name in _PERIODS else 2
+            parts.append((active, math.ceil(active * spread)))
+        return np.array(parts)
 
     @cached_property
     def size(self) -> int:  # type: ignore[override]
         """The number of bits."""
-        return sum(part.size for part in self._parts.values())
+        return int(self._parts[:, 1].sum())
 
     def positions(self, values: Any) -> NDArray[np.int32]:
         times = as_times(values)
-        missing = times == NO_TIME
-        times = np.where(missing, 0, times)
-        return side_by_side(
-            [
-                (part.size, part.positions(np.where(missing, np.nan, _share(name, times))))
-                for name, part in self._parts.items()
-            ]
-        )
+        out = blank(len(times), self.time_of_day + self.day_of_week + self.weekend + self.season)
+        _place_times(times, _through_year(times) if self.season else np.zeros(len(times)), self._parts, out)
+        return out
 
 
-_PERIODS = {"time_of_day": DAY / HOUR, "day_of_week": WEEK / DAY, "season": 366.0}
+def _through_year(times: NDArray[np.int64]) -> NDArray[np.float64]:
+    known = np.where(times == NO_TIME, 0, times)
+    year = known.view("datetime64[us]").astype("datetime64[Y]")
+    start, end = (
+        edge.astype("datetime64[us]").view(np.int64) for edge in (year, year + np.timedelta64(1, "Y"))
+    )
+    return np.asarray((known - start) / (end - start))
 
 
-def _share(part: str, times: NDArray[np.int64]) -> NDArray[Any]:
-    """How far through the part's cycle each time is, from 0 to 1."""
-    if part == "time_of_day":
-        return times % DAY / DAY
-    if part == "season":
-        year = times.view("datetime64[us]").astype("datetime64[Y]")
-        start, end = (edge.astype("datetime64[us]").view(np.int64) for edge in (year, year + 1))
-        return np.asarray((times - start) / (end - start))
-    in_week = (times - _FIRST_MONDAY) % WEEK
-    return in_week / WEEK if part == "day_of_week" else in_week >= 5 * DAY
+@compiled
+def through_day(time: int) -> float:
+    """How far through its day a time is, from 0 to 1."""
+    return time % DAY / DAY
+
+
+@compiled(entry=True)
+def _place_times(
+    times: NDArray[np.int64], seasons: NDArray[np.float64], parts: NDArray[np.int64], out: NDArray[np.int32]
+) -> None:
+    for row in range(len(times)):
+        if times[row] != NO_TIME:
+            in_week = (times[row] - _FIRST_MONDAY) % WEEK
+            shares = through_day(times[row]), in_week / WEEK, 0.5 * (in_week >= 5 * DAY), seasons[row]
+            used = first_bit = 0
+            for part in range(len(parts)):
+                active, size = parts[part, 0], parts[part, 1]
+                if active:
+                    place_run(shares[part], size, True, first_bit, out[row, used : used + active])
+                used, first_bit = used + active, first_bit + size

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from neocort.core.chance import below, derive
 from neocort.core.checks import LARGEST_SEED, as_floats, flag, positive, real, require, whole
 from neocort.core.compiler import compiled
-from neocort.encoders.base import MOST_BITS, Encoder, flat
+from neocort.encoders.base import MOST_BITS, Encoder, blank, flat
 
 _EXACT = 2.0**53
 
@@ -47,10 +47,20 @@ def scatter(bucket: int, size: int, key: int, out: NDArray[np.int32]) -> None:
 
 
 @compiled(entry=True)
-def _place_runs(shares: NDArray[np.float64], size: int, periodic: bool, out: NDArray[np.int32]) -> None:
-    for row in range(len(shares)):
-        if math.isfinite(shares[row]):
-            place_run(shares[row], size, periodic, 0, out[row])
+def _place_runs(
+    values: NDArray[np.float64], low: float, high: float, size: int, periodic: bool, out: NDArray[np.int32]
+) -> None:
+    span = high / 2 - low / 2  # in halves, since a whole span can overflow
+    for row in range(len(values)):
+        if math.isfinite(values[row]):
+            offset = values[row] / 2 - low / 2
+            place_run(
+                (offset % span if periodic else min(max(offset, 0.0), span)) / span,
+                size,
+                periodic,
+                0,
+                out[row],
+            )
 
 
 @compiled(entry=True)
@@ -102,15 +112,9 @@ class ScalarEncoder(Encoder):
         }
 
     def positions(self, values: Any) -> NDArray[np.int32]:
-        halves, low, high = (
-            flat(as_floats(values)) / 2,
-            self.low / 2,
-            self.high / 2,
-        )  # whole spans can overflow
-        halves[np.isinf(halves)] = np.nan
-        offsets = (halves - low) % (high - low) if self.periodic else np.clip(halves, low, high) - low
-        out = np.full((len(halves), self.active), -1, np.int32)
-        _place_runs(offsets / (high - low), self.size, self.periodic, out)
+        numbers = flat(as_floats(values))
+        out = blank(len(numbers), self.active)
+        _place_runs(numbers, self.low, self.high, self.size, self.periodic, out)
         return out
 
 
@@ -151,6 +155,6 @@ class RandomScalarEncoder(Encoder):
 
     def positions(self, values: Any) -> NDArray[np.int32]:
         numbers = flat(as_floats(values))
-        out = np.full((len(numbers), self.active), -1, np.int32)
+        out = blank(len(numbers), self.active)
         _scatter_all(numbers, self.resolution, self.size, self.seed, out)
         return out

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from neocort.core.bits import unsigned
 from neocort.core.compiler import compiled
+from neocort.core.lanes import prefetch
 from neocort.core.struct import Struct, aligned
 
 _ENTRIES = 15
@@ -20,6 +21,7 @@ class Axons(Struct):
     heads: NDArray[np.int32]
     fills: NDArray[np.uint8]  # entries in each source's first chunk
     chunks: NDArray[np.int32]
+    waiting: NDArray[np.int32]  # scratch: chunks to visit
     chunks_used: int = 1
     free_chunk: int = 0
 
@@ -28,13 +30,14 @@ class Axons(Struct):
         needed = 1 + synapses // _ENTRIES + min(synapses, len(self.heads))
         chunks = aligned((needed, _ENTRIES + 1), np.int32)
         chunks[: self.chunks_used] = self.chunks[: self.chunks_used]
-        self.chunks = chunks
+        self.chunks, self.waiting = chunks, np.zeros(len(self.heads), np.int32)
 
 
 def axons(sources: int) -> Axons:
     """An empty index."""
     heads, fills = np.zeros(sources, np.int32), np.zeros(sources, np.uint8)
-    return Axons(heads=heads, fills=fills, chunks=np.zeros((1, _ENTRIES + 1), np.int32))
+    chunks = np.zeros((1, _ENTRIES + 1), np.int32)
+    return Axons(heads=heads, fills=fills, chunks=chunks, waiting=np.zeros(0, np.int32))
 
 
 @compiled
@@ -68,14 +71,30 @@ def detach(index: Axons, source: int, segment: int) -> None:
 
 
 @compiled
-def fire(index: Axons, source: int, overlaps: NDArray[np.uint8]) -> None:
-    """Add one to the overlap of each segment that listens to `source`."""
-    chunk = unsigned(index.heads[source])
-    if chunk:
-        for entry in range(index.fills[source]):
-            overlaps[unsigned(index.chunks[chunk, entry])] += 1
-        chunk = unsigned(index.chunks[chunk, _NEXT])
-    while chunk:
-        for entry in range(_ENTRIES):
-            overlaps[unsigned(index.chunks[chunk, entry])] += 1
-        chunk = unsigned(index.chunks[chunk, _NEXT])
+def _visit(index: Axons, chunk: int, entries: int, overlaps: NDArray[np.uint8], count: int) -> int:
+    """Count a chunk's segments, and add its successor to the `count` that wait for the next round."""
+    row = index.chunks[unsigned(chunk)]
+    index.waiting[count] = successor = row[_NEXT]
+    prefetch(index.chunks, successor * (_ENTRIES + 1))
+    for entry in range(entries):
+        overlaps[unsigned(row[entry])] += 1
+    return count + (1 if successor else 0)
+
+
+@compiled
+def fire(index: Axons, sources: NDArray[np.int32], overlaps: NDArray[np.uint8]) -> None:
+    """Add one to a segment's overlap for each of its synapses from these sources.
+
+    Chunks lie all over memory. So the chains are walked side by side, a chunk of each in a round,
+    and each chunk is asked for well before it is read.
+    """
+    chunks, waiting, count = index.chunks, index.waiting, 0
+    for source in sources:
+        prefetch(chunks, index.heads[unsigned(source)] * (_ENTRIES + 1))
+    for source in sources:
+        chunk = unsigned(index.heads[unsigned(source)])
+        count = _visit(index, chunk, index.fills[unsigned(source)] if chunk else 0, overlaps, count)
+    while count:
+        walked, count = count, 0
+        for place in range(walked):
+            count = _visit(index, waiting[place], _ENTRIES, overlaps, count)

@@ -11,6 +11,7 @@ from neocort.core.lanes import LANES, gather, load, padded, store, where
 from neocort.core.struct import Arrays, Struct, aligned, take, verify
 from neocort.htm.axons import Axons, attach, axons, detach
 from neocort.htm.permanence import ONE
+from neocort.htm.signatures import WORDS, sign, sign_all
 
 BLOCK = 16
 """Segments are allotted to a column this many at a time, so that one load covers their counts."""
@@ -20,6 +21,7 @@ NONE = -1
 _BY_SEGMENT = (
     "sources",
     "permanences",
+    "signatures",
     "fired",
     "sizes",
     "strengths",
@@ -38,6 +40,7 @@ class Segments(Struct):
     """
 
     cells_per_column: int
+    cell_bits: int  # the low bits of a cell's number that a signature ignores
     connected: int
     synapses_per_segment: int
     segments_per_cell: int
@@ -53,6 +56,7 @@ class Segments(Struct):
 
     sources: NDArray[Any]  # by segment and synapse: the presynaptic cell
     permanences: NDArray[np.int16]  # by segment and synapse; 0 after the last synapse
+    signatures: NDArray[np.int64]  # by segment: see `signatures`; kept only if not `indexed`
     sizes: NDArray[np.uint8]  # how many synapses
     strengths: NDArray[np.uint8]  # how many connected synapses
     cells: NDArray[np.int32]
@@ -132,6 +136,7 @@ def segments(columns: int, cells_per_column: int, sources: int, **limits: Any) -
     width = padded(limits["synapses_per_segment"])
     return Segments(
         cells_per_column=cells_per_column,
+        cell_bits=cells_per_column.bit_length() - 1,
         **limits,
         first_blocks=np.full(columns, NONE, np.int32),
         next_blocks=np.zeros(0, np.int32),
@@ -139,6 +144,7 @@ def segments(columns: int, cells_per_column: int, sources: int, **limits: Any) -
         axons=axons(sources),
         sources=np.zeros((0, width), np.uint16 if sources <= 2**16 else np.uint32),
         permanences=np.zeros((0, width), np.int16),
+        signatures=np.zeros((0, WORDS), np.int64),
         fired=np.zeros((0, width // LANES), np.uint32),
         sizes=np.zeros(0, np.uint8),
         strengths=np.zeros(0, np.uint8),
@@ -215,6 +221,8 @@ def _prune(layer: Segments, segment: int) -> None:
             sources[place], permanences[place] = sources[size], permanences[size]
             permanences[size] = 0
     layer.sizes[segment] = size
+    if not layer.indexed:
+        sign_all(layer.signatures[segment], sources[:size], layer.cell_bits)
     if size == 0:
         layer.on_cell[layer.cells[segment]] -= 1
         layer.count -= 1
@@ -240,6 +248,8 @@ def add_synapse(layer: Segments, segment: int, source: int, permanence: int) -> 
     layer.strengths[segment] += permanence >= layer.connected
     if layer.indexed:
         attach(layer.axons, source, segment)
+    else:
+        sign(layer.signatures[segment], source, layer.cell_bits)
 
 
 @compiled

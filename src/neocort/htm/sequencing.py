@@ -22,6 +22,7 @@ from neocort.htm.segments import (
     reaching,
     remove_weakest,
 )
+from neocort.htm.signatures import least_silent, sign_all
 
 
 class Memory(Struct):
@@ -46,6 +47,9 @@ class Memory(Struct):
     winner_count: int = 0
 
     counted: int = 0  # whether `segments.overlaps` is that of the active cells
+    sift_from: int = 8192  # segments; with fewer it costs more than it saves, and every overlap is counted
+    sifting: int = 0
+    signature: NDArray[np.int64]  # scratch: of the active cells
     chosen_count: int = 0  # how many of `segments.chosen` learn in this step
     bursting: NDArray[np.int32]  # scratch: the winner of each column that bursts
     column_is_active: NDArray[np.uint8]  # scratch
@@ -109,14 +113,32 @@ def excite(memory: Memory, cell: int) -> None:
 
 @compiled
 def _count_overlaps(memory: Memory) -> None:
-    """Count every segment's active synapses through the axons of the active cells."""
+    """Count every segment's active synapses through the axons, or without those, get ready to sift."""
     layer = memory.segments
     if layer.indexed and not memory.counted:
         for start in range(0, layer.blocks_used * BLOCK, LANES):
             store(layer.overlaps, start, 0)
-        for place in range(memory.active_count):
-            fire(layer.axons, memory.active[place], layer.overlaps)
+        fire(layer.axons, memory.active[: memory.active_count], layer.overlaps)
         memory.counted = 1
+    memory.sifting = not layer.indexed and layer.count >= memory.sift_from
+    if memory.sifting:
+        sign_all(memory.signature, memory.active[: memory.active_count], layer.cell_bits)
+
+
+@compiled
+def _sift(memory: Memory, block: int, mask: int) -> int:
+    """Those of a block's segments in `mask` that may be matching. The others' overlaps count as 0."""
+    layer, kept = memory.segments, 0
+    if not memory.sifting:
+        return mask
+    while mask:
+        place = lowest_bit(mask)
+        mask &= mask - 1
+        segment = unsigned(block * BLOCK + place)
+        layer.overlaps[segment] = 0
+        most = wide(layer.sizes[segment]) - least_silent(layer.signatures[segment], memory.signature)
+        kept |= wide(most >= memory.matching_threshold) << place
+    return kept
 
 
 @compiled
@@ -126,7 +148,7 @@ def _choose_active_segments(memory: Memory, column: int) -> bool:
     bounds = layer.overlaps if layer.indexed else layer.strengths
     block = wide(layer.first_blocks[column])
     while block != NONE:
-        mask = reaching(bounds, block, threshold)
+        mask = _sift(memory, block, reaching(bounds, block, threshold))
         while mask:
             segment = block * BLOCK + lowest_bit(mask)
             mask &= mask - 1
@@ -145,11 +167,13 @@ def _best_matching_segment(memory: Memory, column: int) -> int:
     block = wide(layer.first_blocks[column])
     while block != NONE:
         mask = reaching(bounds, block, most)
+        heard = 0 if layer.indexed else mask & reaching(layer.strengths, block, memory.activation_threshold)
+        mask = heard | _sift(memory, block, mask & ~heard)
         while mask:
             segment = block * BLOCK + lowest_bit(mask)
             mask &= mask - 1
-            if layer.indexed or layer.strengths[segment] < memory.activation_threshold:
-                listen(layer, segment, memory.is_active)  # the others were heard already
+            if not heard >> segment % BLOCK & 1:  # in the search for active segments
+                listen(layer, segment, memory.is_active)
             potential = wide(layer.overlaps[segment])
             if potential > most or (
                 potential == most and (best == NONE or layer.born[segment] < layer.born[best])

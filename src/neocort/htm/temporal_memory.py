@@ -14,6 +14,7 @@ from neocort.core.sdr import SDR, as_sdr
 from neocort.htm.permanence import ONE, fixed, permanence
 from neocort.htm.segments import segments
 from neocort.htm.sequencing import Memory, list_active_segments, remember_rows
+from neocort.htm.signatures import WORDS
 
 MOST_CELLS = 2**26
 
@@ -135,6 +136,7 @@ class TemporalMemory(Model[Memory]):
             active=np.zeros(sources + 1, np.int32),
             winners=np.zeros(sources + 1, np.int32),
             shuffled=np.zeros(sources, np.int32),
+            signature=np.zeros(WORDS, np.int64),
             bursting=np.zeros(self.columns, np.int32),
             column_is_active=np.zeros(self.columns, np.uint8),
         )

@@ -13,8 +13,9 @@ from neocort.core.compiler import compiled
 from neocort.core.errors import InputError
 from neocort.core.model import Parameters
 from neocort.core.struct import Struct
-from neocort.core.times import DAY, NO_TIME
+from neocort.core.times import NO_TIME
 from neocort.encoders import DateEncoder, RandomScalarEncoder
+from neocort.encoders.date import through_day
 from neocort.encoders.scalar import bucket_of, place_run, scatter
 from neocort.htm import AnomalyLikelihood, SpatialPooler, TemporalMemory
 from neocort.htm.likelihood import Likelihood, surprise
@@ -113,7 +114,7 @@ def _encode(state: ClassicState, value: float, time: int) -> int:
     )
     if time == NO_TIME:
         return state.value_active
-    place_run(time % DAY / DAY, state.clock_size, True, state.value_size, state.bits[state.value_active :])
+    place_run(through_day(time), state.clock_size, True, state.value_size, state.bits[state.value_active :])
     return len(state.bits)
 
 

@@ -26,6 +26,7 @@ WARM_UP_ROWS = 300
 _LARGEST = 1e300  # sums of larger values could overflow
 _MEMORY_DAYS = 30  # peaks fade over this time, kept within the next two numbers of rows
 _SHORTEST_MEMORY, _LONGEST_MEMORY = 300.0, 8000.0
+_LONGEST_CYCLE = 400  # rows; a broken rhythm alerts once a cycle at most, unless its cycle is longer
 _WARY_ROWS = 30  # just after an incident a new one needs half as much evidence again, fading over these rows
 
 
@@ -136,7 +137,7 @@ def _gather_evidence(state: Watch, learn: bool) -> None:
         weigh(field, memory, weight * ready, learn)
         state.ready |= ready
         if field.evidence[OFF_RHYTHM] > state.evidence[OFF_RHYTHM]:
-            state.cycle = field.by_row.period
+            state.cycle = min(field.by_row.period, _LONGEST_CYCLE)
         for signal in range(COUNT):
             state.evidence[signal] = max(state.evidence[signal], field.evidence[signal])
     if learn and len(state.fields) > 1:

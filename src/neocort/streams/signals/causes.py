@@ -16,11 +16,13 @@ def describe(
     fields: Sequence[Field], names: Sequence[str], partners: NDArray[np.int64], weights: NDArray[np.float64]
 ) -> str:
     """The fields with most evidence, once `weights` scale it, each with its most telling signal."""
-    evidence = np.array([field.evidence for field in fields]) * weights
+    evidence: NDArray[np.float64] = np.array([field.evidence for field in fields]) * weights
     strongest = evidence.max(axis=1)
-    signals = (evidence >= _NEARLY).argmax(axis=1)
+    signals: list[int] = (evidence >= _NEARLY).argmax(axis=1).tolist()
     named: list[int] = []
-    for place in sorted(np.flatnonzero(strongest >= 1), key=lambda p: (signals[p] == PARTING, -strongest[p])):
+    for place in sorted(
+        np.flatnonzero(strongest >= 1).tolist(), key=lambda p: (signals[p] == PARTING, -strongest[p])
+    ):
         if not (signals[place] == PARTING and partners[place] in named):  # its partner's fault says it all
             named.append(place)
     causes = []

@@ -30,7 +30,8 @@ from neocort.streams.signals.texture import Texture, feel, noise_change
 
 # By region: rows in a tick, ticks in a shape, and features. A slow tick divides no usual period,
 # so that a region meets a rhythm at every phase and is not surprised when a gap shifts it.
-_SHAPES = ((1, 2, 2), (4, 8, 1), (17, 8, 1))
+_SHAPES = ((1, 2, 2), (4, 8, 1), (13, 8, 1))
+_LEAST_LACKING = np.array([0.4, 0.4, 0.3])  # by region: the share of a shape that must be new for an alert
 _MEASURED_ROWS = 64  # a signal is no evidence until its yardstick has seen this many
 _CALM_ROWS = 50  # over which the recent swing is averaged
 _LONG_PAUSE = 8  # intervals; a longer one upsets the level, and with it the rhythm
@@ -55,14 +56,14 @@ class Field(Struct):
     off_rhythm: float = 0.0
 
     departure: float = 0.0
-    residual: float = 0.0  # how far the departure is outside what the rhythm expects
+    residual: float = 0.0  # outside what the rhythm expects
     sizes: NDArray[np.float64]  # by signal; NaN where there is no telling
     floors: NDArray[np.float64]
     evidence: NDArray[np.float64]
 
     stored = (
-        "level", "by_row", "by_clock", "slots_a_day", "texture", "regions", "yardsticks", "pause", "steady_rows",
-        "unsettled_rows", "recent_swing", "off_rhythm",
+        "level", "by_row", "by_clock", "slots_a_day", "texture", "regions", "yardsticks", "pause",
+        "steady_rows", "unsettled_rows", "recent_swing", "off_rhythm",
     )  # fmt: skip
 
 
@@ -163,9 +164,9 @@ def _watch_texture(field: Field, value: float, dust: float, learn: bool) -> None
     """Changed noise, and a value that stops changing though it seldom has."""
     texture, scale = field.texture, scale_of(field)
     feel(texture, value, scale, field.steady_rows >= 2, learn)
-    _report_sides(field, NOISIER, noise_change(texture, scale / 1000 + dust), 0.6)
+    _report_sides(field, NOISIER, noise_change(texture, scale / 1000 + dust), 0.9)
     if texture.liveliness > 0.25 and texture.still_rows < _LONGEST_STUCK:
-        report(field, STUCK, float(texture.still_rows), 40 / texture.liveliness)
+        report(field, STUCK, float(texture.still_rows), 50 / texture.liveliness)
 
 
 @compiled
@@ -177,7 +178,7 @@ def _watch_shapes(field: Field, value: float, dust: float, learn: bool) -> None:
         steady = field.steady_rows >= region.stride * (region.length + 2)
         ticked = sense(region, value, abs(field.texture.step), learn and steady)
         if steady and region.radius and region.tick_count > 3 * region.length:
-            report(field, signal, region.surprise, 0.4 * region.radius)
+            report(field, signal, region.surprise, _LEAST_LACKING[place] * region.radius)
         if ticked and learn and scale > dust:
             least = scale / 4 if field.yardsticks.rows[signal] >= _MEASURED_ROWS else 3 * scale
             grain = min(2 * field.texture.least_step / region.stride, 8 * scale)  # counts move in whole steps
@@ -217,4 +218,5 @@ def weigh(field: Field, memory: float, weight: float, learn: bool) -> None:
             known = size > 0 and field.yardsticks.rows[signal] >= _MEASURED_ROWS
             field.evidence[signal] = weight * min(size / limit, _MOST_EVIDENCE) if known else 0.0
         if learn and not math.isnan(size):
-            measure(field.yardsticks, signal, size, limit, memory)
+            ordinary = max(2.5 * usual_peak(field.yardsticks, signal), 4 * field.yardsticks.bulk[signal])
+            measure(field.yardsticks, signal, size, ordinary, memory)

@@ -23,18 +23,18 @@ class Signal(NamedTuple):
 
 # A cause names the first that fires, so the more telling come first.
 SIGNALS = (
-    Signal("stuck", "stuck at one value", 3.0, 5.0, 0),
+    Signal("stuck", "stuck at one value", 1.5, 8.0, 0),
     Signal("level", "far above its usual level", 2.25, 3.0, 0),
     Signal("level", "far below its usual level", 2.25, 3.0, 0),
     Signal("jump", "sudden rise after a calm stretch", 4.0, 6.0, 0),
     Signal("jump", "sudden drop after a calm stretch", 4.0, 6.0, 0),
-    Signal("partner", "no longer moves with {partner}", 1.5, 3.0, 0),
-    Signal("noise", "noisier than usual", 1.5, 5.0, 200),
-    Signal("noise", "less noisy than usual", 1.5, 5.0, 200),
+    Signal("partner", "no longer moves with {partner}", 1.5, 2.0, 0),
+    Signal("noise", "noisier than usual", 2.25, 6.0, 200),
+    Signal("noise", "less noisy than usual", 2.25, 6.0, 200),
     Signal("rhythm", "{side} its usual rhythm", 2.25, 8.0, 200),
-    Signal("fast region", "unfamiliar movement over the last few rows", 3.0, 3.0, 0),
+    Signal("fast region", "unfamiliar movement over the last few rows", 3.0, 8.0, 0),
     Signal("medium region", "unfamiliar shape over the last few dozen rows", 1.75, 3.0, 100),
-    Signal("slow region", "unfamiliar shape over the last hundred rows or so", 2.5, 5.0, 250),
+    Signal("slow region", "unfamiliar shape over the last hundred rows or so", 1.5, 4.0, 200),
 )
 COUNT = len(SIGNALS)
 STUCK, ABOVE, BELOW, RISE, DROP, PARTING, NOISIER, CALMER, OFF_RHYTHM, FAST, MEDIUM, SLOW = range(COUNT)

@@ -82,6 +82,7 @@ def new_region(stride: int, length: int, features: int, seed: int) -> Region:
         max_segments=_COLUMNS * 128 + ACTIVE_COLUMNS,
         seed=seed,
     )
+    memory.state.sift_from = 2**62  # a graded surprise needs the overlaps of segments that do not match
     return Region(
         stride=stride,
         length=length,
