@@ -16,7 +16,7 @@ from neocort.streams.sensing.clock import Clock, new_clock, tick
 from neocort.streams.sensing.counter import Counter, read
 from neocort.streams.signals.causes import describe
 from neocort.streams.signals.field import Field, new_field, observe, report, scale_of, weigh
-from neocort.streams.signals.kinds import COUNT, OFF_RHYTHM, PARTING, SPANS
+from neocort.streams.signals.kinds import COUNT, PARTING, SPANS
 from neocort.streams.signals.partner import Partners, learn_partners, new_partners, parting
 from neocort.streams.signals.region import ACTIVE_COLUMNS, catch_up
 
@@ -26,7 +26,7 @@ WARM_UP_ROWS = 300
 _LARGEST = 1e300  # sums of larger values could overflow
 _MEMORY_DAYS = 30  # peaks fade over this time, kept within the next two numbers of rows
 _SHORTEST_MEMORY, _LONGEST_MEMORY = 300.0, 8000.0
-_LONGEST_CYCLE = 400  # rows; a broken rhythm alerts once a cycle at most, unless its cycle is longer
+_LONGEST_CYCLE = 400  # rows; a change looks new until a whole cycle has passed, but no wait is longer
 _WARY_ROWS = 30  # just after an incident a new one needs half as much evidence again, fading over these rows
 
 
@@ -41,7 +41,7 @@ class Watch(Struct):
     incidents: Incidents
 
     ready: int = 0  # whether any field is past its warm-up
-    cycle: int = 0  # rows in the rhythm of the field that is most off it
+    cycle: int = 0  # rows in which the field with most lasting evidence comes round again
     evidence: NDArray[np.float64]  # by signal: the most that any field gives
     weights: NDArray[np.float64]  # by signal: how much of that counted on this row
 
@@ -125,7 +125,7 @@ def _crowd_weight(state: Watch) -> float:
 def _gather_evidence(state: Watch, learn: bool) -> None:
     interval = state.clock.interval
     memory = min(max(_MEMORY_DAYS * DAY / interval, _SHORTEST_MEMORY), _LONGEST_MEMORY)
-    weight = _crowd_weight(state)
+    weight, strongest = _crowd_weight(state), 0.0
     state.ready = state.cycle = 0
     for signal in range(COUNT):
         state.evidence[signal] = 0.0
@@ -136,10 +136,13 @@ def _gather_evidence(state: Watch, learn: bool) -> None:
         ready = rows > WARM_UP_ROWS or (3 * rows > WARM_UP_ROWS and rows * interval >= 2 * DAY)
         weigh(field, memory, weight * ready, learn)
         state.ready |= ready
-        if field.evidence[OFF_RHYTHM] > state.evidence[OFF_RHYTHM]:
-            state.cycle = min(field.by_row.period, _LONGEST_CYCLE)
         for signal in range(COUNT):
             state.evidence[signal] = max(state.evidence[signal], field.evidence[signal])
+            if SPANS[signal] and field.evidence[signal] > strongest:
+                strongest, state.cycle = (
+                    field.evidence[signal],
+                    field.by_row.period * 5 // 4,
+                )
     if learn and len(state.fields) > 1:
         learn_partners(state.partners)
 
@@ -151,7 +154,11 @@ def conclude(state: Watch) -> None:
     ongoing, strongest = state.incidents.status == INCIDENT, 0.0
     weight = 1.0 if ongoing else 1 / (1 + math.exp(-since / _WARY_ROWS) / 2)
     for signal in range(COUNT):
-        span = max(SPANS[signal], state.cycle if signal == OFF_RHYTHM else 0)
+        span = (
+            max(SPANS[signal], state.cycle)
+            if SPANS[signal] and state.cycle <= _LONGEST_CYCLE
+            else SPANS[signal]
+        )
         state.weights[signal] = weight if ongoing or since > span else 0.0
         strongest = max(strongest, state.evidence[signal] * state.weights[signal])
     judge(state.incidents, strongest, state.ready != 0)

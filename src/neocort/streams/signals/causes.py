@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.streams.signals.field import Field
-from neocort.streams.signals.kinds import PARTING, SIGNALS
+from neocort.streams.signals.kinds import PARTING, SIGNALS, STUCK
 
 _MOST_NAMED = 3
 _NEARLY = 0.8  # of an alert's evidence: enough for a signal to describe the fault
@@ -18,6 +18,7 @@ def describe(
     """The fields with most evidence, once `weights` scale it, each with its most telling signal."""
     evidence: NDArray[np.float64] = np.array([field.evidence for field in fields]) * weights
     strongest = evidence.max(axis=1)
+    evidence[:, STUCK] *= 4  # other signals notice a frozen value first, but this one says it best
     signals: list[int] = (evidence >= _NEARLY).argmax(axis=1).tolist()
     named: list[int] = []
     for place in sorted(

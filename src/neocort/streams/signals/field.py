@@ -50,7 +50,9 @@ class Field(Struct):
     regions: tuple[Region, ...]
     yardsticks: Yardsticks
     pause: float = 0.0  # intervals since the last value
+    rows: int = 0  # since the last value
     steady_rows: int = WINDOW  # since an unusual pause
+    upset: float = 0.0  # the longest of the latest unusual pauses
     unsettled_rows: int = 0  # until the level has got over a long one
     recent_swing: float = 0.0
     off_rhythm: float = 0.0
@@ -62,8 +64,8 @@ class Field(Struct):
     evidence: NDArray[np.float64]
 
     stored = (
-        "level", "by_row", "by_clock", "slots_a_day", "texture", "regions", "yardsticks", "pause",
-        "steady_rows", "unsettled_rows", "recent_swing", "off_rhythm",
+        "level", "by_row", "by_clock", "slots_a_day", "texture", "regions", "yardsticks", "pause", "rows",
+        "steady_rows", "upset", "unsettled_rows", "recent_swing", "off_rhythm",
     )  # fmt: skip
 
 
@@ -135,6 +137,8 @@ def _note_pause(field: Field) -> None:
     size, field.pause = abs(field.pause - 1), 0.0
     report(field, PAUSE, size, 0.5)
     unusual = size > _limit(field, PAUSE) and field.level.count > 0
+    if unusual:
+        field.upset = max(size, field.upset if field.steady_rows < WINDOW + 2 else 0.0)
     field.steady_rows = 0 if unusual else field.steady_rows + 1
     field.unsettled_rows = WINDOW if unusual and size >= _LONG_PAUSE else max(field.unsettled_rows - 1, 0)
 
@@ -176,8 +180,11 @@ def _watch_shapes(field: Field, value: float, dust: float, learn: bool) -> None:
     for place in range(len(field.regions)):
         region, signal = field.regions[place], FAST + place
         steady = field.steady_rows >= region.stride * (region.length + 2)
-        ticked = sense(region, value, abs(field.texture.step), learn and steady)
-        if steady and region.radius and region.tick_count > 3 * region.length:
+        steady = steady or 3 * field.upset < region.stride  # a pause well inside a tick is harmless
+        ticked = sense(
+            region, value, abs(field.texture.step), min(field.rows, region.stride), learn and steady
+        )
+        if steady and region.radius and region.met > 2 * region.length:
             report(field, signal, region.surprise, _LEAST_LACKING[place] * region.radius)
         if ticked and learn and scale > dust:
             least = scale / 4 if field.yardsticks.rows[signal] >= _MEASURED_ROWS else 3 * scale
@@ -191,7 +198,7 @@ def observe(field: Field, clock: Clock, value: float, learn: bool) -> None:
     for signal in range(len(field.sizes)):
         field.sizes[signal] = math.nan
     field.departure = value - (field.level.value if field.level.count else value)
-    field.pause += abs(clock.elapsed)
+    field.pause, field.rows = field.pause + abs(clock.elapsed), field.rows + 1
     _follow_rhythms(field, clock, learn)
     if not math.isnan(value):
         _note_pause(field)
@@ -201,6 +208,7 @@ def observe(field: Field, clock: Clock, value: float, learn: bool) -> None:
         _watch_rhythm(field, dust)
         _watch_texture(field, value, dust, learn)
         _watch_shapes(field, value, dust, learn)
+        field.rows = 0
 
 
 @compiled

@@ -42,6 +42,7 @@ class Region(Struct):
     tick_count: int = 0
     ticks: NDArray[np.float64]  # a ring, by tick and feature
     learnable: NDArray[np.bool_]  # a ring: whether the shape that ends at this tick was learned
+    met: int = 0  # ticks taken with learning on
     replayed: int = 0  # the memory knows the ticks before this one
     radius: float = 0.0  # inputs this far apart share no bit
     origin: float = 0.0
@@ -55,6 +56,7 @@ class Region(Struct):
         "tick_count",
         "ticks",
         "learnable",
+        "met",
         "replayed",
         "radius",
         "origin",
@@ -157,17 +159,18 @@ def catch_up(region: Region) -> bool:
 
 
 @compiled
-def sense(region: Region, value: float, step: float, learn: bool) -> bool:
-    """Take a row's value and its distance from the last one. True if that completed a tick."""
-    region.rows += 1
+def sense(region: Region, value: float, step: float, rows: int, learn: bool) -> bool:
+    """Take a value that stands for `rows` rows, and its distance from the last. True if that ends a tick."""
+    region.rows += rows
     for feature in range(len(region.sums)):
-        region.sums[feature] += step if feature else value
+        region.sums[feature] += rows * (step if feature else value)
     if region.rows < region.stride:
         return False
     tick = region.tick_count
     for feature in range(len(region.sums)):
-        region.ticks[tick % TICKS, feature], region.sums[feature] = region.sums[feature] / region.stride, 0.0
+        region.ticks[tick % TICKS, feature], region.sums[feature] = region.sums[feature] / region.rows, 0.0
     region.learnable[tick % TICKS] = learn = learn and tick >= region.length
+    region.met += learn
     region.rows, region.tick_count, region.replayed = 0, tick + 1, tick + 1
     if region.radius:
         region.surprise = _meet(region, tick, learn) / _SYNAPSES * region.radius
