@@ -17,9 +17,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from benchmarks.common import Figures
 from neocort import Detector
-
-Figures = list[tuple[str, str, str]]
 
 # The kernel's own account of a child's peak memory would include this process's.
 _MEASURED = """
@@ -94,14 +93,14 @@ def live_keys(keys: int = 200, rows: int = 2000) -> Figures:
     return [(f"live keys in memory per GB, after {rows:,} rows each", f"{per_gigabyte:,.0f}", "stated")]
 
 
-def two_threads(keys: int = 5000, rows: int = 2000) -> Figures:
+def two_threads(keys: int = 2000, rows: int = 2000) -> Figures:
     with _scratch() as folder:
         options = _saved(_series(rows, keys), folder / "in.csv"), "--key", "host", "-o", folder / "out.csv"
         one, two = (_detect(*options, "--workers", workers).seconds for workers in (1, 2))
     return [(f"two threads beside one, {keys:,} keys", _speedup(one, two), "1.8 times")]
 
 
-def two_workers(keys: int = 5000, rows: int = 2000) -> Figures:
+def two_workers(keys: int = 2000, rows: int = 2000) -> Figures:
     """Dask workers of one thread, which share this machine with the scheduler and the command."""
     seconds = []
     with _scratch() as folder:

@@ -1,6 +1,7 @@
 """What the benchmarks share: the labelled data sets, a stopwatch, and the peer if it is there."""
 
 import json
+import multiprocessing
 import time
 from collections.abc import Callable
 from functools import cache
@@ -41,11 +42,30 @@ def labelled_set(data: Path, name: str) -> list[Stream]:
     return streams
 
 
+def each(step: Callable, rows: list[tuple]) -> list:
+    """One call for each row of arguments."""
+    return [step(*row) for row in rows]
+
+
 def timed(work: Callable, *arguments: object) -> tuple[float, object]:
     """The seconds that a call took, and its result."""
     start = time.perf_counter()
     result = work(*arguments)
     return time.perf_counter() - start, result
+
+
+def apart(work: Callable[[], object]) -> object:
+    """The result of a call in a process of its own.
+
+    htm.core makes millions of small allocations, and slows down in a heap that its earlier models have used.
+    """
+    forks = multiprocessing.get_context("fork")
+    results = forks.SimpleQueue()
+    process = forks.Process(target=lambda: results.put(work()))
+    process.start()
+    result = results.get()
+    process.join()
+    return result
 
 
 def beside_peer(ours: float, peer: float | None, rows: int) -> str:

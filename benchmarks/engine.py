@@ -2,12 +2,13 @@
 
 import tracemalloc
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import HAS_PEER, NO_PEER, Figures, beside_peer, labelled_set, timed
+from benchmarks.common import HAS_PEER, NO_PEER, Figures, apart, beside_peer, each, labelled_set, timed
 from neocort import SDR, Detector, SDRBatch
 from neocort.encoders import DateEncoder, RandomScalarEncoder
 from neocort.htm import SpatialPooler, TemporalMemory
@@ -28,17 +29,17 @@ def classic_pipeline(data: Path) -> Figures:
         )
         plain, punishing = Detector.classic(*span), Detector.classic(*span, punishment=True)
         took, many = timed(plain.run, values, times)
-        seconds.update(run=took, step=timed(_each, Detector.classic(*span).step, records)[0])
+        seconds.update(run=took, step=timed(each, Detector.classic(*span).step, records)[0])
         seconds.update(punishing=timed(punishing.run, values, times)[0])
         seconds.update(default=timed(Detector().run, values, times)[0])
-        seconds.update(default_step=timed(_each, Detector().step, records)[0])
+        seconds.update(default_step=timed(each, Detector().step, records)[0])
         rows += len(values)
         if HAS_PEER:
-            took, raw = timed(_each, peer.classic(plain.pipeline), records)
+            took, raw = apart(partial(peer.time_classic, plain.pipeline, records))
             seconds.update(
-                peer=took, peer_punishing=timed(_each, peer.classic(punishing.pipeline), records)[0]
+                peer=took, peer_punishing=apart(partial(peer.time_classic, punishing.pipeline, records))[0]
             )
-            means.append((many.raw.mean(), np.mean(raw), len(values)))
+            means.append((many.raw.mean(), raw, len(values)))
             per_file.append((f"mean raw anomaly, {Path(name).stem}", _ratio(*means[-1][:2]), ""))
     figures = [
         (label, beside_peer(seconds[ours], seconds[theirs], rows), target)
@@ -72,21 +73,15 @@ def poolers() -> Figures:
     local = {"inputs": (28, 28), "columns": (32, 32), "active": 51, "pool_radius": 5, "inhibition_radius": 5}
     figures = []
     for label, settings, active, rows, target in (
-        ("global pooler, 1,000 inputs with 50 on", {"inputs": 1000}, 50, 10_000, "20 times"),
-        ("the same with boosting", {"inputs": 1000, "boost": 3}, 50, 10_000, ""),
-        ("local pooler, 28x28 to 32x32", local, 120, 10_000, "10 times"),
+        ("global pooler, 1,000 inputs with 50 on", {"inputs": 1000}, 50, 5000, "20 times"),
+        ("the same with boosting", {"inputs": 1000, "boost": 3}, 50, 5000, ""),
+        ("local pooler, 28x28 to 32x32", local, 120, 5000, "10 times"),
         ("small pooler, 100 inputs to 256 columns", {"inputs": 100, "columns": 256}, 10, 20_000, ""),
-        ("large pooler, 4,000 inputs to 8,192", {"inputs": 4000, "columns": 8192}, 200, 500, ""),
+        ("large pooler, 2,000 inputs to 4,096", {"inputs": 2000, "columns": 4096}, 100, 1000, ""),
     ):
-        shape = tuple(np.atleast_1d(settings["inputs"]).tolist())
-        inputs, theirs = _random(rows, np.prod(shape), active), None
-        if HAS_PEER:
-            other = peer.pooler(SpatialPooler(**settings))
-            out = peer.SDR(other.getColumnDimensions())
-            theirs = timed(_each, other.compute, [(bits, True, out) for bits in peer.sdrs(inputs, shape)])[0]
-        figures += _run_and_step(
-            label, lambda settings=settings: SpatialPooler(**settings), inputs, theirs, target
-        )
+        inputs = _random(rows, np.prod(settings["inputs"]), active)
+        theirs = apart(partial(peer.time_pooler, SpatialPooler(**settings), inputs)) if HAS_PEER else None
+        figures += _run_and_step(label, partial(SpatialPooler, **settings), inputs, theirs, target)
     return figures
 
 
@@ -99,13 +94,9 @@ def memories() -> Figures:
         ("memory alone, 5 sequences", 5, {}, ""),
         ("memory alone, 150 sequences", 150, {}, ""),
     ):
-        inputs, theirs = SDRBatch.of(list(_random(20 * sequences, 2048, 40)) * 20, 2048), None
-        if HAS_PEER:
-            other = peer.memory(TemporalMemory(**settings))
-            theirs = timed(_each, other.compute, [(columns, True) for columns in peer.sdrs(inputs)])[0]
-        figures += _run_and_step(
-            label, lambda settings=settings: TemporalMemory(**settings), inputs, theirs, target
-        )
+        inputs = SDRBatch.of(list(_random(20 * sequences, 2048, 40)) * 20, 2048)
+        theirs = apart(partial(peer.time_memory, TemporalMemory(**settings), inputs)) if HAS_PEER else None
+        figures += _run_and_step(label, partial(TemporalMemory, **settings), inputs, theirs, target)
     return figures
 
 
@@ -120,10 +111,10 @@ def encoders(rows: int = 20_000) -> Figures:
     ):
         ours.encode(values[:2]), ours.encode(values[0])
         singles = [(value,) for value in values.tolist()]
-        theirs = timed(_each, other().encode, singles)[0] if HAS_PEER else None
+        theirs = timed(each, other().encode, singles)[0] if HAS_PEER else None
         figures.append((f"{label}, an array", beside_peer(timed(ours.encode, values)[0], theirs, rows), ""))
         figures.append(
-            (f"{label}, one value", beside_peer(timed(_each, ours.encode, singles)[0], theirs, rows), "")
+            (f"{label}, one value", beside_peer(timed(each, ours.encode, singles)[0], theirs, rows), "")
         )
     return figures
 
@@ -163,10 +154,6 @@ def at_the_cap() -> Figures:
     return figures
 
 
-def _each(step: Callable, rows: Iterable[tuple]) -> list:
-    return [step(*row) for row in rows]
-
-
 def _ratio(ours: float, theirs: float) -> str:
     return f"{ours:.4f}, htm.core {theirs:.4f}: {ours / theirs:.2f}"
 
@@ -177,8 +164,8 @@ def _random(rows: int, size: int, active: int, seed: int = 0) -> SDRBatch:
 
 
 def _run_and_step(label: str, make: Callable, inputs: SDRBatch, theirs: float | None, target: str) -> Figures:
-    make().run(inputs[:100])
-    run, step = timed(make().run, inputs)[0], timed(_each, make().step, [(row,) for row in inputs])[0]
+    make().run(inputs[:100]), make().step(inputs[0])
+    run, step = timed(make().run, inputs)[0], timed(each, make().step, [(row,) for row in inputs])[0]
     return [
         (f"{label}, `run`", beside_peer(run, theirs, len(inputs)), target),
         (f"{label}, `step`", beside_peer(step, theirs, len(inputs)), ""),

@@ -1,13 +1,12 @@
 """Calls into htm.core, with the settings of the neocort model that it is timed beside."""
 
-from collections.abc import Callable
-
 import numpy as np
 from htm.bindings.algorithms import SpatialPooler, TemporalMemory
 from htm.bindings.encoders import RDSE, DateEncoder, DateEncoderParameters, RDSE_Parameters
 from htm.bindings.sdr import SDR
 
 import neocort
+from benchmarks.common import each, timed
 from neocort.streams.classic import PUNISHING, Classic
 
 
@@ -72,8 +71,20 @@ def date_encoder() -> DateEncoder:
     return DateEncoder(settings)
 
 
-def classic(settings: Classic) -> Callable[..., float]:
-    """The classic pipeline, as a function from a value and its time to the raw anomaly."""
+def time_pooler(like: neocort.htm.SpatialPooler, inputs: neocort.SDRBatch) -> float:
+    spatial = pooler(like)
+    out = SDR(spatial.getColumnDimensions())
+    return timed(
+        each, spatial.compute, [(bits, True, out) for bits in sdrs(inputs, spatial.getInputDimensions())]
+    )[0]
+
+
+def time_memory(like: neocort.htm.TemporalMemory, inputs: neocort.SDRBatch) -> float:
+    return timed(each, memory(like).compute, [(columns, True) for columns in sdrs(inputs)])[0]
+
+
+def time_classic(settings: Classic, records: list[tuple]) -> tuple[float, float]:
+    """The seconds that the classic pipeline takes over values and their times, and its mean raw anomaly."""
     values, times = scalar_encoder(settings.resolution), date_encoder()
     spatial = pooler(neocort.htm.SpatialPooler(values.size + times.size))
     temporal = memory(neocort.htm.TemporalMemory(**(PUNISHING if settings.punishment else {})))
@@ -85,4 +96,5 @@ def classic(settings: Classic) -> Callable[..., float]:
         temporal.compute(columns, True)
         return temporal.anomaly
 
-    return step
+    seconds, raw = timed(each, step, records)
+    return seconds, np.mean(raw)

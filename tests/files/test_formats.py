@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 
 from neocort.core.errors import InputError
-from neocort.files import limits, list_tables
+from neocort.files import ReadOptions, limits, list_tables, open_table
 
 NOON = datetime(2025, 6, 2, 12)
 
@@ -145,6 +145,13 @@ def test_a_workbook_that_unpacks_too_far_is_refused(read, workbook, monkeypatch)
         archive.writestr("xl/padding.xml", " " * 2**20)
     with pytest.raises(InputError, match="unpacks to more than 1 MiB"):
         read(path)
+
+
+def test_parquet_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PARQUET_CELLS", 10**6)
+    pl.select(value=pl.repeat(1.0, 4 * 10**6)).write_parquet(tmp_path / "flat.parquet", row_group_size=10**7)
+    with pytest.raises(InputError, match="200 for each of its bytes"):
+        open_table(tmp_path / "flat.parquet", ReadOptions())
 
 
 def test_gzip_that_unpacks_too_far_is_refused(read, monkeypatch):

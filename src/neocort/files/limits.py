@@ -14,6 +14,10 @@ SHEET_CELLS = 20_000_000
 GZIP_BYTES = 256 * MEBIBYTE
 GZIP_RATIO = 200
 
+# A Parquet file may hold any number of cells, so long as it stays under one of these two.
+PARQUET_CELLS = 100_000_000
+PARQUET_CELLS_A_BYTE = 200
+
 # A batch is cut to these, so that memory does not depend on the length of the file.
 BATCH_ROWS = 65_536
 BATCH_CELLS = 2_000_000
@@ -27,6 +31,14 @@ def batch_rows(columns: int) -> int:
 def check_columns(count: int) -> None:
     if count > COLUMNS:
         raise InputError(f"more than {COLUMNS:,} columns, which is the limit; split the table")
+
+
+def check_parquet_cells(cells: int, file_bytes: int) -> None:
+    if cells > max(PARQUET_CELLS, PARQUET_CELLS_A_BYTE * file_bytes):
+        raise InputError(
+            f"unpacks to over {PARQUET_CELLS:,} cells and over {PARQUET_CELLS_A_BYTE} for each of its bytes, "
+            "which is the limit; split the table"
+        )
 
 
 def long_line(line: int) -> InputError:

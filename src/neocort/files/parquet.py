@@ -34,6 +34,7 @@ def parquet_source(path: Path) -> Source:
         table = scan(path)
         limits.check_columns(len(table.collect_schema()))
         rows = count_rows(table)
+        limits.check_parquet_cells(rows * len(table.collect_schema()), path.stat().st_size)
 
     def chunks() -> Iterator[Chunk]:
         done = 0

@@ -21,7 +21,7 @@ class Detector(StreamModel[Watch | ClassicState]):
     """Finds anomalies in a stream of one or many fields as it learns it, with nothing to tune.
 
     Args:
-        seed: Decides the model's random choices.
+        seed: Decides the classic pipeline's random choices. The default one makes none that show.
         fields: The fields' names, for causes. By default the first input decides them.
         sensitivity: Above 1 finds more and raises more false alerts; under 1 does the opposite.
         pipeline: Set by `Detector.classic`.
