@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from neocort import SDR, InputError, ParameterError
+from neocort import SDR, InputError, ModelFileError, ParameterError
+from neocort.core.model import rebuild
 from neocort.htm import SpatialPooler
 
 
@@ -120,6 +121,13 @@ def test_an_overlap_past_sixteen_bits_is_counted():
     pooler = SpatialPooler(90_000, 8, active=2, pool=1)
     overlaps = (pooler.permanences >= 0.2).sum(axis=1)
     assert set(pooler.step(np.ones(90_000)).sparse) == set(np.argsort(-overlaps, kind="stable")[:2])
+
+
+def test_a_stored_duty_floor_beyond_the_last_column_is_refused():
+    description, arrays = SpatialPooler(20, 10).snapshot()
+    arrays["duty_floors"][10] = 0.5
+    with pytest.raises(ModelFileError, match="duty cycles"):
+        rebuild(description, arrays)
 
 
 def test_a_wrong_size_is_named():

@@ -71,6 +71,7 @@ class Pooler(Struct):
         verify(self.permanences[:, len(self.listeners) :] == OUTSIDE_POOL, "permanences")
         for shares in (self.active_duty, self.overlap_duty, self.duty_floors, self.area.tie_breakers):
             verify((shares >= 0) & (shares <= 1.001), "duty cycles")
+        verify(self.duty_floors[self.columns :] == 0, "duty cycles")
         self.connect()
 
     def connect(self) -> None:

@@ -74,15 +74,12 @@ class Segments(Struct):
             excess = self.count - self.max_segments + max(self.max_segments // 4, new)
             cutoff = np.partition(self.used[live], excess - 1)[excess - 1]
             _destroy_all(self, live[self.used[live] <= cutoff])
-        if self.blocks_used + new > self.most_blocks:
+        # All segments and a quarter to spare, a part-full block for each column, and this step's.
+        most_blocks = 5 * self.max_segments // (4 * BLOCK) + 1 + len(self.first_blocks) + new
+        if self.blocks_used + new > most_blocks:
             self.restore(self.export())  # packs the blocks that forgetting has left part empty
         if self.blocks_used + new > len(self.next_blocks):
-            self._resize(min(2 * self.blocks_used + 2 * new, self.most_blocks))
-
-    @property
-    def most_blocks(self) -> int:
-        """The cap on blocks: all segments and a quarter to spare, and two more for each column."""
-        return 5 * self.max_segments // (4 * BLOCK) + 2 * len(self.first_blocks) + 1
+            self._resize(min(2 * self.blocks_used + 2 * new, most_blocks))
 
     def keep_index(self) -> None:
         """From now on, keep the axons too."""
