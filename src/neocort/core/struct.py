@@ -1,5 +1,6 @@
 """`Struct`: a model's numbers and NumPy arrays, which Python and compiled code share in place."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar, dataclass_transform
@@ -18,10 +19,10 @@ _CACHE_LINE = 64
 
 def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape if isinstance(shape, tuple) else (shape,)) * np.dtype(dtype).itemsize
     block = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -block.ctypes.data % _CACHE_LINE
-    return block[start : start + size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, block, start)
 
 
 def verify(condition: Any, what: str) -> None:

@@ -18,6 +18,8 @@ BLOCK = 16
 
 NONE = -1
 
+_FIRST_BLOCKS = 48  # growing holds the GIL, so a small memory should seldom need to
+
 _BY_SEGMENT = (
     "sources",
     "permanences",
@@ -79,7 +81,7 @@ class Segments(Struct):
         if self.blocks_used + new > most_blocks:
             self.restore(self.export())  # packs the blocks that forgetting has left part empty
         if self.blocks_used + new > len(self.next_blocks):
-            self._resize(min(2 * self.blocks_used + 2 * new, most_blocks))
+            self._resize(min(max(2 * self.blocks_used + 2 * new, _FIRST_BLOCKS), most_blocks))
 
     def keep_index(self) -> None:
         """From now on, keep the axons too."""
