@@ -11,14 +11,15 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from benchmarks.common import Figures
-from neocort import Detector
+from benchmarks.common import Figures, timed
+from neocort import Detector, Fleet
 
 # The kernel's own account of a child's peak memory would include this process's.
 _MEASURED = """
@@ -98,6 +99,15 @@ def two_threads(keys: int = 2000, rows: int = 2000) -> Figures:
         options = _saved(_series(rows, keys), folder / "in.csv"), "--key", "host", "-o", folder / "out.csv"
         one, two = (_detect(*options, "--workers", workers).seconds for workers in (1, 2))
     return [(f"two threads beside one, {keys:,} keys", _speedup(one, two), "1.8 times")]
+
+
+def two_threads_in_python(keys: int = 1000, rows: int = 2000) -> Figures:
+    """`Fleet.run` on arrays, which leaves out starting, reading and writing."""
+    frame = _series(rows, keys)
+    times, values, hosts = (frame[name].to_numpy() for name in ("time", "value", "host"))
+    Detector().run(values[:rows])
+    one, two = (timed(partial(Fleet(workers=count).run, keys=hosts), values, times)[0] for count in (1, 2))
+    return [(f"two threads beside one in `Fleet.run`, {keys:,} keys", _speedup(one, two), "1.8 times")]
 
 
 def two_workers(keys: int = 2000, rows: int = 2000) -> Figures:
