@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ from neocort.core.errors import ModelFileError
 VERSION = 1
 
 _HEADER = "neocort.json"
+
+# NumPy parses each array's header with `ast`, which some Python 3.11 releases cannot do on two threads.
+_parsing = threading.Lock()
 
 
 def write_model(path: str | os.PathLike[str], description: Any, arrays: dict[str, NDArray[Any]]) -> None:
@@ -33,7 +37,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Any, dict[str, NDArray[Any
     """What `write_model` wrote, once its version and checksum are verified."""
     with Path(path).open("rb") as file:
         try:
-            with NpzFile(file, allow_pickle=False) as archive:
+            with _parsing, NpzFile(file, allow_pickle=False) as archive:
                 if any(member.compress_type for member in archive.zip.infolist()):  # type: ignore[union-attr]
                     raise ValueError("it is compressed")  # and so could unpack to any size
                 arrays = {name: np.asarray(archive[name]) for name in archive}
