@@ -38,6 +38,9 @@ PUNISHING: dict[str, Any] = {
 
 _ALERT_CHANCE = 1e-5
 
+# Noise keeps ever more segments active, so this cap bounds the time of a row as well as the memory.
+_MOST_SEGMENTS = 32_768
+
 
 class ClassicState(Struct):
     """The pipeline's parts."""
@@ -100,7 +103,9 @@ class Classic(Parameters):
             seed=seed,
             bits=np.zeros(value.active + clock.time_of_day, np.int32),
             pooler=SpatialPooler(value.size + clock.size, seed=seed).state,
-            memory=TemporalMemory(seed=seed, **(PUNISHING if self.punishment else {})).state,
+            memory=TemporalMemory(
+                seed=seed, max_segments=_MOST_SEGMENTS, **(PUNISHING if self.punishment else {})
+            ).state,
             likelihood=AnomalyLikelihood().state,
             incidents=incidents,
         )
