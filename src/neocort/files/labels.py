@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from neocort.core.errors import InputError
-from neocort.files import dates, open_table
-from neocort.files.dates import Times
-from neocort.files.source import naming, quoted
+from neocort.files import open_table
 from neocort.streams.evaluation import Labels
+from neocort.tables.cells import date_formats
+from neocort.tables.cells.date_formats import Times
+from neocort.tables.messages import naming, quoted
 
 _LABEL_NAMES = ("label", "labels", "is_anomaly", "anomaly", "is_outlier", "ground_truth")
 
@@ -90,9 +91,9 @@ def _rows_between(start: str, end: str, times: Times) -> tuple[int, int]:
 
 
 def _time(text: str) -> np.datetime64:
-    tidy = dates.tidy(text)
-    format_ = dates.format_of(tidy, "ymd")
-    moment: np.datetime64 | None = dates.parse(pl.Series([tidy]), format_)[0] if format_ else None
+    tidy = date_formats.tidy(text)
+    format_ = date_formats.format_of(tidy, "ymd")
+    moment: np.datetime64 | None = date_formats.parse(pl.Series([tidy]), format_)[0] if format_ else None
     if moment is None or np.isnat(moment):
         raise InputError(f"{quoted([text])} is not a time such as '2024-03-01 14:30:00'")
     return moment

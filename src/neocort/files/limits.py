@@ -19,15 +19,6 @@ GZIP_RATIO = 200
 PARQUET_CELLS = 100_000_000
 PARQUET_CELLS_A_BYTE = 200
 
-# A batch is cut to these, so that memory does not depend on the length of the file.
-BATCH_ROWS = 65_536
-BATCH_CELLS = 2_000_000
-
-
-def batch_rows(columns: int) -> int:
-    """The most rows in a batch of this width."""
-    return min(BATCH_ROWS, BATCH_CELLS // max(columns, 1))
-
 
 def check_columns(count: int) -> None:
     if count > COLUMNS:

@@ -10,17 +10,18 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
-from neocort.files.batch import Batch, Converter
-from neocort.files.columns import Columns
-from neocort.files.dates import NOT_A_TIME
-from neocort.files.delimited import Splitter
-from neocort.files.dialect import find_dialect
-from neocort.files.heading import HEAD_ROWS, count_data
-from neocort.files.names import export_hints
-from neocort.files.options import ReadOptions
-from neocort.files.records import Schema, is_json, json_records, record_chunks, schema_of
-from neocort.files.source import Chunk, Hints, Warn, naming, quoted
+from neocort.files.formats.delimited import Splitter
+from neocort.files.formats.dialect import find_dialect
+from neocort.files.formats.heading import HEAD_ROWS, count_data
+from neocort.files.formats.records import Schema, is_json, json_records, record_chunks, schema_of
 from neocort.files.text import Block, decode, find_encoding, whole_lines
+from neocort.tables.batch import Batch, Converter
+from neocort.tables.cells.date_formats import NOT_A_TIME
+from neocort.tables.column_names import export_hints
+from neocort.tables.columns import Columns
+from neocort.tables.messages import Warn, naming, quoted
+from neocort.tables.options import ReadOptions
+from neocort.tables.source import Chunk, Hints
 
 
 class LiveTable:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from neocort.files.source import workable
+from neocort.tables.source import workable
 
 _FORMULA = r"^(?: *[=+\-@]|[\t\r])"
 _NUMBER = r"^ *[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *$"

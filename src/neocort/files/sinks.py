@@ -14,10 +14,12 @@ from polars.io.plugins import register_io_source
 
 from neocort.core.atomic import replacing
 from neocort.core.errors import InputError
-from neocort.files import limits, parquet
+from neocort.files import limits
+from neocort.files.formats import parquet
 from neocort.files.rendering import Delimited, Rendering
-from neocort.files.source import naming, quoted
 from neocort.files.spool import Spool
+from neocort.tables.messages import naming, quoted
+from neocort.tables.source import batch_rows
 
 Keep = int | Literal["all"] | None
 """What stays of an earlier output: nothing, all, or what it held when a checkpoint returned this mark."""
@@ -174,7 +176,7 @@ class ParquetSink:
             with replacing(self._path) as draft:
                 rows = register_io_source(lambda *_: self._frames(), schema=self._schema)
                 try:
-                    rows.sink_parquet(draft, row_group_size=2 * limits.batch_rows(len(self._schema)))
+                    rows.sink_parquet(draft, row_group_size=2 * batch_rows(len(self._schema)))
                 except pl.exceptions.PolarsError as error:
                     raise OSError(str(error).partition("\n")[0]) from None
             self._written = self._rows

@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from neocort.files.batch import Batch, Converter
-from neocort.files.columns import Columns, take_sample
-from neocort.files.formats import open_source
-from neocort.files.options import ReadOptions
-from neocort.files.source import Chunk, Warn, naming, unique_names, workable
+from neocort.files.formats.sniffing import open_source
 from neocort.files.spool import Spool
+from neocort.tables.batch import Batch, Converter
+from neocort.tables.columns import Columns, take_sample
+from neocort.tables.messages import Warn, naming
+from neocort.tables.options import ReadOptions
+from neocort.tables.source import Chunk, unique_names, workable
 
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\(\d+ rows?\)", re.IGNORECASE)
 _TIME = r"\d:\d\d|\d[-/.]\d+[-/.]\d|^\d{10}"

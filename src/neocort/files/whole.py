@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
 from neocort.files import Batch, Layout, ReadOptions, open_table
-from neocort.files.dates import Times
-from neocort.files.names import find_column
-from neocort.files.source import naming, quoted
+from neocort.tables.cells.date_formats import Times
+from neocort.tables.column_names import find_column
+from neocort.tables.messages import naming, quoted
 
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 

@@ -10,10 +10,10 @@ from typing import IO
 import polars as pl
 
 from neocort.core.errors import NeocortError
-from neocort.files.batch import Batch, Results
 from neocort.files.rendering import Delimited, JsonLines, Rendering
 from neocort.files.sinks import Keep, Sink, TextSink, parquet_sink, text_sink
 from neocort.files.spool import Spool
+from neocort.tables.batch import Batch, Results
 
 Destination = str | os.PathLike[str] | IO[bytes] | None
 

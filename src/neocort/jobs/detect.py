@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from neocort.core.checks import positive
 from neocort.core.errors import InputError
 from neocort.files import Layout
-from neocort.files.source import quoted
 from neocort.jobs.job import ResultColumns, Stream, counted, rows_in_streams, write_report
 from neocort.streams import Detections, Detector, EventDetector
 from neocort.streams.detections import INCIDENT, LEARNING
 from neocort.streams.pool import Portion
+from neocort.tables.messages import quoted
 
 
 class DetectionTask:

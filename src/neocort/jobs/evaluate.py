@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from neocort.core.errors import InputError, ParameterError
 from neocort.files import list_tables
-from neocort.files.dates import Times
 from neocort.files.labels import find_label_column, labels_from_entry, read_entries
-from neocort.files.source import Warn, naming, quoted
 from neocort.files.whole import WholeTable, read_columns
 from neocort.jobs.pairing import match, without_extensions
 from neocort.streams.evaluation import Evaluation, Labels, evaluate
+from neocort.tables.cells.date_formats import Times
+from neocort.tables.messages import Warn, naming, quoted
 
 _LABEL_MARK = re.compile(r"[._-]labels?$", re.IGNORECASE)
 _RESULT_COLUMNS = ("anomaly_score", "alert", "status", "cause")

@@ -7,13 +7,13 @@ import numpy as np
 from neocort.core.checks import positive
 from neocort.core.errors import InputError
 from neocort.files import Table, open_table
-from neocort.files.source import quoted
 from neocort.jobs.job import Console, Job, Key, Stream, counted
 from neocort.jobs.paths import check_paths
 from neocort.jobs.rounds import Keys
 from neocort.plots.inspection import Inspection
 from neocort.streams import Detector, Fleet
 from neocort.streams.recording import record_detector
+from neocort.tables.messages import quoted
 
 
 def inspect_file(

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.files import Batch, Layout, names
+from neocort.files import Batch, Layout
+from neocort.tables import column_names
 
 
 class Mark(NamedTuple):
@@ -69,7 +70,7 @@ def is_timed(layout: Layout, chosen: bool) -> bool:
     return (
         layout.calendar
         or chosen
-        or not (names.is_made_up(layout.time) or names.means_row_number(layout.time))
+        or not (column_names.is_made_up(layout.time) or column_names.means_row_number(layout.time))
     )
 
 

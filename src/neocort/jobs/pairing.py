@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from neocort.core.errors import InputError
-from neocort.files.formats import SUFFIXES
-from neocort.files.source import quoted
+from neocort.files.formats.sniffing import SUFFIXES
+from neocort.tables.messages import quoted
 
 _EXTENSIONS = re.compile(f"({'|'.join(map(re.escape, SUFFIXES))})+$", re.IGNORECASE)
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
 from neocort.files import Batch
-from neocort.files.source import quoted
 from neocort.files.spool import Spool
 from neocort.jobs.job import Key
 from neocort.jobs.overlap import positions_of
 from neocort.jobs.stopping import Stop
 from neocort.streams.grouping import group_rows, numbering
 from neocort.streams.pool import Portion
+from neocort.tables.messages import quoted
 
 MOST_KEYS = 100_000
 KEY_CHARACTERS = 4096

@@ -17,11 +17,11 @@ import numpy as np
 
 from neocort.core.model import load
 from neocort.core.times import NO_TIME
-from neocort.files.source import quoted
 from neocort.jobs.job import Key
 from neocort.jobs.ledger import NAME, Ledger, StateError
 from neocort.jobs.overlap import Mark
 from neocort.streams.pool import Portion
+from neocort.tables.messages import quoted
 
 JOURNAL_ROWS = 1024
 """The most rows that are kept in place of writing their model again."""

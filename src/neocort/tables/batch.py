@@ -9,11 +9,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
-from neocort.files.columns import Columns
-from neocort.files.layout import Layout
-from neocort.files.source import Chunk, Warn, quoted, workable
-from neocort.files.survey import survey
-from neocort.files.timeline import at_clock
+from neocort.tables.columns import Columns
+from neocort.tables.layout import Layout
+from neocort.tables.messages import Warn, quoted
+from neocort.tables.roles import survey
+from neocort.tables.source import Chunk, workable
+from neocort.tables.time_column import at_clock
 
 Results = Mapping[str, NDArray[Any] | Sequence[Any] | pl.Series]
 """The columns to add to a batch, by name, each with one entry for each row."""

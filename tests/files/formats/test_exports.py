@@ -143,7 +143,7 @@ def test_public_streams_come_back_cell_for_cell(read, public_data, folder):
     for path in paths[:: len(paths) // 8 + 1]:  # The files of a folder were written by few programs.
         table = read(path)
         assert table.frame.write_csv().splitlines() == path.read_text().splitlines(), path.name
-        assert table.layout.calendar == (table.frame.columns[0] == "timestamp")
+        assert table.layout.calendar == (table.frame.columns[0] in ("timestamp", "date"))
         assert len(table.layout.values) == table.frame.width - table.layout.calendar
 
 

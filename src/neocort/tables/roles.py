@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from neocort.core.errors import InputError
-from neocort.files import names, series
-from neocort.files.columns import Columns, Content
-from neocort.files.layout import Layout
-from neocort.files.options import ReadOptions
-from neocort.files.source import quoted
-from neocort.files.timeline import Timeline, counts_rows, find_timeline
+from neocort.tables import column_names, key_columns
+from neocort.tables.columns import Columns, Content
+from neocort.tables.layout import Layout
+from neocort.tables.messages import quoted
+from neocort.tables.options import ReadOptions
+from neocort.tables.time_column import Timeline, counts_rows, find_timeline
 
 
 def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
@@ -30,7 +30,7 @@ def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
     values = options.values or _find_values(columns, free)
     if not keys and not np.isnan(positions).all():
         spare = [name for name in free if name not in values or (len(values) > 1 and not options.values)]
-        keys = series.find_keys(positions, *_key_candidates(columns, spare))
+        keys = key_columns.find_keys(positions, *_key_candidates(columns, spare))
         values = tuple(name for name in values if name not in keys) or values[-1:]
         keys = tuple(name for name in free if name in keys and name not in values)
     modelled = dict.fromkeys((*keys, *values))
@@ -45,7 +45,7 @@ def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
         clock=timing[1],
         copied=options.ignore,
         left_out=tuple(name for name in free if name not in modelled and not _is_padding(columns, name)),
-        newest_first=series.runs_backwards(positions, [columns.sample[name] for name in keys]),
+        newest_first=key_columns.runs_backwards(positions, [columns.sample[name] for name in keys]),
     )
     return replace(layout, description=_describe(layout, timeline, columns)), timeline
 
@@ -54,7 +54,7 @@ def _resolved(options: ReadOptions, columns: list[str]) -> ReadOptions:
     """The options with the columns' exact names, each in one role."""
 
     def exact(given: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(names.find_column(name, columns) for name in given))
+        return tuple(dict.fromkeys(column_names.find_column(name, columns) for name in given))
 
     time = exact(() if options.time is None else (options.time,))
     values, keys = exact(options.values), exact(options.keys)
@@ -70,7 +70,11 @@ def _find_values(columns: Columns, free: list[str]) -> tuple[str, ...]:
         name
         for name in free
         if (_may_hold_numbers(columns, name) and not _is_padding(columns, name))
-        or (names.means_value(name) and columns.contents[name] is Content.TEXT and columns.hints.has_header)
+        or (
+            column_names.means_value(name)
+            and columns.contents[name] is Content.TEXT
+            and columns.hints.has_header
+        )
     ]
     values = [name for name in numeric if not counts_rows(columns, name)] or numeric[-1:]
     if not values and columns.provisional:  # The first row's value is a bad cell.
@@ -89,13 +93,13 @@ def _may_hold_numbers(columns: Columns, name: str) -> bool:
 
 def _is_padding(columns: Columns, name: str) -> bool:
     """Whether a column has neither a name nor content, as after a separator at the end of each line."""
-    return names.is_made_up(name) and columns.contents[name] is Content.NOTHING
+    return column_names.is_made_up(name) and columns.contents[name] is Content.NOTHING
 
 
 def _key_candidates(columns: Columns, free: list[str]) -> tuple[list[pl.Series], list[pl.Series]]:
     labels = [columns.sample[name] for name in free if columns.contents[name] is Content.TEXT]
     numeric = [columns.sample[name] for name in free if columns.contents[name] is Content.NUMBERS]
-    return labels, [cells for cells in numeric if not names.means_value(cells.name)]
+    return labels, [cells for cells in numeric if not column_names.means_value(cells.name)]
 
 
 def _check_flat(columns: Columns, chosen: Iterable[str]) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from neocort.files import Layout, ReadOptions, limits, open_table, text
+from neocort.files import Layout, ReadOptions, open_table, text
+from neocort.tables import source
 
 
 @dataclass
@@ -56,5 +57,5 @@ def read(tmp_path_factory):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Make a few hundred rows span several blocks and batches."""
-    monkeypatch.setattr(limits, "BATCH_ROWS", 64)
+    monkeypatch.setattr(source, "BATCH_ROWS", 64)
     monkeypatch.setattr(text, "_READ_BYTES", 2048)

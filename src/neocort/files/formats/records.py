@@ -14,9 +14,11 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
-from neocort.files.names import export_hints
-from neocort.files.source import Chunk, Hints, Source, Warn, unique_names
 from neocort.files.text import Block, TextFile
+from neocort.tables import source
+from neocort.tables.column_names import export_hints
+from neocort.tables.messages import Warn
+from neocort.tables.source import Chunk, Hints, Source, batch_rows, unique_names
 
 Schema = Mapping[str, type[pl.DataType]]
 
@@ -84,7 +86,7 @@ def schema_of(records: Iterable[Records]) -> Schema:
 
 def record_chunks(records: Records, schema: Schema) -> Iterator[Chunk]:
     """The records as the columns of `schema`, in chunks of bounded size."""
-    most = limits.batch_rows(4 * len(schema))
+    most = batch_rows(4 * len(schema))
     for start in range(0, len(records.rows) if schema else 0, most):
         rows, lines = records.rows[start : start + most], records.lines[start : start + most]
         columns = [_column(name, [row.get(name) for row in rows], dtype) for name, dtype in schema.items()]
@@ -94,8 +96,8 @@ def record_chunks(records: Records, schema: Schema) -> Iterator[Chunk]:
 def _numbered(rows: Iterable[Record], total: int) -> Iterator[Records]:
     """The rows of a document, which has no lines to name them by."""
     remaining = iter(rows)
-    for start in range(0, total, limits.BATCH_ROWS):
-        stop = min(start + limits.BATCH_ROWS, total)
+    for start in range(0, total, source.BATCH_ROWS):
+        stop = min(start + source.BATCH_ROWS, total)
         yield Records(list(islice(remaining, stop - start)), range(start + 1, stop + 1), stop / total)
 
 

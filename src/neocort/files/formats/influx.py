@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import islice
 
 from neocort.core.errors import InputError
-from neocort.files.dialect import Dialect
-from neocort.files.heading import Row, is_empty
-from neocort.files.names import export_hints
-from neocort.files.records import Record, Records, record_source
-from neocort.files.source import Source
+from neocort.files.formats.dialect import Dialect
+from neocort.files.formats.heading import Row, is_empty
+from neocort.files.formats.records import Record, Records, record_source
 from neocort.files.text import Block, TextFile
+from neocort.tables.column_names import export_hints
+from neocort.tables.source import Source
 
 _ANNOTATIONS = ("#group", "#datatype", "#default")
 _START = re.compile(r'^(?:"?#(?:group|datatype|default)"?|(?=.result.table.))([,;\t])( ?)', re.MULTILINE)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from neocort.files import limits
-from neocort.files.heading import Row, count_data
-from neocort.files.numbers import parse_amount
+from neocort.files.formats.heading import Row, count_data
+from neocort.tables.cells.numbers import parse_amount
 
 _SEPARATORS = "\t;,|"
 DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)

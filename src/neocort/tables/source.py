@@ -1,19 +1,17 @@
 """What every format is turned into before any cell is interpreted."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.core.errors import InputError
-from neocort.files import limits
-from neocort.files.options import DateOrder
+from neocort.tables.options import DateOrder
 
-Warn = Callable[[str], None]
-"""Takes one line for standard error."""
+# A batch is cut to these, so that memory does not depend on the length of the file.
+BATCH_ROWS = 65_536
+BATCH_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def frame_source(frame: pl.DataFrame, lines: NDArray[np.int64], hints: Hints) ->
     """A source over a table that is already in memory."""
 
     def chunks() -> Iterator[Chunk]:
-        size = limits.batch_rows(frame.width)
+        size = batch_rows(frame.width)
         for start in range(0, frame.height, size):
             stop = min(start + size, frame.height)
             yield Chunk(frame[start:stop], lines[start:stop], stop / frame.height)
@@ -90,19 +88,6 @@ def workable(cells: pl.Series) -> pl.Series:
     return cells.alias(f" {name}") if name.startswith("^") and name.endswith("$") else cells
 
 
-def quoted(texts: Iterable[str], most: int = 8) -> str:
-    """Names or cells for a message: quoted, on one line, and cut short if need be."""
-    shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]
-    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Turn whatever goes wrong in reading into one line that begins with the file's name."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
+def batch_rows(columns: int) -> int:
+    """The most rows in a batch of this width."""
+    return min(BATCH_ROWS, BATCH_CELLS // max(columns, 1))

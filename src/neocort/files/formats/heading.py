@@ -5,10 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from neocort.files import dates, limits, names
-from neocort.files.numbers import any_amount, is_missing
-from neocort.files.source import Hints, unique_names
-from neocort.files.units import UNITS
+from neocort.files import limits
+from neocort.tables import column_names
+from neocort.tables.cells import date_formats
+from neocort.tables.cells.numbers import any_amount, is_missing
+from neocort.tables.cells.units import UNITS
+from neocort.tables.source import Hints, unique_names
 
 Row = list[str]
 
@@ -43,7 +45,11 @@ def kind_of(cell: str) -> Kind:
         return Kind.BLANK
     if (amount := any_amount(cell)) and amount.unit in UNITS:
         return Kind.NUMBER
-    return Kind.TIME if dates.is_date(cell) or dates.CLOCK_ONLY.fullmatch(cell.strip()) else Kind.WORD
+    return (
+        Kind.TIME
+        if date_formats.is_date(cell) or date_formats.CLOCK_ONLY.fullmatch(cell.strip())
+        else Kind.WORD
+    )
 
 
 def count_data(row: Row) -> int:
@@ -73,7 +79,7 @@ def find_heading(rows: list[Row], named: tuple[str, ...] = ()) -> Heading:
     columns = _column_names(rows[position], rows[start:])
     typed = any(map(_gives_types, rows[position + 1 : start]))
     notes = _skipped(rows[:position] + rows[position + 1 : start])
-    hints = replace(names.export_hints(columns), date_order="mdy" if typed else None, notes=notes)
+    hints = replace(column_names.export_hints(columns), date_order="mdy" if typed else None, notes=notes)
     return Heading(columns, rows[position], start, hints)
 
 
@@ -140,7 +146,7 @@ def _header_position(rows: list[Row], body: dict[int, Kind], named: tuple[str, .
     def merit(index: int) -> tuple[bool | int, ...]:
         row = rows[index]
         cells = [cell.strip() for cell in row if cell.strip()]
-        known = any(map(names.surely_time, cells)) or any(map(names.means_value, cells))
+        known = any(map(column_names.surely_time, cells)) or any(map(column_names.means_value, cells))
         if not body:  # All is text, so only its place tells the header from the data.
             return any(name in cells for name in named), len(cells), -index
         set_apart = index < candidates[-1] and is_empty(rows[index + 1])

@@ -9,10 +9,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
-from neocort.files import names
-from neocort.files.columns import Columns, Content
-from neocort.files.source import quoted, workable
-from neocort.files.times import CountedTimes, Instants, StoredTimes, TimeReader, WrittenTimes, epoch_unit
+from neocort.tables import column_names
+from neocort.tables.cells.times import (
+    CountedTimes,
+    Instants,
+    StoredTimes,
+    TimeReader,
+    WrittenTimes,
+    epoch_unit,
+)
+from neocort.tables.columns import Columns, Content
+from neocort.tables.messages import quoted
+from neocort.tables.source import workable
 
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
 _RECENT_SECONDS = (0.95e9, 2.2e9)  # 2000 to 2039
@@ -58,33 +66,37 @@ def find_timeline(columns: Columns, given: str | None, taken: Collection[str]) -
 def counts_rows(columns: Columns, name: str) -> bool:
     """Whether a numeric column only numbers the rows, or gives their time once more."""
     first = name == columns.first
-    numbered = names.means_row_number(name) or (first and names.is_made_up(name) and columns.hints.has_header)
-    placed = first or names.mentions_row_number(name)
-    if not (placed or numbered or names.mentions_time(name) or names.means_time(name)):
+    numbered = column_names.means_row_number(name) or (
+        first and column_names.is_made_up(name) and columns.hints.has_header
+    )
+    placed = first or column_names.mentions_row_number(name)
+    if not (placed or numbered or column_names.mentions_time(name) or column_names.means_time(name)):
         return False
     values = _present(columns.numbers(name))
     steps = _steps(values)
     if len(values) < 3:
-        return len(values) > 0 and (names.means_row_number(name) or (numbered and values[0] in (0, 1)))
-    if names.mentions_time(name) and epoch_unit(values[0]) and _is_ordered(values):
+        return len(values) > 0 and (column_names.means_row_number(name) or (numbered and values[0] in (0, 1)))
+    if column_names.mentions_time(name) and epoch_unit(values[0]) and _is_ordered(values):
         return True
-    if numbered or names.means_time(name):
+    if numbered or column_names.means_time(name):
         return _is_ordered(values) or (numbered and bool(np.mean(np.abs(steps) == 1) > 0.9))
     counted = bool(np.all(steps == 1) or np.all(steps == -1)) and values.min() in (0, 1)
-    return placed and counted and not names.means_value(name)
+    return placed and counted and not column_names.means_value(name)
 
 
 def _likeliest(columns: Columns, free: list[str]) -> str | None:
     dated = [name for name in free if columns.contents[name] is Content.DATES]
     numeric = [name for name in free if columns.contents[name] is Content.NUMBERS]
     spare = len(numeric) + len(columns.holding(Content.NOTHING)) > 1 or bool(columns.options.values)
-    rivals = [name for name in numeric if not dated or names.surely_time(name)]
+    rivals = [name for name in numeric if not dated or column_names.surely_time(name)]
     counted = [name for name in rivals if _counts_time(columns, name, spare)]
     calendar = dated + [name for name in counted if _reader(columns, name) is not None]
     if calendar:
         return _finest(columns, calendar) if len(calendar) > 1 else calendar[0]
     clocks = [name for name in free if columns.contents[name] is Content.CLOCKS]
-    wordy = [name for name in free if columns.contents[name] is Content.TEXT and names.surely_time(name)]
+    wordy = [
+        name for name in free if columns.contents[name] is Content.TEXT and column_names.surely_time(name)
+    ]
     return next(iter(counted + clocks + wordy), None)
 
 
@@ -92,28 +104,35 @@ def _finest(columns: Columns, candidates: list[str]) -> str:
     """Of several calendar columns, one that tells rows apart: written dates first, then by name."""
     distinct = {name: columns.cells(name).n_unique() for name in candidates}
     fine = [name for name in candidates if 2 * distinct[name] > max(distinct.values())]
-    return max(fine, key=lambda name: (columns.contents[name] is Content.DATES, names.surely_time(name)))
+    return max(
+        fine, key=lambda name: (columns.contents[name] is Content.DATES, column_names.surely_time(name))
+    )
 
 
 def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
     """Whether a numeric column is the time. Unless there is a column to `spare`, it must be plain."""
     first = name == columns.first
-    if not (first or names.means_time(name) or names.mentions_time(name) or not columns.hints.has_header):
+    if not (
+        first
+        or column_names.means_time(name)
+        or column_names.mentions_time(name)
+        or not columns.hints.has_header
+    ):
         return False
     values = _present(columns.numbers(name))
-    if not len(values) or names.means_value(name):
+    if not len(values) or column_names.means_value(name):
         return False
     usual = float(np.quantile(values, 0.5, method="lower"))
     epoch = epoch_unit(usual) is not None
-    if names.surely_time(name) and epoch:
+    if column_names.surely_time(name) and epoch:
         return True
-    if names.means_time(name):
+    if column_names.means_time(name):
         return spare and _is_ordered(values)
     if not spare or not _is_ordered(values):
         return False
-    unnamed = names.is_made_up(name)
+    unnamed = column_names.is_made_up(name)
     recent = any(_RECENT_SECONDS[0] < usual / 1000**power < _RECENT_SECONDS[1] for power in range(4))
-    if epoch and (names.mentions_time(name) or (first and recent)):
+    if epoch and (column_names.mentions_time(name) or (first and recent)):
         return True
     return (first or epoch) and _is_regular(values) and (epoch or unnamed or values.min() == 0)
 
@@ -153,7 +172,9 @@ def _number_reader(columns: Columns, name: str, written: TimeReader) -> TimeRead
         return CountedTimes(unit, numbers, guessed=True)
     days = _SPREADSHEET_DAYS[0] <= usual < _SPREADSHEET_DAYS[1] and np.ptp(values) < 20_000
     return (
-        CountedTimes("days", numbers, guessed=True) if days and not names.mentions_time_unit(name) else None
+        CountedTimes("days", numbers, guessed=True)
+        if days and not column_names.mentions_time_unit(name)
+        else None
     )
 
 
@@ -172,7 +193,7 @@ def _with_clock(timeline: Timeline, columns: Columns, free: list[str]) -> Timeli
     if np.any(days != days.astype("datetime64[D]")):
         return timeline
     repeated = len(np.unique(days)) < len(days)
-    named = [name for name in clocks if names.means_time(name) or names.is_made_up(name)]
+    named = [name for name in clocks if column_names.means_time(name) or column_names.is_made_up(name)]
     clock = next(iter(named + clocks * repeated), None)
     return replace(timeline, clock=clock, clock_reader=WrittenTimes("ymd", None, None))
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
-from neocort.files.source import Chunk, Hints, Source, quoted, unique_names, workable
+from neocort.tables.messages import quoted
+from neocort.tables.source import Chunk, Hints, Source, batch_rows, unique_names, workable
 
 _CHUNKS_PER_READ = 8
 
@@ -20,7 +21,7 @@ def scan(path: Path) -> pl.LazyFrame:
 
 def frames(table: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
     """The first `rows` rows. Asking for one slice at a time keeps Polars from reading far ahead."""
-    size = limits.batch_rows(len(table.collect_schema()))
+    size = batch_rows(len(table.collect_schema()))
     for start in range(0, rows, size * _CHUNKS_PER_READ):
         yield from table.slice(start, min(size * _CHUNKS_PER_READ, rows - start)).collect().iter_slices(size)
 

@@ -13,9 +13,10 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
-from neocort.files.heading import HEAD_ROWS, count_data, find_heading
-from neocort.files.options import ReadOptions
-from neocort.files.source import Source, frame_source, quoted
+from neocort.files.formats.heading import HEAD_ROWS, count_data, find_heading
+from neocort.tables.messages import quoted
+from neocort.tables.options import ReadOptions
+from neocort.tables.source import Source, frame_source
 
 _FILLED_CELL = re.compile(rb"""c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from neocort.core.errors import InputError
-from neocort.files.delimited import delimited_source
-from neocort.files.influx import influx_source, is_influx
-from neocort.files.options import ReadOptions
-from neocort.files.parquet import parquet_source
-from neocort.files.records import is_json, json_source
-from neocort.files.source import Source
+from neocort.files.formats.delimited import delimited_source
+from neocort.files.formats.influx import influx_source, is_influx
+from neocort.files.formats.parquet import parquet_source
+from neocort.files.formats.records import is_json, json_source
 from neocort.files.text import TextFile
+from neocort.tables.options import ReadOptions
+from neocort.tables.source import Source
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson")
 SUFFIXES = (
@@ -41,7 +41,7 @@ def open_source(path: Path, options: ReadOptions) -> Source:
     if magic.startswith(b"PAR1") and not magic.decode("latin-1").isprintable():
         return parquet_source(path)
     if magic.startswith(b"PK\x03\x04"):
-        from neocort.files.workbook import workbook_source  # Its library is slow to import.
+        from neocort.files.formats.workbook import workbook_source  # Its library is slow to import.
 
         return workbook_source(path, options)
     return _text_source(TextFile(path, options.encoding), options)

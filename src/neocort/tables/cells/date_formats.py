@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.files.options import DateOrder
+from neocort.tables.options import DateOrder
 
 Times = NDArray[np.datetime64]
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from neocort.core.errors import InputError
-from neocort.files.source import Hints, quoted
+from neocort.tables.messages import quoted
+from neocort.tables.source import Hints
 
 
 def _vocabulary(words: str) -> frozenset[str]:

@@ -8,11 +8,13 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
-from neocort.files.dialect import DECLARED, ONE_COLUMN, find_dialect
-from neocort.files.heading import HEAD_ROWS, Heading, Row, find_heading, is_empty
-from neocort.files.options import ReadOptions
-from neocort.files.source import Chunk, Source, Warn, workable
+from neocort.files.formats.dialect import DECLARED, ONE_COLUMN, find_dialect
+from neocort.files.formats.heading import HEAD_ROWS, Heading, Row, find_heading, is_empty
 from neocort.files.text import Block, TextFile
+from neocort.tables import source
+from neocort.tables.messages import Warn
+from neocort.tables.options import ReadOptions
+from neocort.tables.source import Chunk, Source, batch_rows, workable
 
 _REMARKS = ("# ", "```")
 _FEW_LINES = 48
@@ -57,7 +59,7 @@ class Splitter:
             raise InputError(f"line {unfinished.line} opens a quote that is never closed; close or remove it")
 
     def _bounded(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        most = limits.batch_rows(self._width)
+        most = batch_rows(self._width)
         for block in blocks:
             if block.line < self.first_line:
                 block = block.after(self.first_line - block.line)
@@ -190,8 +192,8 @@ def _without_empty_end(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         column = chunk.cells.to_series()
         filled = (workable(column).str.strip_chars() != "").arg_true()
         if not filled.is_empty():
-            for start in range(0, len(held), limits.BATCH_ROWS):
-                lines = np.array(held[start : start + limits.BATCH_ROWS], dtype=np.int64)
+            for start in range(0, len(held), source.BATCH_ROWS):
+                lines = np.array(held[start : start + source.BATCH_ROWS], dtype=np.int64)
                 yield Chunk(column.clear(len(lines)).to_frame(), lines, chunk.progress)
             end = filled[-1] + 1
             yield Chunk(chunk.cells[:end], chunk.lines[:end], chunk.progress)

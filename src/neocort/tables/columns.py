@@ -10,10 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
-from neocort.files import dates, limits
-from neocort.files.numbers import NumberReader, is_numeric, some_cells, voted_mark
-from neocort.files.options import DecimalMark, ReadOptions
-from neocort.files.source import Chunk, Hints, workable
+from neocort.tables import source
+from neocort.tables.cells import date_formats
+from neocort.tables.cells.numbers import NumberReader, is_numeric, some_cells, voted_mark
+from neocort.tables.options import DecimalMark, ReadOptions
+from neocort.tables.source import Chunk, Hints, batch_rows, workable
 
 _JUDGED_DATES = 40
 _ADDRESS = re.compile(r"((25[0-5]|2[0-4]\d|1?\d?\d)(\.|$)){4}")
@@ -36,8 +37,8 @@ def take_sample(chunks: Iterator[Chunk]) -> pl.DataFrame:
         raise InputError("has no data rows")
     parts = [first.cells]
     steady = [cells.head(1) for cells in first.cells if not cells.dtype.is_nested() and _is_steady(cells)]
-    window = limits.batch_rows(first.cells.width) // 32 + 1
-    room = 2 * limits.BATCH_CELLS
+    window = batch_rows(first.cells.width) // 32 + 1
+    room = 2 * source.BATCH_CELLS
     while steady and room > 0 and (chunk := next(chunks, None)):
         changes = {
             cell.name: workable(chunk.cells[cell.name]).ne_missing(cell).arg_true().first() for cell in steady
@@ -67,9 +68,9 @@ def content_of(cells: pl.Series) -> Content:
     examples = some_cells(cells, _JUDGED_DATES)
     if not examples:
         return Content.NOTHING
-    if sum(map(dates.is_date, examples)) * 2 >= len(examples):
+    if sum(map(date_formats.is_date, examples)) * 2 >= len(examples):
         return Content.DATES
-    clocks = sum(dates.CLOCK_ONLY.fullmatch(cell.strip()) is not None for cell in examples)
+    clocks = sum(date_formats.CLOCK_ONLY.fullmatch(cell.strip()) is not None for cell in examples)
     return Content.CLOCKS if clocks * 2 >= len(examples) else Content.TEXT
 
 

@@ -12,11 +12,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
-from neocort.files import dates
-from neocort.files.dates import NOT_A_TIME, Times
-from neocort.files.numbers import Column, NumberReader, is_missing, some_cells
-from neocort.files.options import DateOrder, TimeUnit
-from neocort.files.source import quoted
+from neocort.tables.cells import date_formats
+from neocort.tables.cells.date_formats import NOT_A_TIME, Times
+from neocort.tables.cells.numbers import Column, NumberReader, is_missing, some_cells
+from neocort.tables.messages import quoted
+from neocort.tables.options import DateOrder, TimeUnit
 
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
@@ -75,7 +75,7 @@ class CountedTimes:
             exact = (
                 self._from_days(counts) if self._unit == "days" else self._from_epoch(counts, numbers.echo)
             )
-        times = dates.within_calendar(exact)
+        times = date_formats.within_calendar(exact)
         wild = np.flatnonzero(np.isnat(times) & ~np.isnan(counts)).tolist()
         rewritten = self._unit == "days" and cells.dtype == pl.String
         echo = _iso(times, cells.name, zoned=False) if rewritten else numbers.echo
@@ -128,7 +128,11 @@ class WrittenTimes:
         if len(texts) == 1 and (time := self._read_one(texts.item())):
             times, unreadable = np.array([time], dtype="datetime64[us]"), []
         else:
-            times = dates.parse(texts, self._formats[0]) if self._formats else np.full(len(texts), NOT_A_TIME)
+            times = (
+                date_formats.parse(texts, self._formats[0])
+                if self._formats
+                else np.full(len(texts), NOT_A_TIME)
+            )
             unreadable = self._read_rest(texts, times) if np.isnat(times).any() else []
         rewritten = self._local and cells.dtype == pl.String
         return Instants(times, _iso(times, cells.name, zoned=self.zoned) if rewritten else cells, unreadable)
@@ -139,15 +143,15 @@ class WrittenTimes:
 
     def _read_one(self, cell: str | None) -> datetime | None:
         """A live row's time, if it is in a format that is already known."""
-        text = dates.tidy(cell or "")
-        format_ = dates.format_of(text, self._order or "dmy")
-        return dates.parse_one(text, format_) if format_ in self._formats else None
+        text = date_formats.tidy(cell or "")
+        format_ = date_formats.format_of(text, self._order or "dmy")
+        return date_formats.parse_one(text, format_) if format_ in self._formats else None
 
     def _read_rest(self, texts: pl.Series, times: Times) -> list[int]:
         """Fill in what the usual format did not fit, and return the rows that nothing fits."""
         rows = np.flatnonzero(np.isnat(times) & texts.is_not_null().to_numpy())
         rest = texts.gather(rows)
-        examples = [dates.tidy(cell) for cell in some_cells(rest, 20)]
+        examples = [date_formats.tidy(cell) for cell in some_cells(rest, 20)]
         order = self._order or self._settle_order(rest, examples)
         self._learn(examples, order)
         times[rows] = _parse_any(rest, order, self._formats)
@@ -160,7 +164,7 @@ class WrittenTimes:
         for format_ in _formats_of(examples, order):
             if self._local is None:
                 self._local = not format_.startswith("%Y-%m")
-                self.zoned = dates.has_zone(format_)
+                self.zoned = date_formats.has_zone(format_)
             settled = self._order is not None or not _depends_on_order(examples)
             if settled and format_ not in self._formats:
                 self._formats = [*self._formats[: _REMEMBERED_FORMATS - 1], format_]
@@ -169,12 +173,14 @@ class WrittenTimes:
         """The order to read `cells` in. It is kept unless every order reads them alike."""
         unsure = [text for text in examples if _depends_on_order([text])]
         if not unsure:
-            unsure = [text for text in map(dates.tidy, _day_first_shaped(cells)) if _depends_on_order([text])]
+            unsure = [
+                text for text in map(date_formats.tidy, _day_first_shaped(cells)) if _depends_on_order([text])
+            ]
         if not unsure:
             return "dmy"
         readings = self._possible_readings(cells, unsure[0])
         unread = all(np.isnat(times).all() for times in readings.values())
-        if unread or (self._column and len(readings) > 1 and dates.all_equal(readings.values())):
+        if unread or (self._column and len(readings) > 1 and date_formats.all_equal(readings.values())):
             return next(iter(readings))
         self._order = self._choose_order(readings, unsure[0], cells.name)
         return self._order
@@ -185,7 +191,7 @@ class WrittenTimes:
         readings = {order: np.array([], dtype="datetime64[us]") for order in orders}
         for texts in chain([cells], self._column() if self._column else ()):
             distinct = texts.drop_nulls().unique(maintain_order=True)
-            examples = [dates.tidy(cell) for cell in some_cells(distinct, 20)]
+            examples = [date_formats.tidy(cell) for cell in some_cells(distinct, 20)]
             parsed = {order: _parse_any(distinct, order, _formats_of(examples, order)) for order in readings}
             fewest = min(np.isnat(times).sum() for times in parsed.values())
             readings = {
@@ -198,7 +204,7 @@ class WrittenTimes:
         return readings
 
     def _choose_order(self, readings: dict[DateOrder, Times], example: str, name: str) -> DateOrder:
-        orders = dates.by_spacing(readings)
+        orders = date_formats.by_spacing(readings)
         if len(orders) > 1 and not re.match(r"\d\d-", example):
             orders = [order for order in orders if order != "ymd"]
         customary = self._customary or ("dmy" if re.match(r"\d+\.", example) else None)
@@ -215,15 +221,15 @@ def _day_first_shaped(cells: pl.Series) -> list[str]:
 
 
 def _has_short_year(text: str) -> bool:
-    return "%y" in (dates.format_of(text, "ymd") or "")
+    return "%y" in (date_formats.format_of(text, "ymd") or "")
 
 
 def _depends_on_order(texts: list[str]) -> bool:
-    return any(dates.format_of(text, "dmy") != dates.format_of(text, "mdy") for text in texts)
+    return any(date_formats.format_of(text, "dmy") != date_formats.format_of(text, "mdy") for text in texts)
 
 
 def _formats_of(texts: list[str], order: DateOrder) -> list[str]:
-    return list(dict.fromkeys(filter(None, (dates.format_of(text, order) for text in texts))))
+    return list(dict.fromkeys(filter(None, (date_formats.format_of(text, order) for text in texts))))
 
 
 def _thinned(times: Times) -> Times:
@@ -239,15 +245,17 @@ def _parse_any(texts: pl.Series, order: DateOrder, likely: list[str]) -> Times:
     rows = np.arange(len(texts))
     for format_ in likely:
         if len(rows):
-            times[rows] = dates.parse(texts.gather(rows), format_)
+            times[rows] = date_formats.parse(texts.gather(rows), format_)
             rows = rows[np.isnat(times[rows])]
     shaped: dict[str | None, dict[int, str]] = defaultdict(dict)
-    for row, text in zip(rows.tolist(), map(dates.tidy, texts.gather(rows).to_list()), strict=True):
-        shaped[dates.format_of(text, order)][row] = text
+    for row, text in zip(rows.tolist(), map(date_formats.tidy, texts.gather(rows).to_list()), strict=True):
+        shaped[date_formats.format_of(text, order)][row] = text
     for own, group in shaped.items():
         if own is not None:
             ends, counts = zip(*(_END_OF_DAY.subn("00:00", text) for text in group.values()), strict=True)
-            times[list(group)] = dates.parse(pl.Series(ends), own) + np.array(counts, dtype="timedelta64[D]")
+            times[list(group)] = date_formats.parse(pl.Series(ends), own) + np.array(
+                counts, dtype="timedelta64[D]"
+            )
     return times
 
 

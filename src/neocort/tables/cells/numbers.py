@@ -14,9 +14,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
-from neocort.files.options import DecimalMark
-from neocort.files.source import quoted
-from neocort.files.units import CURRENCIES, UNITS, UNSCALED, Unit
+from neocort.tables.cells.units import CURRENCIES, UNITS, UNSCALED, Unit
+from neocort.tables.messages import quoted
+from neocort.tables.options import DecimalMark
 
 Column = Callable[[], Iterator[pl.Series]]
 """Reads one column of a whole file again, for a question that the cells at hand leave open."""

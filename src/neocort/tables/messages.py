@@ -1,0 +1,27 @@
+"""Putting users' names and cells into messages."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from neocort.core.errors import InputError
+
+Warn = Callable[[str], None]
+"""Takes one line for standard error."""
+
+
+def quoted(texts: Iterable[str], most: int = 8) -> str:
+    """Names or cells for a message: quoted, on one line, and cut short if need be."""
+    shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong in reading into one line that begins with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
