@@ -7,6 +7,7 @@ import pytest
 import neocort
 from neocort import ModelFileError
 from neocort.core import modelfile
+from neocort.core.migrations import present_version
 from neocort.htm import AnomalyLikelihood
 
 
@@ -30,6 +31,10 @@ def rewrite(path, change, write=np.savez):
 def test_it_is_one_file_of_named_arrays(saved):
     assert list(saved.parent.iterdir()) == [saved]
     with np.load(saved, allow_pickle=False) as archive:
+        assert set(archive) == {
+            "neocort.json",
+            *(n for n, a in neocort.load(saved).snapshot()[1].items() if a.ndim),
+        }
         assert archive["recent"].tolist() == [0.25, 0.5, 0, 0]
 
 
@@ -58,7 +63,8 @@ def test_a_flipped_bit_is_refused_unless_it_changes_nothing(saved):
         (lambda header, arrays: arrays["recent"].fill(0), "altered"),
         (lambda header, arrays: header["model"]["parameters"].update(history=5), "altered"),
         (lambda header, arrays: header["numbers"].update(steps=7), "altered"),
-        (lambda header, arrays: header.update(version=2), "format version 2, newer"),
+        (lambda header, arrays: header.update(version=99), "format version 99, newer"),
+        (lambda header, arrays: header.update(version=0), "version, 0, is not valid"),
         (lambda header, arrays: arrays.update(recent=np.array([print], object)), "not a neocort model"),
     ],
 )
@@ -84,11 +90,11 @@ def test_a_compressed_file_is_refused_before_it_is_unpacked(saved):
         ({"class": "htm.AnomalyLikelihood", "parameters": {"colour": 0}}, "colour"),
         ({"class": "htm.AnomalyLikelihood", "parameters": "none"}, "parameters"),
         ({"class": "htm.AnomalyLikelihood", "parameters": {}}, "lacks"),
-        (7, "no model"),
+        ({"class": "encoders.DateEncoder", "parameters": {}}, "no model"),
     ],
 )
 def test_a_file_with_a_valid_checksum_is_still_checked(tmp_path, description, reason):
-    modelfile.write_model(tmp_path / "model", description, {})
+    modelfile.write_model(tmp_path / "model", description | {"version": present_version()}, {})
     with pytest.raises(ModelFileError, match=reason):
         neocort.load(tmp_path / "model")
 

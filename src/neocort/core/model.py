@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 from neocort.core.errors import ModelFileError
+from neocort.core.migrations import Description, migrate, present_version
 from neocort.core.modelfile import read_model, write_model
 from neocort.core.struct import Arrays, Struct
 from neocort.core.threads import ONE_AT_A_TIME
@@ -62,10 +63,10 @@ class Model(Parameters, Generic[State]):
         """Write the model to one file, which `neocort.load` reads. A failure leaves an older file whole."""
         write_model(path, *self.snapshot())
 
-    def snapshot(self) -> tuple[dict[str, Any], Arrays]:
-        """The parameters as JSON data and a copy of the state as named arrays, for `rebuild`."""
+    def snapshot(self) -> tuple[Description, Arrays]:
+        """The parameters and the format's version as JSON data, and a copy of the state, for `rebuild`."""
         with self.lock:
-            return _describe(self), self._export()
+            return _describe(self) | {"version": present_version()}, self._export()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return rebuild, self.snapshot()
@@ -83,8 +84,12 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise ModelFileError(f"cannot load {os.fspath(path)}: {error}") from None
 
 
-def rebuild(description: dict[str, Any], arrays: Arrays) -> Any:
-    """The model that a `snapshot` was taken of, after checking every part of it."""
+def rebuild(description: Description, arrays: Arrays) -> Any:
+    """The model that a `snapshot` was taken of, in any version of the format, after checking all of it.
+
+    Pickles call this function by its name and module. Those of format 1 state no version.
+    """
+    description, arrays = migrate(description, arrays, description.get("version", 1))
     try:
         model = _construct(description)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
