@@ -14,17 +14,21 @@ b'Zeit,Druck,double\\n2024-03-13 01:00:00,1.5,3.0\\n'
 
 from neocort.files.formats.sniffing import list_tables
 from neocort.files.images import list_images, read_image
+from neocort.files.last_line import LastLine
 from neocort.files.live import LiveTable, open_stream
 from neocort.files.table import Table, open_table
 from neocort.files.writing import OutputError, Writer, open_writer, output_name
 from neocort.tables.batch import Batch
 from neocort.tables.layout import Layout
+from neocort.tables.messages import NoRows
 from neocort.tables.options import ReadOptions
 
 __all__ = [
     "Batch",
+    "LastLine",
     "Layout",
     "LiveTable",
+    "NoRows",
     "OutputError",
     "ReadOptions",
     "Table",

@@ -2,8 +2,9 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
@@ -13,32 +14,56 @@ from neocort.files import limits
 from neocort.files.formats.delimited import Splitter
 from neocort.files.formats.dialect import find_dialect
 from neocort.files.formats.heading import HEAD_ROWS, count_data
-from neocort.files.formats.records import Schema, is_json, json_records, record_chunks, schema_of
+from neocort.files.formats.influx import InfluxTables, is_influx
+from neocort.files.formats.records import (
+    Records,
+    Schema,
+    document_source,
+    is_document,
+    is_json,
+    json_records,
+    record_chunks,
+    schema_of,
+)
+from neocort.files.last_line import LastLine
 from neocort.files.text import Block, decode, find_encoding, whole_lines
 from neocort.tables.batch import Batch, Converter
 from neocort.tables.cells.date_formats import NOT_A_TIME
 from neocort.tables.column_names import export_hints
 from neocort.tables.columns import Columns
-from neocort.tables.messages import Warn, naming, quoted
+from neocort.tables.layout import Layout, known_names
+from neocort.tables.messages import NoRows, Warn, naming, quoted
 from neocort.tables.options import ReadOptions
 from neocort.tables.source import Chunk, Hints
 
 
 class LiveTable:
-    """CSV, bare numbers or JSON Lines, with the columns' roles taken from the first rows to arrive."""
+    """A table on a stream, with the columns' roles taken from the first rows to arrive."""
 
-    def __init__(self, stream: io.BufferedIOBase, options: ReadOptions, warn: Warn, name: str) -> None:
-        self._name = name
-        self._warn: Warn = lambda message: warn(f"{name}: {message}")
+    def __init__(
+        self,
+        stream: io.BufferedIOBase,
+        options: ReadOptions,
+        warn: Warn,
+        name: str,
+        earlier: Layout | None = None,
+        last_line: LastLine | None = None,
+    ) -> None:
+        self._name, self._options, self._earlier, self._last_line = name, options, earlier, last_line
+        self._say = warn
+        self._held: Block | None = None
+        """The line that is held back, once it is being tried as a row."""
+        self._faulty = False
         with naming(name):
-            chunks, hints = self._open(_blocks(stream, options.encoding), options)
+            chunks, hints = self._open(_pieces(stream, options.encoding, complete=last_line is None))
             first = next(chunks, None)
-            if first is None:
-                raise InputError("has no data rows")
-            self._converter = Converter(Columns(first.cells, None, hints, options), self._warn)
+            if first is None or self._held is not None:
+                self._read_held_line(first, hints)
+                raise NoRows
+            self._converter = Converter(Columns(first.cells, None, hints, options, earlier), self._warn)
             if self._converter.layout.newest_first and first.cells.height > 2:
                 raise InputError("has its newest row first, which a stream cannot be; pass it as a file")
-        self._chunks = chain([first], chunks)
+        self._chunks, self._hints = chain([first], chunks), hints
         self.layout = self._converter.layout = replace(self._converter.layout, newest_first=False)
 
     def batches(self) -> Iterator[Batch]:
@@ -64,11 +89,48 @@ class LiveTable:
     def _converted(self) -> Iterator[Batch]:
         with naming(self._name):
             for chunk in self._chunks:
+                if self._held is not None:
+                    self._read_held_line(chunk, self._hints, self._converter)
+                    return
                 try:
                     yield self._converter.convert(chunk)
                 except InputError:  # A cell can be read in two ways, and only its own row may suffer.
                     for row in range(chunk.cells.height):
                         yield self._convert_row(Chunk(chunk.cells[row], chunk.lines[row : row + 1]))
+            self._read_held_line(None, self._hints)
+
+    def _warn(self, message: str) -> None:
+        if self._held is None:
+            self._say(f"{self._name}: {message}")
+        else:
+            self._faulty = True
+
+    def _holding_back(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """The blocks. One that is held back comes too, but what it gives is not passed on."""
+        for block in blocks:
+            if self._last_line is not None:
+                self._last_line.look_in(block.text)
+                if block.unended and self._last_line.holds_back(block.text[:-1]):
+                    yield block
+                    return
+            yield replace(block, unended=False) if block.unended else block
+
+    def _noting_held(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        for block in blocks:
+            self._held = block if block.unended else None
+            yield block
+
+    def _read_held_line(self, row: Chunk | None, hints: Hints, converter: Converter | None = None) -> None:
+        """Try the held-back line as a row. Without `converter` it is the only one, and shows the layout."""
+        if self._last_line is None or self._held is None or self._faulty:
+            return
+        if row is None:  # It is a header or a comment.
+            self._last_line.text = None
+            return
+        with suppress(InputError):
+            columns = Columns(row.cells, None, hints, self._options, self._earlier)
+            batch = (converter or Converter(columns, self._warn)).convert(row)
+            self._last_line.row = None if self._faulty else batch
 
     def _convert_row(self, row: Chunk) -> Batch:
         try:
@@ -79,18 +141,41 @@ class LiveTable:
             emptied = [cells if cells.name in kept else cells.clear(1) for cells in row.cells]
             return self._converter.convert(Chunk(pl.DataFrame(emptied), row.lines))
 
-    def _open(self, blocks: Iterator[Block], options: ReadOptions) -> tuple[Iterator[Chunk], Hints]:
-        head = _await_data(blocks, options)
-        if is_json(head.text):
-            schema = dict.fromkeys(schema_of([json_records(head, lambda _: None)]), pl.String)
-            return self._json_chunks(chain([head], blocks), schema), export_hints(list(schema))
-        splitter = Splitter(head, options, self._warn)
-        return splitter.chunks(chain([head], blocks)), splitter.heading.hints
+    def _open(self, pieces: Iterator[tuple[str, float]]) -> tuple[Iterator[Chunk], Hints]:
+        known = known_names(self._options, self._earlier)
+        opening = _await_line(pieces)
+        pieces = chain([(opening, 0.0)], pieces)
+        if is_document(opening, live=True):  # It says nothing until it is whole.
+            source = document_source(pieces)
+            return source.chunks(), source.hints
+        blocks = self._holding_back(whole_lines(pieces))
+        waiting = _await_data(blocks, self._options.separator, known)
+        ended = [block for block in waiting if not block.unended]
+        start = "".join(block.text for block in waiting)
+        if not start.strip() and start.count("\n") < HEAD_ROWS:
+            raise NoRows
+        first = [Block("".join(block.text for block in ended), 1)] if ended else []
+        arriving = self._noting_held(chain(first, waiting[len(ended) :], blocks))
+        if is_json(start):
+            chunks, names = self._record_chunks(json_records(block, self._warn) for block in arriving)
+            return chunks, export_hints(names)
+        if is_influx(start):
+            tables = InfluxTables(start, self._warn)
+            chunks, names = self._record_chunks(tables.read(arriving))
+            return chunks, tables.hints(names)
+        splitter = Splitter(Block(start, 1), self._options, known, self._warn)
+        return splitter.chunks(arriving), splitter.heading.hints
 
-    def _json_chunks(self, blocks: Iterator[Block], schema: Schema) -> Iterator[Chunk]:
+    def _record_chunks(self, arriving: Iterator[Records]) -> tuple[Iterator[Chunk], list[str]]:
+        """The fields are those of the first records and those of the earlier input."""
+        first = list(islice((records for records in arriving if any(records.rows)), 1))
+        before = self._earlier.echoed if self._earlier and first else ()
+        schema = dict.fromkeys([*schema_of(first), *before], pl.String)
+        return self._fitted(chain(first, arriving), schema), list(schema)
+
+    def _fitted(self, arriving: Iterator[Records], schema: Schema) -> Iterator[Chunk]:
         known = set(schema)
-        for block in blocks:
-            records = json_records(block, self._warn)
+        for records in arriving:
             for row, line in zip(records.rows, records.lines, strict=True):
                 if len(known) < limits.COLUMNS and (new := row.keys() - known):
                     self._warn(f"line {line} has the new field {quoted(sorted(new))}; left out")
@@ -99,13 +184,24 @@ class LiveTable:
 
 
 def open_stream(
-    stream: io.BufferedIOBase, options: ReadOptions, warn: Warn, name: str = "standard input"
+    stream: io.BufferedIOBase,
+    options: ReadOptions,
+    warn: Warn,
+    name: str = "standard input",
+    *,
+    earlier: Layout | None = None,
+    last_line: LastLine | None = None,
 ) -> LiveTable:
-    """Wait for the first row of a stream. `warn` is told of each unreadable cell, which counts as missing."""
-    return LiveTable(stream, options, warn, name)
+    """Wait for the first row of a stream. `warn` is told of each unreadable cell, which counts as missing.
+
+    `earlier` and `last_line` are as for `open_table`.
+    """
+    return LiveTable(stream, options, warn, name, earlier, last_line)
 
 
-def _blocks(stream: io.BufferedIOBase, encoding: str | None) -> Iterator[Block]:
+def _pieces(
+    stream: io.BufferedIOBase, encoding: str | None, *, complete: bool
+) -> Iterator[tuple[str, float]]:
     arrivals = iter(lambda: stream.read1(limits.MEBIBYTE), b"")
     first = b""
     for data in arrivals:
@@ -115,18 +211,29 @@ def _blocks(stream: io.BufferedIOBase, encoding: str | None) -> Iterator[Block]:
     if first.startswith((b"\x1f\x8b", b"PAR1\x15", b"PK\x03\x04")):
         raise InputError("is not text; unpack it into the pipe, or pass it as a file")
     pieces = ((data, 0.0) for data in chain([first], arrivals))
-    return whole_lines(decode(pieces, encoding or find_encoding(first), "replace"))
+    return decode(pieces, encoding or find_encoding(first, complete=complete), "replace", complete=complete)
 
 
-def _await_data(blocks: Iterator[Block], options: ReadOptions) -> Block:
-    """The lines up to the first that holds data, with any that came along."""
+def _await_line(pieces: Iterator[tuple[str, float]]) -> str:
+    """The text up to the end of the first line that holds something, with any that came along."""
     text = ""
+    for piece, _ in pieces:
+        text += piece
+        if "\n" in text.lstrip() or len(text) > limits.LINE_CHARACTERS:
+            break
+    return text
+
+
+def _await_data(blocks: Iterator[Block], separator: str | None, known: tuple[str, ...]) -> list[Block]:
+    """The lines up to the first that holds data, with any that came along."""
+    text, waiting = "", []
     for block in blocks:
         text += block.text
+        waiting.append(block)
         lines = [line for line in text.split("\n", HEAD_ROWS)[:-1] if line.strip()]
         if is_json(text) or text.count("\n") >= HEAD_ROWS or len(text) > limits.LINE_CHARACTERS:
             break
-        rows = find_dialect(lines, options.separator).rows(lines)
-        if any(map(count_data, rows)) or any(name in row for row in rows[:-1] for name in options.values):
+        rows = find_dialect(lines, separator).rows(lines)
+        if any(map(count_data, rows)) or any(name in row for row in rows[:-1] for name in known):
             break
-    return Block(text, 1)
+    return waiting

@@ -3,20 +3,24 @@
 import os
 import re
 import warnings
+from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from neocort.files.formats.sniffing import open_source
+from neocort.core.errors import InputError
+from neocort.files.formats.sniffing import open_file, text_source
+from neocort.files.last_line import LastLine
 from neocort.files.spool import Spool
 from neocort.tables.batch import Batch, Converter
 from neocort.tables.columns import Columns, take_sample
-from neocort.tables.messages import Warn, naming
+from neocort.tables.layout import Layout, known_names
+from neocort.tables.messages import NoRows, Warn, naming
 from neocort.tables.options import ReadOptions
-from neocort.tables.source import Chunk, unique_names, workable
+from neocort.tables.source import Chunk, Source, unique_names, workable
 
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\(\d+ rows?\)", re.IGNORECASE)
 _TIME = r"\d:\d\d|\d[-/.]\d+[-/.]\d|^\d{10}"
@@ -25,14 +29,22 @@ _TIME = r"\d:\d\d|\d[-/.]\d+[-/.]\d|^\d{10}"
 class Table:
     """A file whose columns have been given their roles. It holds nothing open between readings."""
 
-    def __init__(self, path: Path, options: ReadOptions, warn: Warn) -> None:
+    def __init__(
+        self, path: Path, options: ReadOptions, warn: Warn, earlier: Layout | None, last_line: LastLine | None
+    ) -> None:
         self.path = path
-        self._warn = warn
+        self._options, self._warn, self._earlier, self._last_line = options, warn, earlier, last_line
+        self._known = known_names(options, earlier)
         self._summary: set[int] = set()
         with naming(str(path)):
-            self._source = open_source(path, options)
-            columns = Columns(take_sample(self._chunks()), self._chunks, self._source.hints, options)
-            self._converter = Converter(columns)
+            self._file = file = open_file(path, options, self._known, last_line)
+            self._source = file if isinstance(file, Source) else text_source(file, options, self._known)
+            try:
+                sample = take_sample(self._chunks())
+            except NoRows:
+                self._read_held_line(None)
+                raise
+            self._converter = Converter(Columns(sample, self._chunks, self._source.hints, options, earlier))
         self.layout = self._converter.layout
 
     def batches(self) -> Iterator[Batch]:
@@ -42,6 +54,27 @@ class Table:
             yield from map(self._converter.convert, chunks)
         for line in sorted(self._summary):
             self._warn(f"{self.path}: {self._source.hints.row_word} {line} sums up the others; left out")
+        self._read_held_line(self._converter)
+
+    def _read_held_line(self, converter: Converter | None) -> None:
+        """Try the held-back line as a row. Without `converter` it is the only one, and shows the layout."""
+        last_line, file = self._last_line, self._file
+        if last_line is None or isinstance(file, Source) or file.held is None:
+            return
+        with suppress(InputError):
+            source = text_source(file.with_held_line(), self._options, self._known)
+            last = next(iter(deque(source.chunks(), maxlen=1)), None)
+            if last is None or last.lines[-1] < file.held.line:  # It is a header or a comment.
+                last_line.text = None
+                return
+            row = Chunk(last.cells[-1:], last.lines[-1:], 1.0)
+            if converter is None:
+                converter = Converter(
+                    Columns(row.cells, lambda: iter([row]), source.hints, self._options, self._earlier)
+                )
+            elif not converter.fits(row):
+                return
+            last_line.row = converter.convert(row)
 
     def _chunks(self) -> Iterator[Chunk]:
         """The source's chunks, without the totals that a spreadsheet may have below its data."""
@@ -60,13 +93,22 @@ class Table:
 
 
 def open_table(
-    path: str | os.PathLike[str], options: ReadOptions | None = None, warn: Warn | None = None
+    path: str | os.PathLike[str],
+    options: ReadOptions | None = None,
+    warn: Warn | None = None,
+    *,
+    earlier: Layout | None = None,
+    last_line: LastLine | None = None,
 ) -> Table:
     """Find a file's format and the roles of its columns. `warn` is told of any row that is left out.
 
+    `earlier` is the layout of the previous export of the same feed. It settles what this one is too small to
+    show, and gives way to options and to plain evidence. With `last_line`, an unended last line is held back.
+
     Raises InputError, here or from `batches`, with one line that names the file, row, column and remedy.
+    If there is no row of data, it is `NoRows`.
     """
-    return Table(Path(path), options or ReadOptions(), warn or warnings.warn)
+    return Table(Path(path), options or ReadOptions(), warn or warnings.warn, earlier, last_line)
 
 
 def _end_of_data(last: pl.DataFrame, first: pl.DataFrame) -> int:

@@ -1,20 +1,25 @@
 """Bytes, gzipped or not, to blocks of whole lines."""
 
 import codecs
+import copy
 import gzip
 import io
+import math
+import re
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import chardet
 
 from neocort.core.errors import InputError
 from neocort.files import limits
+from neocort.files.last_line import LastLine
 
 _ENCODINGS = ["utf-8", "utf-16", "cp1252"]
 _READ_BYTES = limits.MEBIBYTE
+_LAST_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z")  # in UTF-8, perhaps cut short
 
 
 @dataclass(frozen=True)
@@ -25,42 +30,87 @@ class Block:
     line: int
     """The number of the first."""
     progress: float = 0.0
+    unended: bool = False
+    """Whether this is a last line that had no line end, and so may be cut short."""
 
     def lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
 
     def after(self, count: int) -> "Block":
         """This block without its first `count` lines."""
-        return Block(self.text.split("\n", count)[-1], self.line + count, self.progress)
+        return Block(self.text.split("\n", count)[-1], self.line + count, self.progress, self.unended)
 
 
 class TextFile:
-    """A text file that can be read from its start any number of times."""
+    """A text file that can be read from its start any number of times, always as far as it went at first."""
 
-    def __init__(self, path: Path, encoding: str | None) -> None:
+    def __init__(self, path: Path, encoding: str | None, last_line: LastLine | None = None) -> None:
+        self.held: Block | None = None
+        """The last line, if it is held back."""
         self._path = path
-        pieces = (data for data, _ in self._read())
-        self._encoding = encoding or find_encoding(next((data for data in pieces if not data.isascii()), b""))
-        for _ in pieces:  # Damaged or oversized gzip is refused before any work is done on it.
-            pass
+        with path.open("rb") as file:
+            self._packed = file.read(2) == b"\x1f\x8b"
+        self._size = None if self._packed else path.stat().st_size
+        if self._packed:  # Damaged or oversized gzip is refused before any work is done on it.
+            self._size = sum(len(data) for data, _ in self._read())
+        self._given, self._last_line = encoding, last_line
+        self._growing = last_line is not None and not self._packed
+        self._sample = (
+            b"" if encoding else next((data for data, _ in self._read() if not data.isascii()), b"")
+        )
+        self._encoding = self._find_encoding()
+        self._after: list[Block] = []
 
     def pieces(self) -> Iterator[tuple[str, float]]:
         """The text in pieces that end anywhere, each with the share of the file read so far."""
-        return decode(self._read(), self._encoding, "strict")
+        return decode(self._read(), self._encoding, "strict", complete=not self._growing)
 
     def blocks(self) -> Iterator[Block]:
-        return whole_lines(self.pieces())
+        for block in whole_lines(self.pieces()):
+            if not block.unended:
+                yield block
+            elif not self._growing:
+                yield replace(block, unended=False)
+        yield from self._after
+
+    def hold_last_line(self) -> None:
+        """Do as `LastLine` asks, now that the file is known to have a row on each line."""
+        if self._last_line is None:
+            return
+        for block in whole_lines(self.pieces()):
+            if not (block.unended and self._growing):
+                self._last_line.look_in(block.text)
+            elif self._last_line.holds_back(block.text[:-1]):
+                self.held = block
+            else:
+                self.take_as_complete()
+
+    def take_as_complete(self) -> None:
+        self._growing = False
+        self._encoding = self._find_encoding()
+
+    def with_held_line(self) -> "TextFile":
+        """The same text, followed by the line that is held back."""
+        whole = copy.copy(self)
+        whole._last_line, whole._after = None, [self.held] if self.held else []
+        return whole
+
+    def _find_encoding(self) -> str:
+        return self._given or find_encoding(self._sample, complete=not self._growing)
 
     def _read(self) -> Iterator[tuple[bytes, float]]:
-        size = max(self._path.stat().st_size, 1)
+        left = math.inf if self._size is None else self._size
         with self._path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            stream = gzip.GzipFile(fileobj=file) if self._packed else file
             try:
-                while data := stream.read(_READ_BYTES):
+                while data := stream.read(int(min(_READ_BYTES, left))):
                     _check_unpacked(stream.tell(), file.tell())
-                    yield data, min(file.tell() / size, 1.0)
+                    left -= len(data)
+                    yield data, stream.tell() / (self._size or math.inf)
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise InputError(f"the gzip data is cut short or damaged ({error}); copy it again") from None
+        if 0 < left < math.inf:
+            raise InputError("became shorter while it was being read; run again")
 
 
 def _check_unpacked(unpacked: int, packed: int) -> None:
@@ -71,24 +121,31 @@ def _check_unpacked(unpacked: int, packed: int) -> None:
         )
 
 
-def find_encoding(sample: bytes) -> str:
+def find_encoding(sample: bytes, *, complete: bool = True) -> str:
     """The encoding of a piece of text. ASCII counts as UTF-8."""
+    sample = sample if complete else _LAST_CHARACTER.sub(b"", sample)
     encoding = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; if it is a table, pass --encoding")
     return encoding
 
 
-def decode(pieces: Iterable[tuple[bytes, float]], encoding: str, errors: str) -> Iterator[tuple[str, float]]:
-    """Text with line feeds for every kind of line end, and no byte-order marks."""
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+def decode(
+    pieces: Iterable[tuple[bytes, float]], encoding: str, errors: str, *, complete: bool = True
+) -> Iterator[tuple[str, float]]:
+    """Text with line feeds for every kind of line end, and no byte-order marks.
+
+    Text that is not `complete` may end in part of a character, which is dropped.
+    """
+    characters = codecs.getincrementaldecoder(encoding)(errors)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     line = 1
     try:
         for data, progress in pieces:
-            text = decoder.decode(data).replace("\ufeff", "")
+            text = line_ends.decode(characters.decode(data)).replace("\ufeff", "")
             line += text.count("\n")
             yield text, progress
-        yield decoder.decode(b"", final=True), 1.0
+        yield line_ends.decode(characters.decode(b"", final=complete), final=True), 1.0
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
@@ -108,4 +165,4 @@ def whole_lines(pieces: Iterable[tuple[str, float]]) -> Iterator[Block]:
             line, rest = line + text.count("\n"), ""
         rest += text[end:]
     if rest:
-        yield Block(rest + "\n", line, 1.0)
+        yield Block(rest + "\n", line, 1.0, unended=True)

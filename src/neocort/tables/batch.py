@@ -99,12 +99,20 @@ class Converter:
         self.layout, self._timeline = survey(columns)
         self._readers = {name: columns.number_reader(name) for name in self.layout.values}
         self._echoed = self.layout.echoed
+        self._absent = [name for name in self.layout.keys if name not in columns.contents]
         self._row_word = columns.hints.row_word
         self._asked_for = self.layout.values if columns.options.values else ()
         self._warn = warn
 
+    def fits(self, chunk: Chunk) -> bool:
+        """Whether a chunk from another reading of the table has the columns of this one."""
+        return {*self._echoed} <= {*chunk.cells.columns, *self._absent}
+
     def convert(self, chunk: Chunk) -> Batch:
-        echo = {name: workable(chunk.cells.get_column(name)) for name in self._echoed}
+        cells = chunk.cells
+        if absent := [name for name in self._absent if name not in cells.columns]:
+            cells = cells.hstack([pl.Series(name, dtype=pl.String).clear(cells.height) for name in absent])
+        echo = {name: workable(cells.get_column(name)) for name in self._echoed}
         times = self._read_times(chunk, echo)
         values = np.empty((chunk.cells.height, len(self._readers)))
         for field, (name, reader) in enumerate(self._readers.items()):

@@ -93,5 +93,5 @@ def export_hints(columns: Sequence[str]) -> Hints:
         fixed = {*bookkeeping, "_time", "_value"}
         labels = [name for name in columns if name not in fixed and not is_made_up(name)]
         keys = tuple(name for name in labels if "_value" in columns or name.startswith("_"))
-        return Hints(time="_time", keys=keys, bookkeeping=bookkeeping)
+        return Hints(time="_time", keys=keys, labelled=True, bookkeeping=bookkeeping)
     return Hints()

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.core.errors import InputError
 from neocort.tables import source
 from neocort.tables.cells import date_formats
 from neocort.tables.cells.numbers import NumberReader, is_numeric, some_cells, voted_mark
+from neocort.tables.layout import Layout
+from neocort.tables.messages import NoRows
 from neocort.tables.options import DecimalMark, ReadOptions
 from neocort.tables.source import Chunk, Hints, batch_rows, workable
 
@@ -34,7 +35,7 @@ def take_sample(chunks: Iterator[Chunk]) -> pl.DataFrame:
     """The first rows, and for each column that does not vary in them, the rows where it first does."""
     first = next(chunks, None)
     if first is None:
-        raise InputError("has no data rows")
+        raise NoRows
     parts = [first.cells]
     steady = [cells.head(1) for cells in first.cells if not cells.dtype.is_nested() and _is_steady(cells)]
     window = batch_rows(first.cells.width) // 32 + 1
@@ -82,7 +83,10 @@ def _holds_addresses(cells: pl.Series) -> bool:
 
 
 class Columns:
-    """The columns of a sample. `chunks` reads the whole table again, and is None for live input."""
+    """The columns of a sample. `chunks` reads the whole table again, and is None for live input.
+
+    `earlier` is the layout of the previous export of the same feed, and settles what this one cannot show.
+    """
 
     def __init__(
         self,
@@ -90,7 +94,9 @@ class Columns:
         chunks: Callable[[], Iterator[Chunk]] | None,
         hints: Hints,
         options: ReadOptions,
+        earlier: Layout | None = None,
     ) -> None:
+        self.earlier = earlier
         self.sample = sample
         self.first = sample.columns[0]
         self.hints = hints
@@ -116,7 +122,11 @@ class Columns:
         if name not in self._readers:
             column = partial(self.whole, name)
             self._readers[name] = NumberReader(
-                self.options.decimal, self.hints.separator, column, self._common_mark
+                self.options.decimal,
+                self.hints.separator,
+                column,
+                self._common_mark,
+                self.earlier.decimal if self.earlier else None,
             )
         return self._readers[name]
 

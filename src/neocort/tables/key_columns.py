@@ -1,6 +1,6 @@
 """What the times of a sample show: which columns split it into series, and which way it runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -13,29 +13,40 @@ _MOST_CANDIDATES = 32
 
 
 def find_keys(
-    positions: NDArray[np.float64], labels: Sequence[pl.Series], identifiers: Sequence[pl.Series]
+    positions: NDArray[np.float64],
+    labels: Sequence[pl.Series],
+    identifiers: Sequence[pl.Series],
+    keys: Sequence[pl.Series] = (),
+    likely: Collection[str] = (),
 ) -> tuple[str, ...]:
     """The columns that evidently split the rows into series, given each row's position in time.
 
-    `labels` hold text. `identifiers` hold numbers, and count only where text does not suffice.
+    `labels` hold text. `identifiers` hold numbers, and count only where text does not suffice. `keys` are
+    known already. A `likely` column needs less evidence: each of its labels may have only one row.
     """
     known = ~np.isnan(positions)
     if not known.any() or not (labels or identifiers):
         return ()
     moments = _codes(positions[known])
-    if not _repeats(moments) and not min(_steps(moments, np.zeros_like(moments))):
+    groups = _together([_label_codes(cells.filter(known)) for cells in keys], len(moments))
+    slots = _together([groups, moments], len(moments)) if keys else moments
+    if not _repeats(slots) and not min(_steps(moments, groups)):
         return ()
     coded = {
         cells.name: _label_codes(cells.filter(known)) for cells in [*labels, *identifiers][:_MOST_CANDIDATES]
     }
     texts = {cells.name: coded[cells.name] for cells in labels if cells.name in coded}
-    keys = _interleaving(moments, texts, slack=4) or _interleaving(moments, coded, slack=1.25)
-    groups = _together([coded[name] for name in keys], len(moments))
+    found = (
+        _interleaving(slots, texts, slack=4)
+        or _interleaving(slots, coded, slack=1.25)
+        or _telling_apart(slots, {name: codes for name, codes in coded.items() if name in likely})
+    )
+    groups = _together([groups, *(coded[name] for name in found)], len(moments))
     for name, codes in coded.items():
         if _restarts(moments, groups, codes):
-            keys.append(name)
+            found.append(name)
             groups = _together([groups, codes], len(moments))
-    return tuple(keys)
+    return tuple(found)
 
 
 def runs_backwards(positions: NDArray[np.float64], keys: Sequence[pl.Series]) -> bool:
@@ -72,6 +83,17 @@ def _interleaving(moments: Codes, candidates: Mapping[str, Codes], slack: float)
         keys.append(best)
         groups, repeats = splits[best], left[best][0]
     return keys
+
+
+def _telling_apart(moments: Codes, candidates: Mapping[str, Codes]) -> list[str]:
+    """The columns that between them leave no time repeated, however few rows show it."""
+    keys = []
+    for name, codes in candidates.items():
+        split = _together([moments, codes], len(moments))
+        if _repeats(split) < _repeats(moments):
+            keys.append(name)
+            moments = split
+    return [] if _repeats(moments) else keys
 
 
 def _restarts(moments: Codes, groups: Codes, codes: Codes) -> bool:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from neocort.tables.options import DateOrder, DecimalMark, ReadOptions, TimeUnit
+
 
 @dataclass(frozen=True)
 class Layout:
-    """What was chosen, by the columns' exact names."""
+    """What was chosen, by the columns' exact names. `Layout(**fields)` takes it back from JSON."""
 
     time: str | None
     """The column that orders the rows."""
@@ -23,9 +25,28 @@ class Layout:
     newest_first: bool = False
     description: str = ""
     """All of the above in one line, for standard error."""
+    date_order: DateOrder | None = None
+    """None if the dates' spelling has no order to choose."""
+    decimal: DecimalMark | None = None
+    """None if no value has shown a mark, or if the columns differ."""
+    time_unit: TimeUnit | None = None
+    """What a numeric time counts."""
+    labels: tuple[tuple[str, str], ...] = ()
+    """The left-out columns that hold one and the same label throughout, each with that label."""
+
+    def __post_init__(self) -> None:
+        for name in ("keys", "values", "symbols", "copied", "left_out"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        object.__setattr__(self, "labels", tuple(map(tuple, self.labels)))
 
     @property
     def echoed(self) -> tuple[str, ...]:
         """The columns that the output repeats, in its order."""
         times = tuple(name for name in (self.time, self.clock) if name is not None)
         return (*times, *self.keys, *self.values, *self.symbols, *self.copied)
+
+
+def known_names(options: ReadOptions, earlier: Layout | None) -> tuple[str, ...]:
+    """The names that a table's header is expected to hold."""
+    before = () if earlier is None else (earlier.time, *earlier.values, *earlier.symbols)
+    return tuple(dict.fromkeys(filter(None, (options.time, *options.values, *options.keys, *before))))

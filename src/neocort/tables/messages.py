@@ -9,6 +9,13 @@ Warn = Callable[[str], None]
 """Takes one line for standard error."""
 
 
+class NoRows(InputError):  # noqa: N818
+    """An input without a row of data, which is no fault in one export of many."""
+
+    def __init__(self, message: str = "has no data rows") -> None:
+        super().__init__(message)
+
+
 def quoted(texts: Iterable[str], most: int = 8) -> str:
     """Names or cells for a message: quoted, on one line, and cut short if need be."""
     shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]
@@ -22,6 +29,6 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error}") from None
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None

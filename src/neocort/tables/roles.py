@@ -1,53 +1,98 @@
 """Giving each column its role, from the options, the format's hints and a sample."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
 from neocort.tables import column_names, key_columns
 from neocort.tables.columns import Columns, Content
 from neocort.tables.layout import Layout
 from neocort.tables.messages import quoted
-from neocort.tables.options import ReadOptions
+from neocort.tables.options import DecimalMark, ReadOptions
 from neocort.tables.time_column import Timeline, counts_rows, find_timeline
+
+_NO_LAYOUT = Layout(None, False, (), ())
 
 
 def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
-    options = _resolved(columns.options, columns.sample.columns)
-    hints = columns.hints
-    taken = {*options.values, *options.keys, *options.ignore}
-    time = options.time if options.time is not None or hints.time in taken else hints.time
-    keys = (*options.keys, *(name for name in hints.keys if name not in {*taken, time}))
-    timeline = find_timeline(columns, time, {*taken, *keys, *hints.bookkeeping})
+    """Options come first, then the earlier export's layout, then the format's hints, and last the sample."""
+    options, hints = _resolved(columns.options, columns.sample.columns), columns.hints
+    earlier = _still_holding(columns, options)
+    copied = options.ignore or earlier.copied
+    taken = {*options.values, *options.keys, *copied, *earlier.keys, *earlier.values, *earlier.symbols}
+    time = options.time or earlier.time or (None if hints.time in taken else hints.time)
+    named = (*options.keys, *(name for name in hints.keys if name not in {*taken, time}))
+    keys = tuple(dict.fromkeys((*earlier.keys, *named)))
+    timeline = find_timeline(
+        columns, time, {*taken, *keys, *hints.bookkeeping, *(() if time else earlier.left_out)}
+    )
     timing = (timeline.column, timeline.clock) if timeline else (None, None)
-    used = {*taken, *keys, *hints.bookkeeping, *timing}
+    used = {*options.values, *keys, *copied, *hints.bookkeeping, *timing}
     free = [name for name in columns.contents if name not in used]
     positions = timeline.positions(columns) if timeline else np.full(columns.sample.height, np.nan)
-    values = options.values or _find_values(columns, free)
-    if not keys and not np.isnan(positions).all():
-        spare = [name for name in free if name not in values or (len(values) > 1 and not options.values)]
-        keys = key_columns.find_keys(positions, *_key_candidates(columns, spare))
-        values = tuple(name for name in values if name not in keys) or values[-1:]
-        keys = tuple(name for name in free if name in keys and name not in values)
+    kept = (*earlier.values, *earlier.symbols)
+    values = options.values or _find_values(columns, free, earlier)
+    values = (*(name for name in kept if name in values), *(name for name in values if name not in kept))
+    if not options.keys and not hints.keys and not np.isnan(positions).all():
+        spare = [name for name in free if name not in values or (len(values) > 1 and name not in kept)]
+        found = _find_keys(columns, positions, spare, keys)
+        values = tuple(name for name in values if name not in found) or values[-1:]
+        keys += tuple(name for name in free if name in found and name not in values)
     modelled = dict.fromkeys((*keys, *values))
     _check_flat(columns, modelled)
-    symbols = tuple(name for name in options.values if not _may_hold_numbers(columns, name))
+    texts = [name for name in options.values if name not in kept and not _may_hold_numbers(columns, name)]
+    symbols = tuple(name for name in values if name in texts or name in earlier.symbols)
+    numeric = tuple(name for name in values if name not in symbols)
+    left_out = tuple(name for name in free if name not in modelled and not _is_padding(columns, name))
     layout = Layout(
         time=timing[0],
         calendar=timeline is not None and timeline.reader is not None,
         keys=keys,
-        values=tuple(name for name in values if name not in symbols),
+        values=numeric,
         symbols=symbols,
         clock=timing[1],
-        copied=options.ignore,
-        left_out=tuple(name for name in free if name not in modelled and not _is_padding(columns, name)),
-        newest_first=key_columns.runs_backwards(positions, [columns.sample[name] for name in keys]),
+        copied=copied,
+        left_out=left_out,
+        newest_first=key_columns.runs_backwards(positions, _present(columns, keys)),
+        date_order=(timeline and timeline.date_order) or earlier.date_order,
+        decimal=_decimal_mark(columns, numeric, earlier.decimal),
+        time_unit=timeline.unit(columns) if timeline else None,
+        labels=_constant_labels(columns, left_out),
     )
     return replace(layout, description=_describe(layout, timeline, columns)), timeline
+
+
+def _still_holding(columns: Columns, options: ReadOptions) -> Layout:
+    """The earlier layout, without the columns that are gone or to which an option gives another role."""
+    earlier = columns.earlier
+    if earlier is None:
+        return _NO_LAYOUT
+    named = {options.time, *options.values, *options.keys, *options.ignore}
+    keys = tuple(name for name in earlier.keys if name in options.keys or name not in named)
+    if not columns.hints.labelled and (gone := [name for name in keys if name not in columns.contents]):
+        raise InputError(
+            f"has no column {quoted(gone)}, which told the series apart in the earlier input; "
+            "export it with that column"
+        )
+
+    def present(names: Iterable[str | None], again: Collection[str] = ()) -> tuple[str, ...]:
+        return tuple(
+            name for name in names if name in columns.contents and (name in again or name not in named)
+        )
+
+    return replace(
+        earlier,
+        time=next(iter(present([earlier.time])), None),
+        keys=keys,
+        values=present(earlier.values, options.values),
+        symbols=present(earlier.symbols, options.values),
+        copied=present(earlier.copied),
+    )
 
 
 def _resolved(options: ReadOptions, columns: list[str]) -> ReadOptions:
@@ -65,7 +110,9 @@ def _resolved(options: ReadOptions, columns: list[str]) -> ReadOptions:
     return replace(options, time=time[0] if time else None, values=values, keys=keys, ignore=ignore)
 
 
-def _find_values(columns: Columns, free: list[str]) -> tuple[str, ...]:
+def _find_values(columns: Columns, free: list[str], earlier: Layout) -> tuple[str, ...]:
+    kept = [*earlier.values, *earlier.symbols]
+    free = [name for name in free if name not in kept and name not in earlier.left_out]
     numeric = [
         name
         for name in free
@@ -76,7 +123,7 @@ def _find_values(columns: Columns, free: list[str]) -> tuple[str, ...]:
             and columns.hints.has_header
         )
     ]
-    values = [name for name in numeric if not counts_rows(columns, name)] or numeric[-1:]
+    values = kept + [name for name in numeric if not counts_rows(columns, name)] or numeric[-1:]
     if not values and columns.provisional:  # The first row's value is a bad cell.
         values = [name for name in free if columns.contents[name] is Content.TEXT][-1:]
     if not values:
@@ -96,22 +143,52 @@ def _is_padding(columns: Columns, name: str) -> bool:
     return column_names.is_made_up(name) and columns.contents[name] is Content.NOTHING
 
 
-def _key_candidates(columns: Columns, free: list[str]) -> tuple[list[pl.Series], list[pl.Series]]:
-    labels = [columns.sample[name] for name in free if columns.contents[name] is Content.TEXT]
-    numeric = [columns.sample[name] for name in free if columns.contents[name] is Content.NUMBERS]
-    return labels, [cells for cells in numeric if not column_names.means_value(cells.name)]
+def _find_keys(
+    columns: Columns, positions: NDArray[np.float64], spare: list[str], keys: tuple[str, ...]
+) -> tuple[str, ...]:
+    labels = [name for name in spare if columns.contents[name] is Content.TEXT]
+    numeric = [name for name in spare if columns.contents[name] is Content.NUMBERS]
+    identifiers = [name for name in numeric if not column_names.means_value(name)]
+    if columns.earlier is not None:
+        likely = [name for name, _ in columns.earlier.labels]
+    else:  # A snapshot has one time, and a row for each series.
+        likely = labels if np.nanmin(positions) == np.nanmax(positions) else []
+    return key_columns.find_keys(
+        positions, _present(columns, labels), _present(columns, identifiers), _present(columns, keys), likely
+    )
+
+
+def _present(columns: Columns, names: Iterable[str]) -> list[pl.Series]:
+    return [columns.sample[name] for name in names if name in columns.contents]
+
+
+def _decimal_mark(
+    columns: Columns, values: tuple[str, ...], earlier: DecimalMark | None
+) -> DecimalMark | None:
+    for name in values:
+        columns.numbers(name)  # Reading the sample settles the decimal mark and the unit.
+    marks = {columns.number_reader(name).mark for name in values} - {None} or {earlier}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _constant_labels(columns: Columns, left_out: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    """A number counts as a label only in several rows, since in one it may be the row's own number."""
+    kinds = (Content.TEXT, Content.NUMBERS) if columns.sample.height > 1 else (Content.TEXT,)
+    distinct = {name: columns.cells(name).unique() for name in left_out if columns.contents[name] in kinds}
+    lone = {name: cells.cast(pl.String).item() for name, cells in distinct.items() if len(cells) == 1}
+    return tuple((name, label) for name, label in lone.items() if label)
 
 
 def _check_flat(columns: Columns, chosen: Iterable[str]) -> None:
     for name in chosen:
-        if columns.contents[name] is Content.OBJECTS:
+        if columns.contents.get(name) is Content.OBJECTS:
             raise InputError(
                 f"column {quoted([name])} holds {columns.sample[name].dtype}, not numbers or text"
             )
 
 
 def _describe(layout: Layout, timeline: Timeline | None, columns: Columns) -> str:
-    found = not columns.options.keys and not columns.hints.keys
+    found = not (columns.options.keys or columns.hints.keys or columns.earlier)
     parts = [
         _describe_time(timeline),
         "newest row first" * layout.newest_first,
@@ -139,8 +216,6 @@ def _describe_time(timeline: Timeline | None) -> str:
 
 
 def _describe_numbers(layout: Layout, columns: Columns) -> list[str]:
-    for name in layout.values:
-        columns.numbers(name)  # Reading the sample settles the decimal mark and the unit.
     readers = {name: columns.number_reader(name) for name in layout.values}
     units = [f"{quoted([name])} in {reader.base}" for name, reader in readers.items() if reader.base]
     commas = any(reader.mark == "," for reader in readers.values())

@@ -33,6 +33,8 @@ class Hints:
 
     time: str | None = None
     keys: tuple[str, ...] = ()
+    labelled: bool = False
+    """Whether the keys are labels, of which an export names only those that its series have."""
     bookkeeping: tuple[str, ...] = ()
     """Columns that describe the query and are no data."""
     separator: str | None = None

@@ -20,6 +20,7 @@ from neocort.tables.cells.times import (
 )
 from neocort.tables.columns import Columns, Content
 from neocort.tables.messages import quoted
+from neocort.tables.options import DateOrder, TimeUnit
 from neocort.tables.source import workable
 
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
@@ -34,6 +35,15 @@ class Timeline:
     """None if the column holds no calendar time."""
     clock: str | None = None
     clock_reader: TimeReader | None = None
+
+    @property
+    def date_order(self) -> DateOrder | None:
+        return self.reader.order if isinstance(self.reader, WrittenTimes) else None
+
+    def unit(self, columns: Columns) -> TimeUnit | None:
+        if isinstance(self.reader, CountedTimes):
+            return self.reader.unit
+        return "count" if self.reader is None and columns.contents[self.column] is Content.NUMBERS else None
 
     def read_clock(self, cells: pl.DataFrame) -> Instants | None:
         """The time of day, as instants on the first day of 1970."""
@@ -131,8 +141,7 @@ def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
     if not spare or not _is_ordered(values):
         return False
     unnamed = column_names.is_made_up(name)
-    recent = any(_RECENT_SECONDS[0] < usual / 1000**power < _RECENT_SECONDS[1] for power in range(4))
-    if epoch and (column_names.mentions_time(name) or (first and recent)):
+    if epoch and (column_names.mentions_time(name) or (first and _is_recent(usual))):
         return True
     return (first or epoch) and _is_regular(values) and (epoch or unnamed or values.min() == 0)
 
@@ -141,26 +150,36 @@ def _reader(columns: Columns, name: str) -> TimeReader | None:
     options, cells, content = columns.options, columns.cells(name), columns.contents[name]
     if content is Content.OBJECTS:
         raise InputError(f"column {quoted([name])} holds {cells.dtype}, not times; name another with --time")
+    earlier = columns.earlier if columns.earlier and columns.earlier.time == name else None
     if options.time_unit == "count" or cells.dtype == pl.Duration:
         return None
+    if earlier and not earlier.calendar and content is not Content.DATES and options.time_unit is None:
+        return None
     whole = None if columns.live else partial(columns.whole, name)
-    written = WrittenTimes(options.date_order, columns.hints.date_order, whole)
-    if content is Content.NUMBERS:
-        return _number_reader(columns, name, written)
-    if content in (Content.DATES, Content.NOTHING):
+    written = WrittenTimes(
+        options.date_order, columns.hints.date_order, whole, earlier.date_order if earlier else None
+    )
+    unit = earlier.time_unit if earlier and earlier.calendar else None
+    if content is Content.NUMBERS or (unit and content is not Content.DATES):
+        return _number_reader(columns, name, written, unit)
+    if content in (Content.DATES, Content.NOTHING) or (earlier and cells.dtype == pl.String):
         return written if cells.dtype == pl.String else StoredTimes()
     garbled = columns.provisional and content is Content.TEXT and not cells.str.contains(r"\d").any()
     return written if garbled else None
 
 
-def _number_reader(columns: Columns, name: str, written: TimeReader) -> TimeReader | None:
+def _number_reader(
+    columns: Columns, name: str, written: TimeReader, earlier: TimeUnit | None
+) -> TimeReader | None:
     numbers = columns.number_reader(name)
     if columns.options.time_unit is not None:
         return CountedTimes(columns.options.time_unit, numbers, guessed=False)
     values = _present(columns.numbers(name))
+    usual = float(np.quantile(values, 0.5, method="lower")) if len(values) else 0.0
+    if earlier is not None and not _is_recent(usual):
+        return CountedTimes(earlier, numbers, guessed=epoch_unit(usual) == earlier)
     if not len(values):
         return None
-    usual = float(np.quantile(values, 0.5, method="lower"))
     if (
         _is_compact_date(usual)
         and not np.isnat(written.read(columns.cells(name).drop_nulls()[:200]).times).any()
@@ -178,6 +197,11 @@ def _number_reader(columns: Columns, name: str, written: TimeReader) -> TimeRead
     )
 
 
+def _is_recent(count: float) -> bool:
+    """Whether a count since 1970, in seconds or a finer unit, falls in our own decades."""
+    return any(_RECENT_SECONDS[0] < count / 1000**power < _RECENT_SECONDS[1] for power in range(4))
+
+
 def _is_compact_date(number: float) -> bool:
     """Whether a number could be 20240301, perhaps with a time of day."""
     return any(1900 <= number / 10**digits < 2100 for digits in (4, 8, 10))
@@ -185,7 +209,10 @@ def _is_compact_date(number: float) -> bool:
 
 def _with_clock(timeline: Timeline, columns: Columns, free: list[str]) -> Timeline:
     """Add the time of day, if it has a column beside a column of whole days."""
-    clocks = [name for name in free if columns.contents[name] is Content.CLOCKS]
+    earlier = columns.earlier and columns.earlier.clock
+    clocks = (
+        [earlier] if earlier in free else [name for name in free if columns.contents[name] is Content.CLOCKS]
+    )
     if timeline.reader is None or not clocks:
         return timeline
     days = timeline.reader.read(columns.cells(timeline.column)).times
@@ -193,9 +220,13 @@ def _with_clock(timeline: Timeline, columns: Columns, free: list[str]) -> Timeli
     if np.any(days != days.astype("datetime64[D]")):
         return timeline
     repeated = len(np.unique(days)) < len(days)
-    named = [name for name in clocks if column_names.means_time(name) or column_names.is_made_up(name)]
+    named = [
+        name
+        for name in clocks
+        if name == earlier or column_names.means_time(name) or column_names.is_made_up(name)
+    ]
     clock = next(iter(named + clocks * repeated), None)
-    return replace(timeline, clock=clock, clock_reader=WrittenTimes("ymd", None, None))
+    return replace(timeline, clock=clock, clock_reader=WrittenTimes("ymd"))
 
 
 def _present(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -27,14 +27,15 @@ class Splitter:
     With `warn` the input is live: a row is one line, and a broken line is reported and left empty.
     """
 
-    def __init__(self, head: Block, options: ReadOptions, warn: Warn | None = None) -> None:
+    def __init__(
+        self, head: Block, options: ReadOptions, known: tuple[str, ...], warn: Warn | None = None
+    ) -> None:
         lines = head.text.split("\n", HEAD_ROWS)[:-1]
         self._dialect = find_dialect(lines, options.separator)
         if lines and DECLARED.fullmatch(lines[0]):
             lines[0] = ""
         records = list(self._dialect.records(lines))
-        named = (*options.values, *options.keys, *filter(None, [options.time]))
-        heading = find_heading([row for row, _ in records], named)
+        heading = find_heading([row for row, _ in records], known)
         separator = None if self._dialect.separator == ONE_COLUMN else self._dialect.separator
         self.heading: Heading = replace(heading, hints=replace(heading.hints, separator=separator))
         self.first_line = head.line + (records[heading.start - 1][1] if heading.start else 0)
@@ -125,6 +126,8 @@ class Splitter:
             if end > len(lines):
                 break
             if not self._is_filler(row):
+                if block.unended and len(row) < self._width:
+                    self._complain(f"line {block.line} is cut short")
                 rows.append(self._fitted(row, block.line + done))
                 numbers.append(block.line + done)
             done = end
@@ -163,8 +166,8 @@ class Splitter:
         self._warn(f"{problem}; treated as missing")
 
 
-def delimited_source(file: TextFile, options: ReadOptions) -> Source:
-    splitter = Splitter(_head(file.blocks()), options)
+def delimited_source(file: TextFile, options: ReadOptions, known: tuple[str, ...]) -> Source:
+    splitter = Splitter(_head(file.blocks()), options, known)
 
     def chunks() -> Iterator[Chunk]:
         found = splitter.chunks(file.blocks())

@@ -64,9 +64,12 @@ def is_empty(row: Row) -> bool:
 def find_heading(rows: list[Row], named: tuple[str, ...] = ()) -> Heading:
     """Split the first rows into what describes the table and what is data. `named` are known columns."""
     limits.check_columns(max(map(len, rows), default=0))
+    naming_all = [index for index, row in enumerate(rows) if len(named) > 1 and set(named) <= set(row)]
     body = _body_kinds(rows)
     first = _first_data_row(rows, body)
     position = _header_position(rows[:first], body, named)
+    if naming_all and position not in naming_all and not count_data(list(named)):  # Few rows can mislead.
+        position, first = naming_all[0], len(rows)
     width = _usual_width(rows[first:])
     if position is None:
         made_up = ["value"] if width == 1 else [f"column_{number + 1}" for number in range(width)]

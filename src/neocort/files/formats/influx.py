@@ -1,7 +1,7 @@
 """InfluxDB's annotated CSV: several tables in one file, each with its own header."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -11,10 +11,13 @@ from neocort.files.formats.heading import Row, is_empty
 from neocort.files.formats.records import Record, Records, record_source
 from neocort.files.text import Block, TextFile
 from neocort.tables.column_names import export_hints
-from neocort.tables.source import Source
+from neocort.tables.messages import Warn
+from neocort.tables.source import Hints, Source
 
 _ANNOTATIONS = ("#group", "#datatype", "#default")
-_START = re.compile(r'^(?:"?#(?:group|datatype|default)"?|(?=.result.table.))([,;\t])( ?)', re.MULTILINE)
+_START = re.compile(
+    r'^(?:"?#(?:group|datatype|default)"?|(?=.result.table.|.error.reference\b))([,;\t])( ?)', re.MULTILINE
+)
 
 
 def is_influx(start: str) -> bool:
@@ -22,41 +25,43 @@ def is_influx(start: str) -> bool:
 
 
 def influx_source(file: TextFile, start: str) -> Source:
-    """All the tables as one. The columns that group a table's rows are the keys."""
-    opening = next(_START.finditer(start))
-    dialect = Dialect(opening[1], spaced=bool(opening[2]))
-    first_line = start.count("\n", 0, opening.start()) + 1
-    tables = _Tables(dialect, first_line)
+    """All the tables as one."""
+    tables = InfluxTables(start)
     source = record_source(lambda: tables.read(file.blocks()))
-    hints = export_hints(["result", "table", "_time"]) if source.hints.time is None else source.hints
-    columns = {name for chunk in islice(source.chunks(), 1) for name in chunk.cells.columns}
-    marked = [name for name in tables.grouping if name in columns and name not in hints.bookkeeping]
-    keys = marked if tables.grouping else list(hints.keys)
-    keys = ["result"] * (len(tables.results) > 1) + keys
-    return Source(
-        source.chunks, replace(hints, time=source.hints.time, keys=tuple(keys), separator=opening[1])
-    )
+    columns = [name for chunk in islice(source.chunks(), 1) for name in chunk.cells.columns]
+    return Source(source.chunks, tables.hints(columns))
 
 
-class _Tables:
-    """Reads the data rows, and notes the columns that `#group` marks and the names of the results."""
+class InfluxTables:
+    """Reads the data rows, and notes the columns that `#group` marks and the names of the results.
 
-    def __init__(self, dialect: Dialect, first_line: int) -> None:
-        self.grouping: dict[str, None] = {}
-        self.results: set[str | None] = set()
-        self._dialect, self._first_line = dialect, first_line
+    With `warn` the input is live, and a broken line is reported and left empty.
+    """
 
-    def read(self, blocks: Iterator[Block]) -> Iterator[Records]:
+    def __init__(self, start: str, warn: Warn | None = None) -> None:
+        opening = next(_START.finditer(start))
+        self._dialect = Dialect(opening[1], spaced=bool(opening[2]))
+        self._first_line = start.count("\n", 0, opening.start()) + 1
+        self._warn = warn
+        self._grouping: dict[str, None] = {}
+        self._results: set[str | None] = set()
+
+    def hints(self, columns: list[str]) -> Hints:
+        """What the rows read so far show. The columns that group a table's rows are the keys."""
+        found = export_hints(columns)
+        hints = export_hints(["result", "table", "_time"]) if found.time is None else found
+        marked = [name for name in self._grouping if name in columns and name not in hints.bookkeeping]
+        keys = ["result"] * (len(self._results) > 1) + (marked if self._grouping else list(hints.keys))
+        return replace(hints, time=found.time, keys=tuple(keys), separator=self._dialect.separator)
+
+    def read(self, blocks: Iterable[Block]) -> Iterator[Records]:
         annotations: dict[str, Row] = {}
         header: Row = []
         for block in blocks:
             rows, lines = [], []
             for row, count in self._dialect.records(block.lines()):
-                if (
-                    (line := block.line + count - 1) < self._first_line
-                    or is_empty(row)
-                    or row[0].startswith("```")
-                ):
+                line = block.line + count - 1
+                if line < self._first_line or is_empty(row) or row[0].startswith("```"):
                     continue
                 if row[0] in _ANNOTATIONS:
                     if header:
@@ -65,22 +70,22 @@ class _Tables:
                 elif not header or row[1:3] in (["result", "table"], ["error", "reference"]):
                     header = row[1:]
                     marks = zip(header, annotations.get("#group", []), strict=False)
-                    self.grouping |= dict.fromkeys(name for name, mark in marks if mark.lower() == "true")
+                    self._grouping |= dict.fromkeys(name for name, mark in marks if mark.lower() == "true")
                 else:
-                    rows.append(_fields(header, row[1:], annotations.get("#default"), line))
+                    rows.append(self._fields(header, row[1:], annotations.get("#default"), line))
                     lines.append(line)
-            self.results.update(row.get("result") for row in rows)
+            self._results.update(row.get("result") for row in rows if row)
             yield Records(rows, lines, block.progress)
 
-
-def _fields(header: Row, row: Row, defaults: Row | None, line: int) -> Record:
-    if header == ["error", "reference"]:
-        raise InputError(f"line {line} is an error from InfluxDB: {row[:1]}")
-    if len(row) != len(header):
-        raise InputError(f"line {line} has {len(row)} cells under a header of {len(header)}; export it again")
-    defaults = defaults if defaults and len(defaults) == len(row) else row
-    return {
-        name: cell or default or None
-        for name, cell, default in zip(header, row, defaults, strict=True)
-        if name
-    }
+    def _fields(self, header: Row, row: Row, defaults: Row | None, line: int) -> Record:
+        if header == ["error", "reference"]:
+            raise InputError(f"line {line} is an error from InfluxDB: {row[0]!r}")
+        if len(row) != len(header):
+            problem = f"line {line} has {len(row)} cells under a header of {len(header)}"
+            if self._warn is None:
+                raise InputError(f"{problem}; export it again")
+            self._warn(f"{problem}; treated as missing")
+            return {}
+        defaults = defaults if defaults and len(defaults) == len(row) else row
+        cells = zip(header, row, defaults, strict=True)
+        return {name: cell or default or None for name, cell, default in cells if name}

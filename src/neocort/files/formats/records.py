@@ -16,15 +16,15 @@ from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.text import Block, TextFile
 from neocort.tables import source
-from neocort.tables.column_names import export_hints
+from neocort.tables.column_names import export_hints, surely_time
 from neocort.tables.messages import Warn
 from neocort.tables.source import Chunk, Hints, Source, batch_rows, unique_names
 
 Schema = Mapping[str, type[pl.DataType]]
 
-_JSON_START = re.compile(r'\s*(?:(?://|#|```).*\n)?(\{\s*["}]|\[\s*(\{|\]|\[|-?[\d.]+\s*,))')
+_JSON_START = re.compile(r'\s*(?:(?://|#|```).*\n)?(\{\s*(["}]|$)|\[\s*(\{|\]|\[|-?[\d.]+\s*,))')
 _PROMETHEUS = re.compile(r'"resultType"\s*:|"errorType"\s*:')
-_LIST_OF_RECORDS = re.compile(r'"\s*:\s*\[\s*\{')
+_LIST_OF_RECORDS = re.compile(r'"\s*:\s*\[\s*\{|^\s*\{\s*"\w+"\s*:\s*\[\s*\]\s*\}')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -43,13 +43,32 @@ def is_json(start: str) -> bool:
     return _JSON_START.match(start) is not None
 
 
-def json_source(file: TextFile, start: str) -> Source:
-    """The table in a file of JSON, which begins with `start`."""
-    first_line = start.lstrip().partition("\n")[0].rstrip()
-    if first_line.startswith("{") and first_line.endswith("}") and not _is_document(start):
-        return record_source(lambda: map(json_records, file.blocks()))
-    document = _load_document(file)
-    if isinstance(document, dict) and _PROMETHEUS.search(start):
+def is_document(start: str, *, live: bool = False) -> bool:
+    """Whether text that begins with `start` is one JSON value, and not a record on each line.
+
+    More lines may follow in `live` input, so there a first line with a time of its own is a record.
+    """
+    if not is_json(start):
+        return False
+    first_line, ended, rest = start.lstrip().partition("\n")
+    if not first_line.startswith("{") or (ended and not first_line.rstrip().endswith("}")):
+        return True
+    if rest.strip() or _PROMETHEUS.search(start):
+        return not rest.strip()
+    if live:
+        with suppress(ValueError, RecursionError):
+            if any(map(surely_time, json.loads(first_line))):
+                return False
+    return _LIST_OF_RECORDS.search(start) is not None
+
+
+def json_lines_source(file: TextFile) -> Source:
+    return record_source(lambda: map(json_records, file.blocks()))
+
+
+def document_source(pieces: Iterable[tuple[str, float]]) -> Source:
+    document = _load_document(pieces)
+    if _is_prometheus(document):
         return _prometheus_source(document)
     rows = _rows_of(document)
     return record_source(lambda: _numbered(rows, len(rows)), "record")
@@ -165,15 +184,16 @@ def _flat(record: object) -> Record:
     return dict(zip(unique_names(name for name, _ in pairs), (cell for _, cell in pairs), strict=True))
 
 
-def _is_document(start: str) -> bool:
-    """Whether text that begins with a one-line object holds a whole table in it, not just a row."""
-    alone = "\n" not in start.strip()
-    return alone and bool(_PROMETHEUS.search(start) or _LIST_OF_RECORDS.search(start))
+def _is_prometheus(document: Any) -> bool:
+    if not isinstance(document, dict):
+        return False
+    data = document.get("data", document)
+    return "errorType" in document or (isinstance(data, dict) and "resultType" in data)
 
 
-def _load_document(file: TextFile) -> Any:
+def _load_document(arrivals: Iterable[tuple[str, float]]) -> Any:
     pieces, length = [], 0
-    for text, _ in file.pieces():
+    for text, _ in arrivals:
         pieces.append(text)
         length += len(text)
         if length > limits.JSON_DOCUMENT_CHARACTERS:
@@ -193,7 +213,7 @@ def _rows_of(document: Any) -> list[Record]:
     """The rows of a list, or of the one list of objects that an object holds."""
     if isinstance(document, dict):
         lists = [rows for rows in document.values() if isinstance(rows, list) and dict in map(type, rows[:1])]
-        document = lists[0] if len(lists) == 1 else None
+        document = lists[0] if len(lists) == 1 else [] if not lists and [] in document.values() else None
     if not isinstance(document, list):
         raise InputError("is JSON, but not JSON Lines, a list of records or a Prometheus response")
     try:
@@ -233,4 +253,4 @@ def _prometheus_source(response: dict[str, Any]) -> Source:
         rows = ({time: at, **named, value: sample} for named, samples in series for at, sample in samples)
         return _numbered(rows, total)
 
-    return Source(record_source(records).chunks, Hints(time, tuple(keys), row_word="sample"))
+    return Source(record_source(records).chunks, Hints(time, tuple(keys), labelled=True, row_word="sample"))

@@ -7,7 +7,8 @@ from neocort.core.errors import InputError
 from neocort.files.formats.delimited import delimited_source
 from neocort.files.formats.influx import influx_source, is_influx
 from neocort.files.formats.parquet import parquet_source
-from neocort.files.formats.records import is_json, json_source
+from neocort.files.formats.records import document_source, is_document, is_json, json_lines_source
+from neocort.files.last_line import LastLine
 from neocort.files.text import TextFile
 from neocort.tables.options import ReadOptions
 from neocort.tables.source import Source
@@ -30,7 +31,10 @@ _UNREAD = {
 }
 
 
-def open_source(path: Path, options: ReadOptions) -> Source:
+def open_file(
+    path: Path, options: ReadOptions, known: tuple[str, ...], last_line: LastLine | None
+) -> Source | TextFile:
+    """The table in a binary file, or else the file as text."""
     if path.exists() and not path.is_file():
         raise InputError("is not a regular file; to read from a pipe, name '-' as the input")
     with path.open("rb") as file:
@@ -43,15 +47,20 @@ def open_source(path: Path, options: ReadOptions) -> Source:
     if magic.startswith(b"PK\x03\x04"):
         from neocort.files.formats.workbook import workbook_source  # Its library is slow to import.
 
-        return workbook_source(path, options)
-    return _text_source(TextFile(path, options.encoding), options)
+        return workbook_source(path, options.sheet, known)
+    return TextFile(path, options.encoding, last_line)
 
 
-def _text_source(file: TextFile, options: ReadOptions) -> Source:
+def text_source(file: TextFile, options: ReadOptions, known: tuple[str, ...]) -> Source:
+    """The table in a text file. `known` are names that its header is expected to hold."""
     start = next(file.pieces())[0]
+    if is_document(start):
+        file.take_as_complete()
+        return document_source(file.pieces())
+    file.hold_last_line()
     if is_json(start):
-        return json_source(file, start)
-    return influx_source(file, start) if is_influx(start) else delimited_source(file, options)
+        return json_lines_source(file)
+    return influx_source(file, start) if is_influx(start) else delimited_source(file, options, known)
 
 
 def list_tables(folder: str | os.PathLike[str]) -> list[Path]:

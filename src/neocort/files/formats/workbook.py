@@ -14,23 +14,22 @@ import polars as pl
 from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.formats.heading import HEAD_ROWS, count_data, find_heading
-from neocort.tables.messages import quoted
-from neocort.tables.options import ReadOptions
+from neocort.tables.messages import NoRows, quoted
 from neocort.tables.source import Source, frame_source
 
 _FILLED_CELL = re.compile(rb"""c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
 
-def workbook_source(path: Path, options: ReadOptions) -> Source:
+def workbook_source(path: Path, wanted_sheet: str | None, known: tuple[str, ...]) -> Source:
     try:
         _check_size(path)
         workbook = fastexcel.read_excel(path.read_bytes())
-        sheet, cells = _choose_sheet(workbook, options.sheet)
+        sheet, cells = _choose_sheet(workbook, wanted_sheet)
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"is not a readable xlsx workbook ({reason}); save it as xlsx or CSV") from None
-    heading = find_heading(_head(cells), (*options.values, *options.keys))
+    heading = find_heading(_head(cells), known)
     notes = (f"sheet {quoted([sheet])}",) * (len(workbook.sheet_names) > 1) + heading.hints.notes
     data = cells[heading.start :, : len(heading.names)]
     data.columns = heading.names[: data.width]
@@ -57,7 +56,7 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> tuple[
             return name, cells
         fallback = fallback or ((name, cells) if cells.height else None)
     if fallback is None:
-        raise InputError("has no data rows")
+        raise NoRows
     return fallback
 
 

@@ -133,6 +133,7 @@ class NumberReader:
         separator: str | None,
         column: Column,
         neighbours: Callable[[], DecimalMark | None],
+        earlier: DecimalMark | None = None,
     ) -> None:
         self.mark = mark
         self.base: str | None = None
@@ -142,6 +143,7 @@ class NumberReader:
         self._separator = separator
         self._column = column
         self._neighbours = neighbours
+        self._earlier = earlier
 
     def read(self, cells: pl.Series) -> Numbers:
         if cells.dtype != pl.String:
@@ -211,7 +213,8 @@ class NumberReader:
 
     def _settle_mark(self, cells: pl.Series) -> DecimalMark | None:
         pointed = cells.cast(pl.Float64, strict=False)
-        if self._separator in (",", None) and pointed.null_count() == cells.null_count():
+        customary = self._separator in (",", None) and self._earlier != ","
+        if customary and pointed.null_count() == cells.null_count():
             return "."
         if len(cells) < _FEW and not re.search("[.,]", "".join(filter(None, cells.to_list()))):
             return None
@@ -219,7 +222,8 @@ class NumberReader:
         if marked.is_empty():
             return None
         votes: Iterable[DecimalMark | None] = map(voted_mark, chain([cells], self._column()))
-        return next(filter(None, votes), None) or self._neighbours() or self._customary_mark(cells, marked)
+        shown = next(filter(None, votes), None) or self._neighbours()
+        return shown or self._earlier or self._customary_mark(cells, marked)
 
     def _customary_mark(self, cells: pl.Series, marked: pl.Series) -> DecimalMark | None:
         """The mark of a column in which every 1.234 or 1,234 can be read both ways."""

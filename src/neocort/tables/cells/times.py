@@ -64,7 +64,7 @@ class CountedTimes:
 
     def __init__(self, unit: TimeUnit, numbers: NumberReader, *, guessed: bool) -> None:
         self.zoned = unit != "days"
-        self._unit = unit
+        self.unit = unit
         self._numbers = numbers
         self._guessed = guessed
 
@@ -72,24 +72,22 @@ class CountedTimes:
         numbers = self._numbers.read(cells)
         counts = numbers.values
         with np.errstate(over="ignore", invalid="ignore"):
-            exact = (
-                self._from_days(counts) if self._unit == "days" else self._from_epoch(counts, numbers.echo)
-            )
+            exact = self._from_days(counts) if self.unit == "days" else self._from_epoch(counts, numbers.echo)
         times = date_formats.within_calendar(exact)
         wild = np.flatnonzero(np.isnat(times) & ~np.isnan(counts)).tolist()
-        rewritten = self._unit == "days" and cells.dtype == pl.String
+        rewritten = self.unit == "days" and cells.dtype == pl.String
         echo = _iso(times, cells.name, zoned=False) if rewritten else numbers.echo
         return Instants(times, echo, sorted(numbers.unreadable + wild))
 
     def describe(self) -> str:
-        return "spreadsheet day numbers" if self._unit == "days" else f"epoch {_UNIT_NAMES[self._unit]}"
+        return "spreadsheet day numbers" if self.unit == "days" else f"epoch {_UNIT_NAMES[self.unit]}"
 
     def _from_epoch(self, counts: NDArray[np.float64], cells: pl.Series) -> Times:
-        microseconds = counts * (_NANOSECONDS[self._unit] / 1000)
+        microseconds = counts * (_NANOSECONDS[self.unit] / 1000)
         if self._guessed:  # A count of another size is in another unit, or cut short.
             microseconds[(microseconds < 1e14) | (microseconds >= 1e17)] = np.nan
         times = _from_microseconds(microseconds)
-        if self._unit == "ns":  # More digits than a float holds.
+        if self.unit == "ns":  # More digits than a float holds.
             whole = cells.cast(pl.Int64, strict=False).cast(pl.Datetime("ns")).to_numpy().astype(times.dtype)
             return np.where(np.isnat(whole) | np.isnat(times), times, whole)
         return times
@@ -115,9 +113,16 @@ class WrittenTimes:
     Without `column` the input is live, so the order cannot wait for later rows.
     """
 
-    def __init__(self, order: DateOrder | None, customary: DateOrder | None, column: Column | None) -> None:
+    def __init__(
+        self,
+        order: DateOrder | None,
+        customary: DateOrder | None = None,
+        column: Column | None = None,
+        earlier: DateOrder | None = None,
+    ) -> None:
         self.zoned = False
-        self._order = order
+        self.order = order
+        self._earlier = earlier
         self._customary = customary
         self._column = column
         self._formats: list[str] = []
@@ -138,13 +143,13 @@ class WrittenTimes:
         return Instants(times, _iso(times, cells.name, zoned=self.zoned) if rewritten else cells, unreadable)
 
     def describe(self) -> str:
-        remarks = [_ORDER_NAMES.get(self._order or ""), self._local and "written out as ISO 8601"]
+        remarks = [_ORDER_NAMES.get(self.order or ""), self._local and "written out as ISO 8601"]
         return ", ".join(remark for remark in remarks if remark)
 
     def _read_one(self, cell: str | None) -> datetime | None:
         """A live row's time, if it is in a format that is already known."""
         text = date_formats.tidy(cell or "")
-        format_ = date_formats.format_of(text, self._order or "dmy")
+        format_ = date_formats.format_of(text, self.order or "dmy")
         return date_formats.parse_one(text, format_) if format_ in self._formats else None
 
     def _read_rest(self, texts: pl.Series, times: Times) -> list[int]:
@@ -152,7 +157,7 @@ class WrittenTimes:
         rows = np.flatnonzero(np.isnat(times) & texts.is_not_null().to_numpy())
         rest = texts.gather(rows)
         examples = [date_formats.tidy(cell) for cell in some_cells(rest, 20)]
-        order = self._order or self._settle_order(rest, examples)
+        order = self.order or self._settle_order(rest, examples)
         self._learn(examples, order)
         times[rows] = _parse_any(rest, order, self._formats)
         rows = rows[np.isnat(times[rows])]
@@ -165,7 +170,7 @@ class WrittenTimes:
             if self._local is None:
                 self._local = not format_.startswith("%Y-%m")
                 self.zoned = date_formats.has_zone(format_)
-            settled = self._order is not None or not _depends_on_order(examples)
+            settled = self.order is not None or not _depends_on_order(examples)
             if settled and format_ not in self._formats:
                 self._formats = [*self._formats[: _REMEMBERED_FORMATS - 1], format_]
 
@@ -182,8 +187,8 @@ class WrittenTimes:
         unread = all(np.isnat(times).all() for times in readings.values())
         if unread or (self._column and len(readings) > 1 and date_formats.all_equal(readings.values())):
             return next(iter(readings))
-        self._order = self._choose_order(readings, unsure[0], cells.name)
-        return self._order
+        self.order = self._choose_order(readings, unsure[0], cells.name)
+        return self.order
 
     def _possible_readings(self, cells: pl.Series, example: str) -> dict[DateOrder, Times]:
         """The distinct times of the whole column under each order that reads the most of it."""
@@ -204,6 +209,8 @@ class WrittenTimes:
         return readings
 
     def _choose_order(self, readings: dict[DateOrder, Times], example: str, name: str) -> DateOrder:
+        if self._earlier in readings:
+            return self._earlier
         orders = date_formats.by_spacing(readings)
         if len(orders) > 1 and not re.match(r"\d\d-", example):
             orders = [order for order in orders if order != "ymd"]
