@@ -111,7 +111,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_text_column_finds_an_event_out_of_order_with_keys_state_and_live_input(tmp_path, monkeypatch):
-    monkeypatch.setattr("neocort.jobs.state.JOURNAL_ROWS", 500)
+    monkeypatch.setattr("neocort.jobs.state.models.JOURNAL_ROWS", 500)
     events = np.array(["open", "read", "close"] * 300, object).repeat(2)
     events[[40, 1604]] = None, "open"
     frame = series(900, ["a", "b"]).with_columns(event=pl.Series(events.tolist()))

@@ -71,3 +71,36 @@ def saved(frame, path):
 
 def scores_alone(frame):
     return Detector().run(frame["value"].to_numpy(), frame["time"].to_numpy().astype("datetime64[us]")).score
+
+
+class Cron:
+    """Runs a command on one export after another, with one state and one output."""
+
+    def __init__(self, folder, output="out.csv", command="detect"):
+        self.source, self.state, self.output = folder / "export.csv", folder / "state", folder / output
+        self.command = command
+
+    def attempt(self, export, *options):
+        self.source.write_text(export if isinstance(export, str) else export.write_csv(), "utf-8")
+        return neocort(self.command, self.source, "--state", self.state, "-o", self.output, *options)
+
+    def run(self, *exports, options=()):
+        """What the last run said."""
+        for export in exports:
+            ran = self.attempt(export, *options)
+            assert ran.status == 0, ran.err
+        return ran.err
+
+    def refusal(self, export, *options):
+        before = self.output.read_bytes()
+        ran = self.attempt(export, *options)
+        assert (ran.status, self.output.read_bytes()) == (2, before), ran.err
+        return ran.err.splitlines()[-1]
+
+    @property
+    def table(self):
+        return pl.read_csv(self.output, infer_schema_length=None)
+
+    def at_once(self, export, *options):
+        """The table that one run without state gives."""
+        return neocort(self.command, saved(export, self.source.with_name("whole.csv")), *options).table

@@ -1,12 +1,14 @@
 import pytest
 
-from neocort.jobs import output, rounds, state
+from neocort.jobs import output, rounds
+from neocort.jobs.state import models
+from tests.jobs.commands import Cron
 
 SMALL = (
     (rounds, "PIECE_CELLS", 150),
     (rounds, "ROWS_PER_KEY", 60),
     (rounds, "HELD_BYTES", 10_000),
-    (state, "JOURNAL_ROWS", 200),
+    (models, "JOURNAL_ROWS", 200),
     (output, "CHECKPOINT_SECONDS", 0),
     (output, "WORK_PER_CHECKPOINT", 0),
 )
@@ -17,3 +19,8 @@ def small_rounds(monkeypatch):
     """Make a short file take many rounds, checkpoints and model files."""
     for setting in SMALL:
         monkeypatch.setattr(*setting)
+
+
+@pytest.fixture
+def cron(tmp_path):
+    return Cron(tmp_path)

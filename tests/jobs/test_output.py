@@ -1,16 +1,20 @@
 """The commit protocol, under real signals and real write errors."""
 
+import errno
 import gzip
+import os
 import random
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import polars as pl
 import pytest
 
+from neocort.jobs.state.ledger import Ledger
 from tests.jobs import victim
-from tests.jobs.commands import detect, refusal, saved, series
+from tests.jobs.commands import Cron, detect, neocort, refusal, saved, series
 
 
 def content(path):
@@ -24,7 +28,7 @@ PHASES = [
     ("_take", "_write"),
     ("_take", "_take", "_write"),
     ("_keeping",),
-    ("_take", "_take", "_accept"),
+    ("_take", "_take", "accept"),
     ("_take", "_take", "checkpoint_if_due"),
 ]
 INPUTS = {
@@ -112,7 +116,7 @@ def test_a_bad_cell_leaves_the_earlier_output_whole(tmp_path):
     detect(saved(series(50), tmp_path / "a.csv"), "-o", output, "--state", tmp_path / "state")
     before = output.read_bytes()
     bad = tmp_path / "b.csv"
-    bad.write_text(series(90).write_csv() + "2025-01-01T00:00:00,oops\n")
+    bad.write_text(series(90).write_csv() + "2025-01-01T00:00:00,1.2.3\n")
     for state in ([], ["--state", tmp_path / "state"]):
         assert "line 92, column 'value'" in refusal(bad, "-o", output, *state)
         assert output.read_bytes() == before
@@ -141,7 +145,7 @@ def test_a_folder_goes_on_after_a_signal_and_a_kill(tmp_path):
         tmp_path / "log",
     )
     assert victim.run(*arguments, log=log, signal=signal.SIGTERM, moment=1, since=("_take",) * 2) == 143
-    since = "run_file", "run_file", "_take", "_take", "_accept"
+    since = "run_file", "run_file", "_take", "_take", "accept"
     assert victim.run(*arguments, log=log, signal=signal.SIGKILL, moment=1, since=since) == -signal.SIGKILL
     detect(*arguments)
     for source in sources:
@@ -152,3 +156,62 @@ def test_a_full_temporary_folder_is_named(tmp_path):
     source, log = saved(series(300, ["a", "b"]), tmp_path / "in.csv"), tmp_path / "log"
     assert victim.run(source, "-o", "/dev/null", "--memory", "0", log=log, file_bytes=1000) == 2
     assert "set TMPDIR" in log.read_text()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("folder", [False, True])
+def test_an_alert_is_told_by_the_run_after_one_that_ended_early(tmp_path, number, folder):
+    source, report = saved(series(1900), tmp_path / "in/in.csv"), tmp_path / "report.html"
+    output = tmp_path / ("out/in.csv" if folder else "out.csv")
+    paths = (source.parent, "-o", output.parent) if folder else (source, "-o", output)
+    arguments = *paths, "--state", tmp_path / "state", "--fail-on-alert", "--report", report
+    assert victim.run(*arguments, log=tmp_path / "log", signal=number, moment=1, since=("_take",) * 12)
+    assert pl.read_csv(output)["alert"].sum() == 1
+    report.unlink(missing_ok=True)
+    if folder:
+        source.rename(source.with_name("next.csv"))
+        saved(series(10), source.with_name("next.csv"))
+    rerun = neocort("detect", *arguments)
+    assert (rerun.status, "1 more alert from a run that ended early" in rerun.err) == (1, True)
+    assert "far above its usual level" in report.read_text("utf-8")
+    assert neocort("detect", *arguments).status == 0
+
+
+def test_an_alert_is_told_though_all_rows_were_saved_before_the_report_failed(cron, monkeypatch):
+    options = "--fail-on-alert", "--report", cron.output.with_suffix(".html")
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "neocort.plots.detection.write_page", mock.Mock(side_effect=OSError(errno.EIO, "", "x"))
+        )
+        assert cron.attempt(series(), *options).status == 2
+    assert cron.attempt(series()[:0], *options).status == 1
+    assert options[-1].exists()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_the_name_of_a_new_output_is_on_disk_before_the_state_counts_on_it(tmp_path, monkeypatch, name):
+    events, commit = [], Ledger.commit
+    monkeypatch.setattr(os, "fsync", lambda descriptor: events.append(os.fstat(descriptor).st_ino))
+    monkeypatch.setattr(
+        Ledger, "commit", lambda self, **how: (events.append(self.has("mark")), commit(self, **how))
+    )
+    (tmp_path / "results").mkdir()
+    Cron(tmp_path, f"results/{name}").run(series(20))
+    assert (tmp_path / "results").stat().st_ino in events[: events.index(True)]
+
+
+@pytest.mark.usefixtures("small_rounds")
+def test_a_file_system_may_refuse_to_sync_or_to_change_modes(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", mock.Mock(side_effect=OSError(errno.EINVAL, "Invalid argument")))
+    monkeypatch.setattr(os, "chmod", mock.Mock(side_effect=OSError(errno.EPERM, "Operation not permitted")))
+    cron = Cron(tmp_path, "out.parquet")
+    cron.run(series(300), series(600))
+    assert pl.read_parquet(cron.output).height == 600
+
+
+def test_a_draft_that_a_killed_run_left_is_cleared_by_the_next(tmp_path):
+    arguments = saved(series(900), tmp_path / "in.csv"), "-o", tmp_path / "out.csv"
+    victim.run(*arguments, log=tmp_path / "log", signal=signal.SIGKILL, moment=2)
+    assert len(list(tmp_path.glob(".*.part"))) == 1
+    detect(*arguments)
+    assert not list(tmp_path.glob(".*.part"))

@@ -13,7 +13,7 @@ from tests.jobs.commands import detect, neocort, refusal, saved, scores_alone, s
 @pytest.mark.usefixtures("small_rounds")
 @pytest.mark.parametrize("options", [["--workers", "1"], ["--workers", "3", "--memory", "0"]])
 def test_a_fleet_equals_each_key_alone_in_input_order(tmp_path, monkeypatch, options):
-    monkeypatch.setattr("neocort.streams.pool._CELLS_WORTH_THREADS", 0)
+    monkeypatch.setattr("neocort.streams.fleet.driver._CELLS_WORTH_THREADS", 0)
     frame = series(500, ["a", "b", "c"]).with_columns(metric=pl.int_range(1500) // 3 % 2)
     table = detect(saved(frame, tmp_path / "in.csv"), "--key", "host", "--key", "metric", *options).table
     assert table.select(frame.columns).equals(frame)

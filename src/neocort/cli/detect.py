@@ -25,5 +25,5 @@ def detect(
 
     task = DetectionTask(sensitivity, alerts_only=alerts_only, until_alert=fail_on_alert, report=job.report)
     run_job(job, task)
-    if fail_on_alert and task.alerts:
+    if fail_on_alert and task.alerts + task.recalled_alerts:
         raise Exit(1)

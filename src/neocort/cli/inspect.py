@@ -21,7 +21,9 @@ _ROW = Option(metavar="N", help="Record and open at this row of the stream, from
 
 
 @partial(
-    stream_command, source=_FILE, without=("output", "state", "report", "workers", "memory", "scheduler")
+    stream_command,
+    source=_FILE,
+    without=("output", "state", "overlap", "report", "workers", "memory", "scheduler"),
 )
 def inspect(
     job: "Job",

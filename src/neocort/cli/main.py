@@ -14,6 +14,7 @@ from neocort.cli.experiment import experiment
 from neocort.cli.forecast import forecast
 from neocort.cli.images import images
 from neocort.cli.inspect import inspect
+from neocort.cli.state import state
 from neocort.cli.terminal import say
 from neocort.core.errors import NeocortError
 
@@ -24,6 +25,7 @@ app.command()(forecast)
 app.command()(inspect)
 app.command()(evaluate)
 app.command()(experiment)
+app.add_typer(state, name="state")
 app.add_typer(images, name="images")
 
 

@@ -22,6 +22,10 @@ def _option(panel: str, metavar: str | None, text: str, **more: Any) -> Any:
 _SOURCE = Argument(metavar="FILE|FOLDER|-", help="A table, a folder of tables, or - for live standard input.")
 _OUTPUT = Option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .jsonl or .parquet file, or a folder.")
 _STATE = Option(metavar="PATH", help="Keep what is learned in this folder, and go on from there next time.")
+_OVERLAP = Option(
+    help="With --state, where it is in doubt whether rows at times that were scored are the same rows.",
+    show_default=False,
+)
 _TIME = _option("Columns", "COL", "The time column.")
 _VALUE = _option("Columns", "COL", "A column to model. Repeatable. By default, every numeric column.")
 _KEY = _option("Columns", "COL", "A column that tells series apart: one model for each key. Repeatable.")
@@ -48,6 +52,7 @@ def _job(
     *,
     output: Annotated[Path | None, _OUTPUT] = None,
     state: Annotated[Path | None, _STATE] = None,
+    overlap: Annotated[Literal["skip", "score"] | None, _OVERLAP] = None,
     report: Report = None,
     time: Annotated[str | None, _TIME] = None,
     value: Annotated[list[str] | None, _VALUE] = None,
@@ -70,7 +75,7 @@ def _job(
     reading = ReadOptions(time, *columns, encoding, separator, decimal, date_order, time_unit, sheet)
     budget = Job.memory if memory is None else memory * 2**20
     path, output = None if source == "-" else Path(source), None if output == Path("-") else output
-    return Job(path, output, reading, state, report, workers, budget, scheduler)
+    return Job(path, output, reading, state, report, workers, budget, scheduler, overlap)
 
 
 def stream_command(

@@ -19,3 +19,10 @@ class ModelFileError(NeocortError, ValueError):
 
 class MissingExtraError(NeocortError, ImportError):
     """A feature needs a library that is not installed."""
+
+
+def describe(error: Exception) -> str:
+    """An error as one line. That of the operating system begins with its file."""
+    return (
+        f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+    )

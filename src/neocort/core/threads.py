@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -19,13 +19,16 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def on_all_cores(
-    work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
-) -> list[Result]:
-    """What `work` returns for each item, in their order. `workers` limits the threads.
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Result]:
+    """`map` on threads, by default one a core. If it is abandoned, the calls under way finish and no more.
 
-    >>> on_all_cores(abs, [-1, 2, -3])
+    >>> list(in_threads(abs, [-1, 2, -3]))
     [1, 2, 3]
     """
-    with ThreadPoolExecutor(workers or cores()) as threads:
-        return list(threads.map(work, items))
+    if threads == 1:
+        yield from map(work, items)
+    else:
+        with ThreadPoolExecutor(threads or cores()) as executor:
+            yield from executor.map(work, items)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from neocort.core.arrays import Floats
-from neocort.core.threads import on_all_cores
+from neocort.core.threads import in_threads
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.seeds import tally
 from neocort.gradients import FeedforwardNet
@@ -117,7 +117,7 @@ def accuracy_by_length(recurrent: RecurrentNet) -> tuple[list[float], list[float
 
 def run() -> Outcome:
     """Train a network from each of `SEEDS`, and look into the first."""
-    trials = {name: on_all_cores(partial(trial, settings=each), SEEDS) for name, each in SETTINGS.items()}
+    trials = {name: [*in_threads(partial(trial, settings=each), SEEDS)] for name, each in SETTINGS.items()}
     network = trials["Logistic units"][0].network
     columns = np.array([list(map(int, each[::-1])) for each in _EXAMPLE]).T
     ticks, (layered, recurrent) = on_the_clock(network, columns), accuracy_by_length(network)

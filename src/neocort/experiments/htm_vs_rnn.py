@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neocort.core.arrays import Floats
-from neocort.core.threads import on_all_cores
+from neocort.core.threads import in_threads
 from neocort.experiments.high_order import paper_model
 from neocort.experiments.high_order_task import (
     LENGTH,
@@ -126,7 +126,7 @@ def run() -> Outcome:
     rivals, memories = networks(), {"SequenceModel": sequence_model, "One memory": paper_model}
     means, curves, figures = {}, [], []
     for name, model in (memories | rivals).items():
-        each, lines = zip(*on_all_cores(partial(scores, model), SEEDS), strict=True)
+        each, lines = zip(*in_threads(partial(scores, model), SEEDS), strict=True)
         means[name] = np.mean(each, axis=0)
         curves.append(Series(name, _ELEMENTS, np.mean(lines, axis=0)))
     for place, claim in enumerate(CLAIMS):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neocort.core.threads import on_all_cores
+from neocort.core.threads import in_threads
 from neocort.experiments.grammar_task import LETTERS, Strings, share_right, strings
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.seeds import tally
@@ -60,7 +60,7 @@ def trials(learner: Learner, seeds: Sequence[int], embedded: bool) -> Trials:
         new = strings(random, 256, embedded)
         return network, share_right(network.predict(new.letters), new.legal) == 1
 
-    return Trials(*zip(*on_all_cores(trial, seeds), strict=True))
+    return Trials(*zip(*in_threads(trial, seeds), strict=True))
 
 
 def run() -> Outcome:

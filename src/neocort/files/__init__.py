@@ -17,7 +17,7 @@ from neocort.files.images import list_images, read_image
 from neocort.files.last_line import LastLine
 from neocort.files.live import LiveTable, open_stream
 from neocort.files.table import Table, open_table
-from neocort.files.writing import OutputError, Writer, open_writer, output_name
+from neocort.files.writing.writer import OutputError, Writer, open_writer, output_name
 from neocort.tables.batch import Batch
 from neocort.tables.layout import Layout
 from neocort.tables.messages import NoRows

@@ -1,4 +1,4 @@
-"""Doing a pool's work on Dask distributed.
+"""Doing a driver's work on Dask distributed.
 
 A task takes bytes that hold models and rows, and returns bytes that hold new models and results. It changes
 nothing else, so Dask may repeat it after losing a worker, and workers need no files.
@@ -7,7 +7,7 @@ nothing else, so Dask may repeat it after losing a worker, and workers need no f
 import hashlib
 import logging
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,8 @@ from neocort.core.errors import NeocortError
 from neocort.core.extras import needing
 from neocort.jobs.job import Console
 from neocort.jobs.stopping import PAUSE, Stop
-from neocort.streams.pool import Engine, Portion, Work
+from neocort.streams.fleet.driver import Engine
+from neocort.streams.fleet.portions import Portion
 
 _CONNECT_SECONDS = 10
 _TASK_CELLS = 2**16
@@ -51,7 +52,7 @@ class Cluster(Engine):
             cells += portion.values.size
         return list(bundles)
 
-    def do(self, work: Work) -> list[tuple[Any, Any]]:
+    def do(self, work: Callable[[], Any]) -> Any:
         with _explaining(self._address):
             future = self._client.submit(_do, pickle.dumps(work), _release(), pure=False)
             while True:
@@ -60,8 +61,7 @@ class Cluster(Engine):
                     break
                 self._stop.check()
             answer = future.result()
-        outcomes: list[tuple[Any, Any]] = pickle.loads(answer)
-        return outcomes
+        return pickle.loads(answer)
 
     def _count_threads(self) -> None:
         with _explaining(self._address):
@@ -89,7 +89,7 @@ def open_cluster(address: str, console: Console, stop: Stop) -> Iterator[Cluster
 def _do(work: bytes, release: str) -> bytes:
     if release != _release():
         raise ClusterError("a worker has another release of neocort; install the same one everywhere")
-    return pickle.dumps(pickle.loads(work).do())
+    return pickle.dumps(pickle.loads(work)())
 
 
 @cache

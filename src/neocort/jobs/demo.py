@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from neocort.jobs.detect import DetectionTask
 from neocort.jobs.job import Stream
 from neocort.streams import Detections, Detector
-from neocort.streams.pool import Portion
+from neocort.streams.fleet.portions import Portion
 
 ROWS_PER_HOUR = 4
 ROWS_PER_DAY = 24 * ROWS_PER_HOUR
@@ -80,6 +80,8 @@ def run_demo(seed: int = 0, report: Path | None = None) -> Demo:
     results = Detector(fields=[FIELD]).run(values, times)
     if report is not None:
         task = DetectionTask(report=report, title="neocort demo")
-        task.observe(Stream("demo", (), (FIELD,)), Portion((), values, times), results)
+        task.observe(
+            Stream("demo", (), (FIELD,)), Portion((), values, times, np.arange(len(values))), results
+        )
         task.finish()
     return Demo(times, values, results)

@@ -12,8 +12,11 @@ from neocort.files import Layout
 from neocort.jobs.job import ResultColumns, Stream, counted, rows_in_streams, write_report
 from neocort.streams import Detections, Detector, EventDetector
 from neocort.streams.detections import INCIDENT, LEARNING
-from neocort.streams.pool import Portion
+from neocort.streams.fleet.portions import Portion
 from neocort.tables.messages import quoted
+
+_EXCERPT_REACH = 64
+"""The rows on each side of an alert that are kept for the report of a later run."""
 
 
 class DetectionTask:
@@ -28,7 +31,7 @@ class DetectionTask:
         report: Path | None = None,
         title: str = "Anomaly report",
     ) -> None:
-        self.rows = self.alerts = 0
+        self.rows = self.alerts = self.recalled_alerts = 0
         self._sensitivity = positive("--sensitivity", sensitivity)
         self._alerts_only, self._until_alert = alerts_only, until_alert
         self._statuses: dict[Stream, int] = {}
@@ -40,7 +43,7 @@ class DetectionTask:
 
     @property
     def answered(self) -> bool:
-        return self._until_alert and self.alerts > 0
+        return self._until_alert and self.alerts + self.recalled_alerts > 0
 
     def model(self, layout: Layout) -> Any:
         if not layout.symbols:
@@ -57,26 +60,41 @@ class DetectionTask:
         self.rows += len(results)
         self.alerts += int(np.count_nonzero(results.alert))
         self._statuses[stream] = results.status_code[-1]
+        self._draw(stream, _drawn(portion, results), results.causes)
+
+    def excerpt(self, portion: Portion, results: Detections) -> Any:
+        if not results.causes:
+            return None
+        near = np.add.outer(list(results.causes), np.arange(-_EXCERPT_REACH, _EXCERPT_REACH + 1))
+        rows = np.unique(near.clip(0, len(results) - 1))
+        columns = {name: cells[rows] for name, cells in _drawn(portion, results).items()}
+        if "times" in columns:
+            columns["times"] = columns["times"].astype(str)
+        causes = [(int(rows.searchsorted(row)), cause) for row, cause in results.causes.items()]
+        return {"columns": {name: cells.tolist() for name, cells in columns.items()}, "causes": causes}
+
+    def recall(self, stream: Stream, excerpt: Any) -> None:
+        self.recalled_alerts += len(excerpt["causes"])
+        columns = {
+            name: np.array(cells, "datetime64[us]" if name == "times" else None)
+            for name, cells in excerpt["columns"].items()
+        }
+        self._draw(stream, columns, dict(excerpt["causes"]))
+
+    def _draw(self, stream: Stream, columns: ResultColumns, causes: dict[int, str]) -> None:
         if self._path is not None:
-            numeric = portion.values.dtype != object
-            self._report.add(
-                stream.name,
-                fields=stream.fields if numeric else (),
-                values=portion.values if numeric else np.empty((len(results), 0)),
-                times=portion.times,
-                score=results.score,
-                alert=results.alert,
-                status=results.status_code,
-                causes=results.causes,
-            )
+            fields = stream.fields[: columns["values"].shape[1]]
+            self._report.add(stream.name, fields=fields, causes=causes, **columns)
 
     def finish(self) -> list[str]:
         lines = [f"{rows_in_streams(self.rows, len(self._statuses))}, {counted(self.alerts, 'alert')}"]
+        if self.recalled_alerts:
+            lines.append(f"{counted(self.recalled_alerts, 'more alert')} from a run that ended early")
         lines += self._ended(INCIDENT, "still in an incident at the end")
         lines += self._ended(LEARNING, "still learning at the end, so no alert was possible yet")
         if self._path is not None:
             self._report.streams = dict(sorted(self._report.streams.items()))
-            lines.append(write_report(self._report.write, self._path, self.rows))
+            lines.append(write_report(self._report.write, self._path, self.rows + self.recalled_alerts))
         return lines
 
     def _ended(self, status: int, words: str) -> list[str]:
@@ -84,3 +102,15 @@ class DetectionTask:
         if len(self._statuses) == 1:
             return [words] * len(names)
         return [f"{counted(len(names), 'stream')} {words}: {quoted(names, 3)}"] if names else []
+
+
+def _drawn(portion: Portion, results: Detections) -> ResultColumns:
+    """The columns that a report draws. Events have no values to draw."""
+    values = np.empty((len(results), 0)) if portion.values.dtype == object else portion.values
+    columns = {
+        "values": values,
+        "score": results.score,
+        "alert": results.alert,
+        "status": results.status_code,
+    }
+    return columns if portion.times is None else columns | {"times": portion.times}

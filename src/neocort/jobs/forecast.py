@@ -10,9 +10,9 @@ from neocort.core.errors import InputError
 from neocort.files import Layout
 from neocort.jobs.job import ResultColumns, Stream, counted, rows_in_streams, write_report
 from neocort.streams import Forecaster, Forecasts
+from neocort.streams.fleet.portions import Portion
 from neocort.streams.forecaster import LONGEST_HORIZON
 from neocort.streams.hindsight import Hindsight
-from neocort.streams.pool import Portion
 from neocort.tables.column_names import find_column
 from neocort.tables.messages import quoted
 

@@ -9,9 +9,10 @@ from neocort.core.errors import InputError
 from neocort.files import Table, open_table
 from neocort.jobs.job import Console, Job, Key, Stream, counted
 from neocort.jobs.paths import check_paths
-from neocort.jobs.rounds import Keys
+from neocort.jobs.rounds import number_keys
 from neocort.plots.inspection import Inspection
 from neocort.streams import Detector, Fleet
+from neocort.streams.fleet.portions import Keys
 from neocort.streams.recording import record_detector
 from neocort.tables.messages import quoted
 
@@ -49,9 +50,9 @@ def inspect_file(
             f"{path}: has one stream, so --stream has nothing to choose; name a column with --key"
         )
     detector = Detector(fields=layout.values, sensitivity=positive("--sensitivity", sensitivity))
-    keys = Keys(str(path), ())
+    keys = Keys()
     number = _choose_stream(table, keys, stream, detector, console) if layout.keys else 0
-    batches = [batch.take(keys.number(batch) == number) for batch in table.batches()]
+    batches = [batch.take(number_keys(keys, batch) == number) for batch in table.batches()]
     for line in dict.fromkeys(said):
         console.say(line)
     if not batches:
@@ -65,8 +66,8 @@ def inspect_file(
         raise InputError(f"{path}: --row must be from 1 to {len(values):,}")
     place = None if field is None else layout.values.index(field)
     recording = record_detector(detector, values, times, place, row and row - 1, True, console.progress)
-    name = Stream(path.name, keys.listed[number], layout.values).name
-    choices = {"stream": len(keys.listed), "field": len(layout.values)}
+    name = Stream(path.name, list(keys)[number], layout.values).name
+    choices = {"stream": len(keys), "field": len(layout.values)}
     others = [f"one of {n:,} {what}s (--{what} chooses)" for what, n in choices.items() if n > 1]
     note = f"This is {' and '.join(others)}." if others else ""
     view = Inspection(recording, name, note=note)
@@ -80,13 +81,13 @@ def _choose_stream(table: Table, keys: Keys, name: str | None, detector: Detecto
     """The number of the stream with this name, or else of the first to alert, or else of the first."""
     fleet = Fleet(detector)
     for batch in table.batches():
-        numbers = keys.number(batch)
+        numbers = number_keys(keys, batch)
         if name is None:
             alert = fleet.run(batch.values, batch.times, keys=numbers.tolist()).alert
             if alert.any():
                 return int(numbers[alert.argmax()])
             console.progress(batch.progress)
-    return 0 if name is None else _find(keys.listed, name, table.path)
+    return 0 if name is None else _find(list(keys), name, table.path)
 
 
 def _find(keys: list[Key], name: str, path: Path) -> int:

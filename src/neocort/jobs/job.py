@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neocort.files import Layout, ReadOptions
-from neocort.streams.pool import DEFAULT_MEMORY, Portion
+from neocort.streams.fleet.driver import DEFAULT_MEMORY
+from neocort.streams.fleet.portions import Portion
 
 Key = tuple[str, ...]
 """The cells of the key columns. Without any, the only key is `()`."""
@@ -34,6 +35,8 @@ class Job:
     memory: int = DEFAULT_MEMORY
     """The bytes of models to hold in memory."""
     scheduler: str | None = None
+    overlap: Literal["skip", "score"] | None = None
+    """What becomes of rows at times that the state has scored, where their values leave it in doubt."""
 
 
 class Stream(NamedTuple):
@@ -75,6 +78,17 @@ class Task(Protocol):
         """Write any report, and return the lines that sum the run up."""
 
 
+@runtime_checkable
+class Alerting(Protocol):
+    """A task with news that must reach the user, even if the run that found it ends early."""
+
+    def excerpt(self, portion: Portion, results: Any) -> Any:
+        """What the state must keep of these rows until `finish` has told of them, as JSON data, or None."""
+
+    def recall(self, stream: Stream, excerpt: Any) -> None:
+        """Take up an excerpt that an earlier run did not get to tell."""
+
+
 class Console(Protocol):
     """Standard error."""
 
@@ -91,6 +105,11 @@ def counted(count: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shown_time(time: float, layout: Layout) -> str:
+    """For a message, a time in microseconds since 1970, or in whatever the time column counts."""
+    return str(np.datetime64(int(time // 1e6), "s")) if layout.calendar else f"{time:.15g}"
 
 
 def rows_in_streams(rows: int, streams: int) -> str:

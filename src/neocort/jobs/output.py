@@ -19,11 +19,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from neocort.core.atomic import sync_folder
 from neocort.core.errors import NeocortError
 from neocort.files import Batch, Layout, OutputError, Writer, open_writer
-from neocort.files.sinks import Keep
+from neocort.files.writing.sinks import Keep
+from neocort.files.writing.widening import widened
 from neocort.jobs.job import ResultColumns
-from neocort.jobs.state import State
+from neocort.jobs.state.folder import State
 
 CHECKPOINT_SECONDS = 0.5
 WORK_PER_CHECKPOINT = 20  # A slow checkpoint, such as Parquet's, is made less often.
@@ -81,20 +83,24 @@ class Output:
 def open_output(path: Path | None, state: State | None, layout: Layout, live: bool) -> Iterator[Output]:
     """Add to `path` if there is state, and otherwise replace it when the block succeeds."""
     file = path if path is not None and (path.is_file() or not path.exists()) else None
-    with _keeping(file, state, live) as keep:
+    with _keeping(file, state, layout, live) as keep:
         resumable = not layout.newest_first and (live or file is None or keep is not None)
         with open_writer(path or _standard_output(), newest_first=layout.newest_first, keep=keep) as writer:
             yield Output(writer, state, file, resumable)
 
 
 @contextmanager
-def _keeping(file: Path | None, state: State | None, live: bool) -> Iterator[Keep]:
+def _keeping(file: Path | None, state: State | None, layout: Layout, live: bool) -> Iterator[Keep]:
     """What stays of an earlier output. Only while a run may leave uncommitted rows is its end on record."""
     if file is None or state is None:
         yield 0 if live and file is not None and not file.exists() else None
         return
     name, existed = _name(state, file), file.exists()
     end = _end(file, state.ledger.get("output", name, "all"))
+    added = dict(state.ledger.read_all("added"))
+    if end and added and state.ledger.get("columns", name) != list(layout.echoed):
+        end = _widen(file, end, state, layout, added)
+    state.ledger.put("columns", name, layout.echoed if added else None)
     state.ledger.put("output", name, end)
     state.commit()
     try:
@@ -107,6 +113,24 @@ def _keeping(file: Path | None, state: State | None, live: bool) -> Iterator[Kee
                 state.commit()
             if not existed and file.exists() and not file.stat().st_size and sys.exception():
                 file.unlink()
+
+
+def _widen(file: Path, end: int, state: State, layout: Layout, added: dict[str, str]) -> int:
+    """Give an earlier output the key columns that were added since, and return its new end."""
+    rows = widened(file, end, layout.echoed, added)
+    if rows is None:
+        return end
+    with open_writer(file, keep=end) as writer:
+        if writer.grows:
+            os.truncate(file, end)
+    state.ledger.put(
+        "output", _name(state, file), None
+    )  # From here on, all that the file holds is committed.
+    state.commit()
+    with open_writer(file) as writer:
+        writer.write_frame(rows)
+    sync_folder(file.resolve().parent)
+    return _end(file, "all")
 
 
 def _end(file: Path, keep: Keep) -> int:

@@ -1,21 +1,23 @@
 """The stream runner: any model of streams over a file, a folder or live input."""
 
 import errno
-import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from neocort.core.errors import InputError, NeocortError
+from neocort.core.atomic import clear_drafts
+from neocort.core.errors import InputError, NeocortError, describe
+from neocort.core.threads import in_threads
 from neocort.files import OutputError
-from neocort.jobs.feed import Context, run_file, run_live
+from neocort.jobs.feed import Context
+from neocort.jobs.inputs import recall, run_file, run_live
 from neocort.jobs.job import Console, Job, Task, counted
 from neocort.jobs.paths import check_paths, plan_folder
-from neocort.jobs.state import open_state
+from neocort.jobs.state.folder import State, make_folder, open_state
 from neocort.jobs.stopping import Stop, Stopped
-from neocort.streams.pool import Engine, in_threads
+from neocort.streams.fleet.driver import Engine
 
 
 def run(job: Job, task: Task, console: Console, stop: Stop | None = None) -> int:
@@ -26,38 +28,55 @@ def run(job: Job, task: Task, console: Console, stop: Stop | None = None) -> int
     """
     stop = stop or Stop()
     check_paths(job)
-    kept = complete = False
-    try:
-        with _open_engine(job, console, stop) as engine:
-            complete, kept = _run(job, Context(task, console, stop, engine)), True
-    except (Stopped, BrokenPipeError):
-        complete = job.source is None
-    except OSError as error:  # The output and the state explain their own failures.
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or error.filename:
-            raise
-        raise OutputError(
-            f"{tempfile.gettempdir()}: {error.strerror}; set TMPDIR to a roomier folder"
-        ) from None
-    if not complete and (stop.signal or job.report):
-        resumes = job.state is not None
-        console.say(
-            "stopped early; " + ("run it again to go on" if resumes else "the results are not complete")
-        )
-    if kept and (complete or job.state is not None):
-        for line in task.finish():
-            console.say(line)
+    plan = plan_folder(job, job.source) if job.source is not None and job.source.is_dir() else {}
+    for folder in {path.resolve().parent for path in (job.output, job.report, *plan.values()) if path}:
+        clear_drafts(folder)
+    with nullcontext() if job.state is None else open_state(job.state) as state:
+        kept = complete = False
+        try:
+            with _open_engine(job, console, stop) as engine:
+                complete, kept = _run(job, Context(task, console, stop, engine), state, plan), True
+        except (Stopped, BrokenPipeError):
+            complete = job.source is None
+        except OSError as error:  # All but temporary files have a name.
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or not _is_temporary(error):
+                raise
+            raise OutputError(
+                f"{tempfile.gettempdir()}: {error.strerror}; set TMPDIR to a roomier folder"
+            ) from None
+        if not complete and (stop.signal or job.report):
+            console.say(
+                f"stopped early; {'run it again to go on' if state else 'the results are not complete'}"
+            )
+        if kept and (complete or state is not None):
+            for line in task.finish():
+                console.say(line)
+        if kept and complete and state is not None:
+            _clear_told(state)
     return 0 if complete or stop.signal is None else 128 + stop.signal
 
 
-def _run(job: Job, context: Context) -> bool:
+def _run(job: Job, context: Context, state: State | None, plan: dict[Path, Path]) -> bool:
     if job.source is None:
-        if sys.stdin is None:
-            raise InputError("standard input is closed")
-        run_live(job, context, sys.stdin.buffer)
+        run_live(job, context, state)
         return True
-    if job.source.is_dir():
-        return _run_folder(job, context, job.source)
-    return run_file(job, context, job.source, job.source.name, context.console.progress)
+    if plan:
+        return _run_folder(job, context, state, job.source, plan)
+    return run_file(job, context, state, job.source, job.source.name, context.console.progress)
+
+
+def _is_temporary(error: OSError) -> bool:
+    return not error.filename or Path(error.filename).parent.match(f"{tempfile.gettempdir()}/neocort-*")
+
+
+def _clear_told(state: State) -> None:
+    """The alerts are in the summary and the report now, so no later run need tell of them."""
+    for name in state.files(untold=True):
+        with open_state(state.within(name)) as inner:
+            _clear_told(inner)
+        state.ledger.put("file", name, False)
+    state.ledger.clear("untold")
+    state.commit()
 
 
 @contextmanager
@@ -71,9 +90,11 @@ def _open_engine(job: Job, console: Console, stop: Stop) -> Iterator[Engine]:
             yield engine
 
 
-def _run_folder(job: Job, context: Context, folder: Path) -> bool:
+def _run_folder(
+    job: Job, context: Context, state: State | None, folder: Path, plan: dict[Path, Path]
+) -> bool:
     """Run several files at once, each with a state of its own. A bad file does not hold up the others."""
-    plan = plan_folder(job, folder)
+    names = {path: path.relative_to(folder).as_posix() for path in plan}
     sizes = {path: path.stat().st_size + 1 if path.exists() else 1 for path in plan}
     threads, total = min(context.engine.threads, len(plan)), sum(sizes.values())
     done = dict.fromkeys(plan, 0.0)
@@ -83,25 +104,27 @@ def _run_folder(job: Job, context: Context, folder: Path) -> bool:
         context.console.progress(sum(done.values()))
 
     def attempt(path: Path) -> bool | None:
-        name = path.relative_to(folder).as_posix()
+        part = replace(job, source=path, output=plan[path], memory=job.memory // threads)
         try:
             context.stop.check()
-            plan[path].parent.mkdir(parents=True, exist_ok=True)
-            place = None if state is None else state.within(name)
-            part = replace(job, source=path, output=plan[path], state=place, memory=job.memory // threads)
-            return run_file(part, context, path, name, lambda share: progress(path, share))
+            make_folder(plan[path].parent)
+            with nullcontext() if state is None else open_state(state.within(names[path])) as inner:
+                return run_file(part, context, inner, path, names[path], lambda share: progress(path, share))
         except Stopped:
             return False
         except (NeocortError, OSError) as error:
-            context.console.say(f"neocort: {error}")
+            context.console.say(f"neocort: {describe(error)}")
             return None
 
-    with ExitStack() as stack:
-        state = None if job.state is None else stack.enter_context(open_state(job.state))
-        if state is not None:
-            state.hold_to({"input": "a folder"})
-            state.commit()
-        outcomes = dict(zip(plan, in_threads(attempt, plan, threads), strict=True))
+    if state is not None:
+        state.hold_to({"input": "a folder"})
+        for name in sorted(set(state.files(untold=True)) - set(names.values())):
+            with open_state(state.within(name)) as inner:
+                recall(inner, name, context)
+        for name in names.values():
+            state.ledger.put("file", name, True)
+        state.commit()
+    outcomes = dict(zip(plan, in_threads(attempt, plan, threads), strict=True))
     if failed := [path for path, outcome in outcomes.items() if outcome is None]:
         for line in context.task.finish() if len(failed) < len(plan) else ():
             context.console.say(line)

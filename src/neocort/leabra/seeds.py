@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from neocort.core.checks import require, whole
 from neocort.core.model import Model
-from neocort.core.threads import on_all_cores
+from neocort.core.threads import in_threads
 
 Learner = TypeVar("Learner", bound=Model[Any])
 Result = TypeVar("Result")
@@ -41,4 +41,4 @@ def over_seeds(
     def one(seed: int) -> Result:
         return work(dataclasses.replace(network, seed=seed))  # type: ignore[call-arg]
 
-    return on_all_cores(one, chosen, None if workers is None else whole("workers", workers, 1))
+    return list(in_threads(one, chosen, None if workers is None else whole("workers", workers, 1)))

@@ -16,8 +16,9 @@ from neocort.core.times import as_times
 from neocort.htm.vocabulary import as_labels
 from neocort.streams.detector import Detector
 from neocort.streams.event_detector import EventDetector
-from neocort.streams.grouping import group_rows, numbering, scatter
-from neocort.streams.pool import DEFAULT_MEMORY, Engine, Pool, Portion, ScratchShelf, maker
+from neocort.streams.fleet.driver import DEFAULT_MEMORY, Driver, Engine, maker
+from neocort.streams.fleet.portions import Keys, Portion, scatter
+from neocort.streams.fleet.shelf import ScratchShelf
 from neocort.streams.stream_model import StreamModel
 
 
@@ -47,11 +48,11 @@ class Fleet(Model[Any]):
         workers = None if self.workers is None else whole("workers", self.workers, 1)
         return {"model": maker(self.model)(), "workers": workers, "memory": whole("memory", self.memory, 0)}
 
-    def _new_state(self) -> Pool:
+    def _new_state(self) -> Driver:
         model = self.model  # It never learns, but takes the first row, so that all keys have its fields.
         vars(self)["_keys"] = {}
         new = lambda: maker(model, fields=model.field_names)()  # noqa: E731
-        return Pool(new, ScratchShelf(), Engine(self.workers), self.memory)
+        return Driver(new, ScratchShelf(), Engine(self.workers), self.memory)
 
     @property
     def keys(self) -> tuple[Any, ...]:
@@ -99,18 +100,15 @@ class Fleet(Model[Any]):
         events = isinstance(self.model, EventDetector)
         values = np.array(as_labels(values, "events"), object) if events else as_floats(values)
         times = None if times is None else as_times(times).view("datetime64[us]")
-        numbers = numbering()
-        groups = group_rows(np.fromiter(map(numbers.__getitem__, _row_keys(keys)), np.int64))
-        rows = sum(map(len, groups))
+        distinct = Keys()
+        numbers = distinct.number(_row_keys(keys))
+        rows = len(numbers)
         if values.shape[:1] != (rows,) or (times is not None and len(times) != rows):
             raise InputError(f"there are {rows} keys, so there must be as many rows of values and times")
         self.model.run(values[:1], learn=False)
-        portions = [
-            Portion(key, values[group], None if times is None else times[group])
-            for key, group in zip(numbers, groups, strict=True)
-        ]
-        vars(self)["_keys"].update(dict.fromkeys(numbers))
-        return _merged(nothing, self.state.run(portions, learn=learn), groups, rows)
+        portions = distinct.split(numbers, values, times)
+        vars(self)["_keys"].update(dict.fromkeys(distinct))
+        return _merged(nothing, self.state.run(portions, learn=learn), portions, rows)
 
     def _admit(self, key: Hashable, model: Any, rows: int = 0) -> None:
         vars(self)["_keys"][key] = None
@@ -157,14 +155,14 @@ def _row_keys(keys: Any) -> list[Hashable]:
     return [key if type(key) is str else _plain(key) for key in keys]
 
 
-def _merged(nothing: Any, results: list[Any], groups: Sequence[Any], rows: int) -> Any:
+def _merged(nothing: Any, results: list[Any], portions: Sequence[Portion], rows: int) -> Any:
     """Many results as one. What is empty in the result of no rows holds an entry for each row, or by row."""
     changes: dict[str, Any] = {}
     for field in dataclasses.fields(nothing):
         empty, parts = getattr(nothing, field.name), [getattr(each, field.name) for each in results]
         if isinstance(empty, dict):
-            pairs = zip(parts, groups, strict=True)
-            changes[field.name] = {int(group[row]): part[row] for part, group in pairs for row in part}
+            pairs = zip(parts, portions, strict=True)
+            changes[field.name] = {int(each.rows[row]): part[row] for part, each in pairs for row in part}
         elif isinstance(empty, np.ndarray) and not len(empty):
-            changes[field.name] = scatter(empty, parts, groups, rows)
+            changes[field.name] = scatter(empty, parts, portions, rows)
     return dataclasses.replace(nothing, **changes)

@@ -12,12 +12,12 @@ from typing import IO, Any, Literal, Protocol
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from neocort.core.atomic import replacing
+from neocort.core.atomic import replacing, sync, sync_folder
 from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.formats import parquet
-from neocort.files.rendering import Delimited, Rendering
 from neocort.files.spool import Spool
+from neocort.files.writing.rendering import Delimited, Rendering
 from neocort.tables.messages import naming, quoted
 from neocort.tables.source import batch_rows
 
@@ -84,7 +84,9 @@ class GrowingSink(TextSink):
 
     def checkpoint(self) -> int:
         if self._changed:
-            os.fsync(self._file.fileno())
+            sync(self._file.fileno())
+            if not self._mark:  # The file may be new, and its name must last too.
+                sync_folder(Path(self._file.name).resolve().parent)
             self._mark = self._file.seek(0, os.SEEK_END)
         return self._mark
 
@@ -179,6 +181,7 @@ class ParquetSink:
                     rows.sink_parquet(draft, row_group_size=2 * batch_rows(len(self._schema)))
                 except pl.exceptions.PolarsError as error:
                     raise OSError(str(error).partition("\n")[0]) from None
+            sync_folder(self._path.resolve().parent)
             self._written = self._rows
         return self._rows
 

@@ -10,9 +10,9 @@ from typing import IO
 import polars as pl
 
 from neocort.core.errors import NeocortError
-from neocort.files.rendering import Delimited, JsonLines, Rendering
-from neocort.files.sinks import Keep, Sink, TextSink, parquet_sink, text_sink
 from neocort.files.spool import Spool
+from neocort.files.writing.rendering import Delimited, JsonLines, Rendering
+from neocort.files.writing.sinks import Keep, Sink, TextSink, parquet_sink, text_sink
 from neocort.tables.batch import Batch, Results
 
 Destination = str | os.PathLike[str] | IO[bytes] | None
@@ -110,16 +110,20 @@ def _open_sink(output: Destination, keep: Keep) -> AbstractContextManager[Sink]:
     if not isinstance(output, str | os.PathLike):
         return nullcontext(TextSink(output or sys.stdout.buffer, Delimited(","), packed=False))
     path = Path(output)
+    rendering, packed = format_of(path)
+    return parquet_sink(path, keep) if rendering is None else text_sink(path, rendering, packed, keep)
+
+
+def format_of(path: Path) -> tuple[Rendering | None, bool]:
+    """How an output's name asks for its rows to be spelled, or None for Parquet, and whether in gzip."""
     packed = path.suffix.lower() == ".gz"
     suffix = Path(path.stem if packed else path.name).suffix.lower()
-    if suffix in _PARQUET and not packed:
-        return parquet_sink(path, keep)
-    if suffix not in _RENDERINGS:
+    if suffix not in _RENDERINGS and (suffix not in _PARQUET or packed):
         page = "; for a page, pass --report" * (suffix == ".html")
         raise OutputError(
             f"{path}: end the output's name in .csv, .tsv, .jsonl (or add .gz) or .parquet{page}"
         )
-    return text_sink(path, _RENDERINGS[suffix], packed, keep)
+    return _RENDERINGS.get(suffix), packed
 
 
 @contextmanager

@@ -1,11 +1,17 @@
+import errno
+import json
+import os
 import shutil
 import sqlite3
+import struct
 from contextlib import closing
+from unittest import mock
 
+import numpy as np
 import polars as pl
 import pytest
 
-from neocort.jobs.state import open_state
+from neocort.jobs.state.folder import open_state
 from tests.jobs.commands import detect, refusal, saved, series
 
 KEYS = ["a", "../../up", "", "/etc/x", 'q"\n,']
@@ -76,24 +82,22 @@ def test_columns_in_another_order_go_on(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("renamed", "options", "words"),
+    ("renamed", "words"),
     [
-        ({"value": "load"}, [], "value columns 'value', not 'load'"),
-        ({"time": "date"}, [], "time column 'time', not 'date'"),
-        ({}, ["--key", "site"], "key columns (none), not 'site'"),
-        ({}, ["--sensitivity", "2"], "sensitivity 1.0, not 2.0"),
+        ({"value": "load"}, "value columns 'value', not 'load'"),
+        ({"time": "date"}, "time column 'time', not 'date'"),
     ],
 )
-def test_other_columns_or_settings_are_refused(tmp_path, state, renamed, options, words):
-    frame = series(20).with_columns(site=pl.lit("x"))
+def test_other_columns_or_settings_are_refused(tmp_path, state, renamed, words):
+    frame = series(20)
     detect(saved(frame, tmp_path / "a.csv"), "--state", state)
-    assert words in refusal(saved(frame.rename(renamed), tmp_path / "b.csv"), "--state", state, *options)
+    assert words in refusal(saved(frame.rename(renamed), tmp_path / "b.csv"), "--state", state)
 
 
 def test_a_state_that_learned_nothing_holds_to_nothing(tmp_path, state):
     source = saved(series(20), tmp_path / "in.csv")
     refusal(source, "--state", state, "-o", tmp_path / "out.docx")
-    assert detect(source, "--state", state, "--sensitivity", "2").table.height == 20
+    assert detect(saved(series(20).rename({"value": "load"}), source), "--state", state).table.height == 20
 
 
 def test_a_second_user_is_refused(tmp_path, state):
@@ -124,7 +128,8 @@ def sql(statement):
         (lambda state: shutil.rmtree(state / "models"), "is missing"),
         (lambda state: next(state.glob("models/*")).write_bytes(b"PK"), "truncated"),
         (sql("UPDATE facts SET value = '[1, 1, 1]' WHERE kind = 'mark'"), "checksum"),
-        (sql("PRAGMA user_version = 2"), "upgrade neocort"),
+        (sql("UPDATE history SET count = count + 1"), "checksum"),
+        (sql("PRAGMA user_version = 3"), "upgrade neocort"),
     ],
 )
 def test_damaged_or_newer_state_is_refused_and_kept(tmp_path, state, harm, words):
@@ -137,14 +142,42 @@ def test_damaged_or_newer_state_is_refused_and_kept(tmp_path, state, harm, words
 
 def test_the_layout_is_the_documented_one(tmp_path, state):
     source = tmp_path / "in.csv"
-    source.write_text("time,host,value\n1970-01-01 00:00:01,a,2.5\n1970-01-01 00:00:02,a,\n")
+    source.write_text("time,host,value\n1970-01-01 00:00:01,a,2.5\n1970-01-01 00:00:02,a,3\n")
     detect(source, "--state", state, "--key", "host", "-o", tmp_path / "out.csv")
     with closing(sqlite3.connect(state / "state.sqlite")) as database:
-        facts = database.execute("SELECT kind, key, value FROM facts WHERE kind != 'settings'").fetchall()
-    assert sorted(facts) == [
-        ("mark", '["a"]', "[2000000.0, 1, 3731178195]"),
-        ("rows", '["a"]', '{"times": [1000000, 2000000], "values": [[2.5], [NaN]]}'),
+        facts = {
+            (kind, key): json.loads(value) for kind, key, value, _ in database.execute("SELECT * FROM facts")
+        }
+        ((*piece, _, data),) = database.execute("SELECT * FROM history")
+    assert facts["streams", "null"] == 1
+    assert facts["rows", "1"] == {
+        "times": [1e6, 2e6],
+        "values": [[2.5], [3]],
+        "parameters": {"sensitivity": 1},
+    }
+    ends = {"latest": 2e6, "last": 2e6, "recent": [1e6, 2e6], "floor": -np.inf, "checksum": None}
+    assert facts["mark", '["a"]'] == {"number": 1, "rows": 2, **ends}
+    assert piece == [1, 0, 2, 1, 1e6, 2e6]
+    assert list(struct.iter_unpack("<dIH??d", data)) == [
+        (1e6, 3511352669, 1, True, True, 2.5),
+        (2e6, 313808665, 1, True, False, 3),
     ]
+
+
+def test_a_file_system_without_locks_is_not_said_to_be_in_use(tmp_path, state, monkeypatch):
+    with open_state(state):
+        monkeypatch.setattr(os, "lockf", mock.Mock(side_effect=OSError(errno.ENOLCK, "No locks available")))
+        assert "has no locks" in refusal(saved(series(5), tmp_path / "in.csv"), "--state", state)
+
+
+def test_the_history_of_old_rows_takes_little_room(cron):
+    cron.run(series(60_000))
+    assert (
+        cron.state / "state.sqlite"
+    ).stat().st_size < 300_000  # With their values, they would take 1,440,000.
+    late = series(60_000)[100].with_columns(pl.col("time").str.replace(":00$", ":30"))
+    assert "skipped 60,000 rows" in cron.run(pl.concat([series(60_000), late]).sort("time"))
+    assert cron.table.height == 60_001
 
 
 def test_each_file_of_a_folder_goes_on(tmp_path, state):

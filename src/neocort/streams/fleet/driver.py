@@ -1,22 +1,15 @@
 """Running many models by key: on threads, within a budget of memory, with the idle ones on a shelf."""
 
 import dataclasses
-import shutil
-import tempfile
 import threading
-import weakref
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from neocort.core.model import load
-from neocort.core.threads import cores
+from neocort.core.threads import cores, in_threads
+from neocort.streams.fleet.portions import Portion
+from neocort.streams.fleet.shelf import ScratchShelf, Shelf
 
 DEFAULT_MEMORY = 2 * 2**30
 
@@ -25,84 +18,21 @@ _ROWS_PER_WEIGHING = 256
 _CELLS_WORTH_THREADS = 2000
 
 
-class Portion(NamedTuple):
-    """Consecutive rows of one key."""
-
-    key: Any
-    values: NDArray[Any]
-    times: NDArray[np.datetime64] | None
-
-
-class Shelf(Protocol):
-    """Where a pool's models are while they are not in memory."""
-
-    def fetch(self, key: Any) -> Any:
-        """The key's model, or None if it has none yet."""
-
-    def note(self, portion: Portion, model: Any) -> None:
-        """Hear that a model has taken these rows."""
-
-    def park(self, key: Any, model: Any) -> None:
-        """Keep a model that is about to leave memory."""
-
-
-class ScratchShelf:
-    """Models in a temporary folder that goes when the shelf does. Files are numbered: a key is no path."""
-
-    def __init__(self) -> None:
-        self._folder: Path | None = None
-        self._files: dict[Hashable, Path] = {}
-
-    def fetch(self, key: Hashable) -> Any:
-        return load(self._files[key]) if key in self._files else None
-
-    def note(self, portion: Portion, model: Any) -> None:
-        """Nothing is written until it must be."""
-
-    def park(self, key: Hashable, model: Any) -> None:
-        if self._folder is None:
-            self._folder = Path(tempfile.mkdtemp(prefix="neocort-"))
-            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        file = self._files.get(key, self._folder / f"{len(self._files)}.npz")
-        model.save(file)
-        self._files[key] = file
-
-
-class Work(NamedTuple):
-    """Rows for some models. It pickles, so it can be done anywhere."""
-
-    new: Callable[[], Any]
-    models: list[Any]
-    """None where a new one is needed."""
-    portions: Sequence[Portion]
-    learn: bool
-    keep: bool
-    """Whether the models are wanted afterwards."""
-
-    def do(self) -> list[tuple[Any, Any]]:
-        """Each portion's model and results."""
-        outcomes = []
-        for known, portion in zip(self.models, self.portions, strict=True):
-            model = self.new() if known is None else known
-            results = model.run(portion.values, portion.times, learn=self.learn)
-            outcomes.append((model if self.keep else None, results))
-        return outcomes
-
-
 class Engine:
     """Does work on this machine, with a thread for each core that the process may use."""
 
     def __init__(self, workers: int | None = None) -> None:
         self.threads = workers or cores()
-        self._turns = threading.Semaphore(self.threads)  # Several pools may share the engine.
+        self._turns = threading.Semaphore(self.threads)  # Several drivers may share the engine.
 
     def bundles(self, portions: Sequence[Portion]) -> list[Sequence[Portion]]:
         """The portions in the groups that are worth one piece of work."""
         return [[portion] for portion in portions]
 
-    def do(self, work: Work) -> list[tuple[Any, Any]]:
+    def do(self, work: Callable[[], Any]) -> Any:
+        """Call a function. It pickles, so another engine may call it anywhere."""
         with self._turns:
-            return work.do()
+            return work()
 
 
 @dataclasses.dataclass
@@ -112,7 +42,7 @@ class _Resident:
     unweighed_rows: int = _ROWS_PER_WEIGHING
 
 
-class Pool:
+class Driver:
     """Runs models by key, and keeps the most recently used in `memory` bytes and the rest on a shelf."""
 
     def __init__(self, new: Callable[[], Any], shelf: Shelf, engine: Engine, memory: int) -> None:
@@ -174,7 +104,8 @@ class Pool:
         with self._lock:
             self._busy.update(keys)
         try:
-            outcomes = self._engine.do(Work(self.new, list(map(self.model, keys)), portions, learn, keep))
+            models = list(map(self.model, keys))
+            outcomes = self._engine.do(partial(_run_each, self.new, models, portions, learn, keep))
             for portion, (model, _) in zip(portions, outcomes, strict=True):
                 self._shelf.note(portion, model)
                 if not last:
@@ -184,13 +115,15 @@ class Pool:
         return [(portion, result) for portion, (_, result) in zip(portions, outcomes, strict=True)]
 
 
-def in_threads(function: Callable[..., Any], items: Iterable[Any], threads: int) -> Iterator[Any]:
-    """`map` on threads. If it is abandoned, the calls under way finish and no other starts."""
-    if threads < 2:
-        yield from map(function, items)
-        return
-    with ThreadPoolExecutor(threads) as executor:
-        yield from executor.map(function, items)
+def _run_each(
+    new: Callable[[], Any], models: list[Any], portions: Sequence[Portion], learn: bool, keep: bool
+) -> list[tuple[Any, Any]]:
+    """Each portion's model, if it is to be kept, and its results. A model that is None is made new."""
+    outcomes = []
+    for known, portion in zip(models, portions, strict=True):
+        model = new() if known is None else known
+        outcomes.append((model if keep else None, model.run(portion.values, portion.times, learn=learn)))
+    return outcomes
 
 
 def maker(model: Any, **changes: Any) -> Callable[[], Any]:

@@ -1,15 +1,18 @@
 """A state's database: checksummed facts in SQLite, which gives the lock and the atomic commit."""
 
 import json
+import os
 import sqlite3
+import tempfile
 import threading
 import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from neocort.core.atomic import UNSUPPORTED
 from neocort.core.errors import NeocortError
 
-VERSION = 1
 NAME = "state.sqlite"
 
 _APPLICATION = int.from_bytes(b"neoc")
@@ -25,21 +28,21 @@ class StateError(NeocortError):
 class Ledger:
     """Lists of JSON values by kind and key. It is locked until it is closed, and only `commit` lasts."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, migrations: Sequence[Callable[[Path, "Ledger"], None]]) -> None:
         self._folder = folder
         self._lock = threading.Lock()
         try:
-            self._database = sqlite3.connect(folder / NAME, _LOCK_SECONDS, check_same_thread=False)
+            self._database = sqlite3.connect(folder / NAME, timeout=_LOCK_SECONDS, check_same_thread=False)
         except _FAILURES as error:
             raise self._explained(error) from None
         try:
-            self._open()
+            self._open(migrations)
         except BaseException:
             self.close()
             raise
 
-    def _open(self) -> None:
-        execute = self._execute
+    def _open(self, migrations: Sequence[Callable[[Path, "Ledger"], None]]) -> None:
+        execute, newest = self.execute, len(migrations) + 1
         execute("PRAGMA locking_mode = EXCLUSIVE")
         execute("BEGIN EXCLUSIVE")
         application, version, check = (
@@ -49,13 +52,14 @@ class Ledger:
             for statement in (_TABLE, "CREATE INDEX lookup ON facts (kind, key)"):
                 execute(statement)
             execute(f"PRAGMA application_id = {_APPLICATION}")
-            execute(f"PRAGMA user_version = {VERSION}")
-        elif application == _APPLICATION and version > VERSION:
-            raise StateError(
-                f"{self._folder}: has format version {version}, above {VERSION}; upgrade neocort"
-            )
-        elif (application, version, check) != (_APPLICATION, VERSION, "ok"):
+            version = 1
+        elif application == _APPLICATION and version > newest:
+            raise StateError(f"{self._folder}: has format version {version}, above {newest}; upgrade neocort")
+        elif (application, check) != (_APPLICATION, "ok") or version < 1:
             raise self.damage(f"{NAME} is not whole")
+        for reached, migrate in enumerate(migrations[version - 1 :], start=version + 1):
+            migrate(self._folder, self)
+            execute(f"PRAGMA user_version = {reached}")
         execute("COMMIT")
         execute("PRAGMA journal_mode = WAL")
         execute("PRAGMA synchronous = NORMAL")
@@ -73,26 +77,34 @@ class Ledger:
         """The keys and values of a kind."""
         return self._select("kind = ?", kind)
 
+    def has(self, kind: str) -> bool:
+        """Whether there is any fact of a kind."""
+        return bool(self.execute("SELECT 1 FROM facts WHERE kind = ? LIMIT 1", kind))
+
+    def clear(self, kind: str) -> None:
+        """Delete every fact of a kind."""
+        self.execute("DELETE FROM facts WHERE kind = ?", kind)
+
     def add(self, kind: str, key: Any, value: Any) -> None:
         texts = kind, json.dumps(key), json.dumps(value)
-        self._execute("INSERT INTO facts VALUES (?, ?, ?, ?)", *texts, _crc(*texts))
+        self.execute("INSERT INTO facts VALUES (?, ?, ?, ?)", *texts, _crc(*texts))
 
     def put(self, kind: str, key: Any, value: Any) -> None:
         """Replace a key's values with one, or with none if it is None."""
-        self._execute("DELETE FROM facts WHERE kind = ? AND key = ?", kind, json.dumps(key))
+        self.execute("DELETE FROM facts WHERE kind = ? AND key = ?", kind, json.dumps(key))
         if value is not None:
             self.add(kind, key, value)
 
     def commit(self, *, durable: bool) -> None:
         """A commit is atomic and outlasts the process. A durable one also waits for the disk."""
         if self._database.in_transaction:
-            self._execute("COMMIT")
+            self.execute("COMMIT")
         if durable:
-            self._execute("PRAGMA wal_checkpoint")
+            self.execute("PRAGMA wal_checkpoint")
 
     def rollback(self) -> None:
         if self._database.in_transaction:
-            self._execute("ROLLBACK")
+            self.execute("ROLLBACK")
 
     def close(self) -> None:
         self._database.close()
@@ -103,12 +115,12 @@ class Ledger:
         )
 
     def _select(self, condition: str, *arguments: str) -> list[tuple[Any, Any]]:
-        rows = self._execute(f"SELECT * FROM facts WHERE {condition} ORDER BY rowid", *arguments)
+        rows = self.execute(f"SELECT * FROM facts WHERE {condition} ORDER BY rowid", *arguments)
         if any(_crc(kind, key, value) != crc for kind, key, value, crc in rows):
             raise self.damage("a checksum does not match")
         return [(json.loads(key), json.loads(value)) for _, key, value, _ in rows]
 
-    def _execute(self, statement: str, *arguments: Any) -> list[Any]:
+    def execute(self, statement: str, *arguments: Any) -> list[Any]:
         try:
             with self._lock:
                 return self._database.execute(statement, arguments).fetchall()
@@ -117,11 +129,26 @@ class Ledger:
 
     def _explained(self, error: Exception) -> StateError:
         code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_BUSY", "SQLITE_IOERR")) and not _has_locks(self._folder):
+            return StateError(
+                f"{self._folder}: is on a file system that has no locks; name a --state on a local disk"
+            )
         if code.startswith("SQLITE_BUSY"):
             return StateError(f"{self._folder}: is in use by another process; let that one end")
         if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
             return StateError(f"{self._folder}: cannot be written: {error}")
         return self.damage(ascii(str(error)[:100]))
+
+
+def _has_locks(folder: Path) -> bool:
+    """SQLite says that a database is busy both if it is locked and if nothing there can be."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            if hasattr(os, "lockf"):
+                os.lockf(probe.fileno(), os.F_TLOCK, 0)
+    except OSError as error:
+        return error.errno not in UNSUPPORTED
+    return True
 
 
 def _crc(*texts: object) -> int:

@@ -1,0 +1,1 @@
+"""Writing results: the writer, where its rows go, and how they are spelled."""

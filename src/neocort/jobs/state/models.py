@@ -1,0 +1,137 @@
+"""A state's models.
+
+A key's model is its last model file, and a journal in the ledger of the few rows learned since. Model files
+are never overwritten, so the ledger's commit is the only moment at which the state changes.
+"""
+
+import re
+import secrets
+from collections.abc import Callable
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neocort.core.atomic import sync_folder
+from neocort.core.model import load, rebuild
+from neocort.core.times import NO_TIME
+from neocort.jobs.job import Key
+from neocort.jobs.state.ledger import Ledger, StateError
+from neocort.jobs.state.marks import Marks
+from neocort.streams.fleet.portions import Portion
+from neocort.tables.messages import quoted
+
+JOURNAL_ROWS = 1024
+"""The most rows that are kept in place of writing their model again."""
+
+ADJUSTABLE = ("sensitivity",)
+"""The parameters that may change between runs, since they do not change what a model learns."""
+
+_MODEL_FILE = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]+\.part")
+
+
+class Models:
+    """A shelf of models that lasts. Changes are noted, then accepted once their output is written."""
+
+    def __init__(self, folder: Path, ledger: Ledger, marks: Marks) -> None:
+        self._state_folder, self._folder, self._ledger, self._marks = folder, folder / "models", ledger, marks
+        self._new: Callable[[], Any] = lambda: None
+        self._parameters: dict[str, Any] = {}
+        self._journal_rows: dict[int, int] = {}
+        self._noted: list[tuple[int, Portion | str]] = []
+        self._uncommitted: set[str] = set()
+        self._superseded: list[str] = []
+
+    def use(self, new: Callable[[], Any], model: Any) -> None:
+        """Hear what makes a key's first model, and take this run's adjustable parameters from one."""
+        self._new = new
+        self._parameters = {name: getattr(model, name) for name in ADJUSTABLE if hasattr(model, name)}
+
+    def fetch(self, key: Key) -> Any:
+        stream = self._marks.active[key].number
+        model = None if (name := self._ledger.get("model", stream)) is None else load(self._folder / name)
+        self._journal_rows[stream] = 0
+        for parameters, entries in groupby(self._ledger.read("rows", stream), itemgetter("parameters")):
+            rows = [row for entry in entries for row in zip(entry["values"], entry["times"], strict=True)]
+            values, times = zip(*rows, strict=True)
+            model = _adjusted(self._new() if model is None else model, parameters)
+            kind = float if isinstance(values[0], list) else object
+            model.run(np.array(values, kind), np.array(times, "datetime64[us]"))
+            self._journal_rows[stream] += len(rows)
+        return None if model is None else _adjusted(model, self._parameters)
+
+    def note(self, portion: Portion, model: Any) -> None:
+        stream = self._marks.active[portion.key].number
+        rows = self._journal_rows[stream] + len(portion.values)
+        self._noted.append((stream, portion if rows <= JOURNAL_ROWS else self._save(model)))
+        self._journal_rows[stream] = rows if rows <= JOURNAL_ROWS else 0
+
+    def park(self, key: Key, model: Any) -> None:
+        """All that it has learned is noted already."""
+
+    def accept(self) -> None:
+        """Make what was noted part of the next commit."""
+        for stream, change in self._noted:
+            if isinstance(change, Portion):
+                times = [None] * len(change.values) if change.times is None else _microseconds(change.times)
+                entry = {"times": times, "values": change.values.tolist(), "parameters": self._parameters}
+                self._ledger.add("rows", stream, entry)
+            else:
+                self.replace(stream, change)
+                self._uncommitted.add(change)
+        self._noted = []
+
+    def replace(self, stream: int, name: str | None) -> None:
+        """Give a stream another model file, or none, and an empty journal."""
+        for old in self._ledger.read("model", stream):
+            if old in self._uncommitted:
+                (self._folder / old).unlink()
+            else:
+                self._superseded.append(old)
+        self._ledger.put("model", stream, name)
+        self._ledger.put("rows", stream, None)
+
+    def commit(self, *, durable: bool) -> None:
+        """Commit the ledger, after the model files that it names and before deleting those it does not."""
+        if self._uncommitted:
+            sync_folder(self._folder)
+        self._ledger.commit(durable=durable)
+        self._uncommitted = set()
+        while durable and self._superseded:  # Until then, a power cut could bring back the need for them.
+            (self._folder / self._superseded.pop()).unlink(missing_ok=True)
+
+    def sweep(self) -> None:
+        """Go back to the last commit, and delete the model files that it does not use."""
+        self._ledger.rollback()
+        self._ledger.commit(durable=True)
+        wanted = {name for _, name in self._ledger.read_all("model")}
+        found = {file.name for file in self._folder.glob("*") if _MODEL_FILE.fullmatch(file.name)}
+        if missing := wanted - found:
+            raise self._ledger.damage(f"the model file {quoted(sorted(missing), 1)} is missing")
+        for name in found - wanted:
+            (self._folder / name).unlink()
+
+    def _save(self, model: Any) -> str:
+        name = f"{secrets.token_hex(16)}.npz"
+        try:
+            if not self._folder.exists():
+                self._folder.mkdir(exist_ok=True)
+                sync_folder(self._state_folder)
+            model.save(self._folder / name)
+        except OSError as error:
+            raise StateError(f"{self._state_folder}: cannot be written: {error.strerror or error}") from None
+        return name
+
+
+def _adjusted(model: Any, parameters: dict[str, Any]) -> Any:
+    """The model with these parameters, and all that it has learned."""
+    if all(getattr(model, name) == value for name, value in parameters.items()):
+        return model
+    description, arrays = model.snapshot()
+    return rebuild(description | {"parameters": description["parameters"] | parameters}, arrays)
+
+
+def _microseconds(times: Any) -> list[int | None]:
+    return [None if time == NO_TIME else time for time in times.view(np.int64).tolist()]
