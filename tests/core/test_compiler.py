@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import neocort
+from neocort.core.compiler import _CacheFiles
 
 HEADER = "from neocort.core.compiler import compiled\n"
 CALLER = (
@@ -49,3 +50,27 @@ def test_code_is_cached_until_a_callee_in_another_file_changes(package, tmp_path
 def test_it_runs_where_no_cache_folder_can_be_made(package):
     (package / "__pycache__").touch()
     assert run(package, 3, package / "__pycache__" / "inside a file") == (3, True)
+
+
+def flip_a_bit(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"], ids=["index", "data"])
+def test_a_damaged_cache_is_compiled_again_and_heals(package, tmp_path, suffix):
+    run(package, 1, tmp_path / "cache")
+    (file,) = (tmp_path / "cache").rglob(f"*.{suffix}")
+    for damage in lambda content: content[: len(content) // 2], lambda content: b"", flip_a_bit:
+        file.write_bytes(damage(file.read_bytes()))
+        assert run(package, 1, tmp_path / "cache") == (1, True)
+    assert run(package, 1, tmp_path / "cache") == (1, False)
+
+
+def test_code_for_another_signature_is_never_loaded(tmp_path):
+    files = _CacheFiles(str(tmp_path), "function", b"source")
+    files.save("integers", "their code")
+    files.save("floats", "other code")
+    first, second = sorted(tmp_path.glob("*.nbc"))
+    shutil.copy(second, first)
+    assert (files.load("integers"), files.load("floats")) == (None, "other code")

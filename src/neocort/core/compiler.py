@@ -1,10 +1,11 @@
 """The one compile decorator, and the cache behind it."""
 
 import hashlib
+import io
 import logging
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (neocort[\w.]*) import", re.MULTILINE)
+_DIGEST_BYTES = hashlib.sha256().digest_size
 
 
 @overload
@@ -117,7 +119,7 @@ class _Cache:
         with suppress(RuntimeError, OSError):  # RuntimeError: no cache folder is writable
             self.disk = FunctionCache(self.function)
             checked = "-checked" if numba.config.BOUNDSCHECK else ""
-            self.disk._cache_file = IndexDataCacheFile(
+            self.disk._cache_file = _CacheFiles(
                 self.disk.cache_path,
                 self.disk._impl.filename_base + checked,
                 _fingerprint(Path(self.function.__code__.co_filename)),
@@ -131,6 +133,43 @@ class _Cache:
         if self.disk is not None:
             with suppress(OSError):
                 self.disk.save_overload(signature, result)
+
+
+class _CacheFiles(IndexDataCacheFile):
+    """Numba's index and data files, each ending in a digest. One that is damaged or stale counts as absent.
+
+    Unchecked, a damaged file would be unpickled, and its machine code run.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (key, data))
+
+    def load(self, key: Any) -> Any:
+        """A new index reuses the names of data files, which may then hold another signature's code."""
+        stored_key, data = super().load(key) or (None, None)
+        return data if stored_key == key else None
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if self._is_whole(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if self._is_whole(self._data_path(name)) else None
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (content := io.BytesIO())
+        with super()._open_for_write(path) as file:
+            file.write(content.getvalue() + self._digest(content.getvalue()))
+
+    def _is_whole(self, path: str) -> bool:
+        try:
+            content = Path(path).read_bytes()
+        except OSError:
+            return False
+        return content[-_DIGEST_BYTES:] == self._digest(content[:-_DIGEST_BYTES])
+
+    def _digest(self, content: bytes) -> bytes:
+        return hashlib.sha256(self._source_stamp + numba.__version__.encode() + content).digest()
 
 
 def _fingerprint(path: Path) -> bytes:
