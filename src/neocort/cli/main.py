@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -17,6 +19,8 @@ from neocort.cli.inspect import inspect
 from neocort.cli.state import state
 from neocort.cli.terminal import say
 from neocort.core.errors import NeocortError
+
+_OWN_FAULT = 70  # EX_SOFTWARE of sysexits.h
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(demo)
@@ -46,12 +50,17 @@ def _neocort(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 def main() -> None:
-    """Run the command. Bad input ends in one line on standard error and exit status 2."""
+    """Run the command. Bad input ends in one line on standard error and exit status 2.
+
+    Status 1 means an alert and nothing else, though Python and Typer would use it for any failure.
+    """
     # Numba and Polars load many objects that live to the end: searching them for garbage is wasted.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
-        app(prog_name="neocort")
+        _run()
+    except BrokenPipeError:  # the reader has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (NeocortError, OSError) as error:
         named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
         say(f"neocort: {named or error}")
@@ -59,3 +68,21 @@ def main() -> None:
     except MemoryError:
         say("neocort: out of memory")
         sys.exit(2)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException:  # a panic in Polars is no Exception
+        for line in traceback.format_exc().splitlines():
+            say(line)
+        say("neocort: failed unexpectedly, which is a fault in neocort or in its installation")
+        sys.exit(_OWN_FAULT)
+
+
+def _run() -> None:
+    """Run the app, and raise again what Typer or Rich turned into status 1: an EOFError or a closed pipe."""
+    try:
+        app(prog_name="neocort")
+    except SystemExit as end:
+        cause = end.__context__
+        if isinstance(cause, typer.Exit) or (isinstance(end.code, int | None) and end.code != 1):
+            raise
+        raise cause or RuntimeError(f"a library exited with {end.code!r}") from cause and cause.__cause__
