@@ -9,6 +9,9 @@ import pytest
 # Chromium would otherwise spend a second on the address bar of each window.
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
 
+# Tests wait for what should appear, so this only ends a wait that would last for ever.
+_PATIENCE_MS = 180_000
+
 
 @pytest.fixture
 def unpack():
@@ -43,8 +46,10 @@ def browser():
     chromium = shutil.which("chromium")
     if chromium is None:
         pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=_FLAGS)
+    api = pytest.importorskip("playwright.sync_api")
+    api.expect.set_options(timeout=_PATIENCE_MS)
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=_FLAGS, timeout=_PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +63,7 @@ def opened(browser, tmp_path_factory):
         with browser.new_page(
             viewport={"width": 1400, "height": 900}, timezone_id="Asia/Tokyo", offline=True
         ) as page:
+            page.set_default_timeout(_PATIENCE_MS)
             page.on("pageerror", troubles.append)
             page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
             page.on("console", lambda message: message.type == "error" and troubles.append(message.text))

@@ -96,6 +96,17 @@ def test_zoom_is_linked_and_a_cause_brings_its_field_first(visit):
     assert len(drawn(page, 11)["y"]) == 207
 
 
+def test_a_double_click_shows_all_however_slowly_the_page_answers(visit):
+    page = visit("messy")
+    drawn(page, 1)
+    page.get_by_role("button", name="Rows").click()
+    page.get_by_role("button", name="Zoom in").click()
+    wait_for_range(page, "from > 300 && to < 700")
+    box = page.locator(".fields .nsewdrag").first.bounding_box()
+    page.mouse.dblclick(box["x"] + 50, box["y"] + 20, delay=400)  # longer than Plotly allows between clicks
+    wait_for_range(page, "from < 1 && to > 1000")
+
+
 def test_users_text_is_shown_as_text(show, detections):
     texts = [
         "<script>alert(1)</script>",

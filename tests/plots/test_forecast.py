@@ -24,7 +24,8 @@ def command(frame, tmp_path, *options):
 
 
 def drawn(page, place):
-    page.wait_for_function(f"document.querySelectorAll('.plot')[{place}]?.data")
+    # A bare expression would be evaluated afresh at each try, which the page's security policy forbids.
+    page.wait_for_function(f"() => document.querySelectorAll('.plot')[{place}]?.data")
     return page.locator(".plot").nth(place).evaluate(TRACES)
 
 

@@ -22,7 +22,7 @@ def view():
 
 
 def expect_text(page, name, text):
-    page.locator(f"[data-text={name}]", has_text=text).wait_for(timeout=20_000)
+    page.locator(f"[data-text={name}]", has_text=text).wait_for()
 
 
 def place_of(page, cell):

@@ -89,7 +89,9 @@ class LinkedCharts {
     const traces = [...this.bands.map((band) => this.shading(band)), ...this.lines(panel, series), this.flags(panel)];
     Plotly.react(panel.plot, traces, this.layout(panel), PLOTLY_SETTINGS);
     if (!isNew) return;
-    panel.plot.on("plotly_doubleclick", () => this.zoom(this.axis.extent));
+    // The browser counts the clicks. Plotly times them as it handles them, and so misses a pair when it is busy.
+    const showAll = () => this.zoom(this.axis.extent);
+    panel.plot.addEventListener("mousedown", ({ detail }) => detail === 2 && addEventListener("mouseup", showAll, { once: true }), true);
     panel.plot.on("plotly_relayout", () => this.zoom(panel.plot.layout.xaxis.range.map(this.axis.fromPlotly)));
   }
 
