@@ -6,9 +6,10 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from neocort.core.checks import by_row
+from neocort.core.checks import by_row, whole
 from neocort.core.errors import InputError
-from neocort.core.sdr import SDR, as_bits, as_sdr
+from neocort.core.indices import UNUSED, are_valid_rows
+from neocort.core.sdr import LARGEST_SIZE, SDR, as_bits, as_sdr
 
 
 class SDRBatch:
@@ -30,26 +31,32 @@ class SDRBatch:
 
     def __init__(self, size: int, indices: NDArray[Any], counts: ArrayLike) -> None:
         """Row `i` holds the next `counts[i]` of `indices`, which rise within each row."""
-        starts = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
-        falls = np.flatnonzero(indices[1:] <= indices[:-1]) + 1
-        if starts[-1] != len(indices) or (np.diff(starts) < 0).any() or not np.isin(falls, starts).all():
-            raise InputError("each row of a batch must hold rising indices, as many as its count")
+        self.size, indices = whole("size", size, 0, LARGEST_SIZE), np.asarray(indices)
+        if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
+            raise InputError(
+                f"indices must be flat whole numbers, not {indices.dtype} of shape {indices.shape}"
+            )
         if len(indices) and not 0 <= indices.min() <= indices.max() < size:
             raise InputError(f"an index is out of range for SDRs of size {size}")
-        self.size, self.indices, self.starts = size, indices.astype(np.int32), starts
+        self.indices = indices.astype(np.int32)
+        self.starts = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
         self.indices.setflags(write=False)
         self.starts.setflags(write=False)
+        if not are_valid_rows(self.indices, self.starts, self.size):
+            raise InputError("each row of a batch must hold rising indices, as many as its count")
 
     @classmethod
     def from_padded(cls, size: int, rows: NDArray[np.int32]) -> "SDRBatch":
         """From a matrix with each SDR's rising indices in a row, and -1 in the unused places."""
-        used = rows >= 0
+        used = rows != UNUSED
         return cls(size, rows[used], used.sum(axis=1))
 
     @classmethod
     def of(cls, rows: "Batch", size: int, name: str = "the input") -> "SDRBatch":
         """A batch, SDRs, or dense rows, each of which must have `size` bits."""
         rows = by_row(rows)
+        if isinstance(rows, SDRBatch) and not SDRBatch._is_intact(rows):
+            rows = SDRBatch(rows.size, rows.indices, np.diff(rows.starts))
         if isinstance(rows, np.ndarray) and rows.ndim > 1 and len(rows):
             bits = as_bits(rows).reshape(len(rows), -1)
             rows = cls(bits.shape[1], np.flatnonzero(bits) % bits.shape[1], np.count_nonzero(bits, axis=1))
@@ -61,6 +68,14 @@ class SDRBatch:
             raise InputError(f"{name} must be a sequence of SDRs, not {type(rows).__name__}")
         parts = [as_sdr(row, size, f"row {place} of {name}").sparse for place, row in enumerate(rows)]
         return cls(size, np.concatenate([np.zeros(0, np.int32), *parts]), [len(part) for part in parts])
+
+    def _is_intact(self) -> bool:
+        """Whether it is still safe to give to a kernel, though its attributes can be assigned."""
+        arrays = ((self.indices, np.int32), (self.starts, np.int64))
+        plain = all(
+            type(each) is np.ndarray and each.dtype == kind and each.ndim == 1 for each, kind in arrays
+        )
+        return type(self) is SDRBatch and plain and are_valid_rows(self.indices, self.starts, self.size)
 
     @property
     def dense(self) -> NDArray[np.bool_]:

@@ -1,10 +1,12 @@
 """The contract that every model keeps."""
 
 import dataclasses
+import inspect
 import os
 import threading
+from functools import cached_property
 from importlib import import_module
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from neocort.core.errors import ModelFileError
 from neocort.core.migrations import Description, migrate, present_version
@@ -19,12 +21,32 @@ State = TypeVar("State", bound=Struct)
 class Parameters:
     """A frozen dataclass whose fields are validated when it is made, and that a model file can hold."""
 
+    _output_is_checked: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Refuse a subclass that redefines a property or computes a parameter: kernels trust such sizes."""
+        super().__init_subclass__(**options)
+        ours = _our_class(cls)
+        if ours is cls or ours._output_is_checked:
+            return
+        parameters = {field.name for field in dataclasses.fields(ours)}
+        for name in dir(cls):
+            given, own = inspect.getattr_static(cls, name, None), inspect.getattr_static(ours, name, None)
+            replaced = given is not own and isinstance(own, property | cached_property)
+            if replaced or (name in parameters and inspect.isdatadescriptor(given)):
+                raise TypeError(f"{cls.__name__} cannot override {name}, which {ours.__name__} relies on")
+
     def __post_init__(self) -> None:
         vars(self).update(self._checked())
 
     def _checked(self) -> dict[str, Any]:
         """Refuse impossible parameters, and return the others as plain Python values."""
         raise NotImplementedError
+
+
+def _our_class(kind: type[Parameters]) -> type[Parameters]:
+    """The class itself, or for a user's subclass the nearest of neocort's."""
+    return next(cls for cls in kind.__mro__ if cls.__module__.startswith("neocort."))
 
 
 class Model(Parameters, Generic[State]):
@@ -102,7 +124,7 @@ def rebuild(description: Description, arrays: Arrays) -> Any:
 
 def _describe(value: Any) -> Any:
     if isinstance(value, Parameters):
-        ours = next(cls for cls in type(value).__mro__ if cls.__module__.startswith("neocort."))
+        ours = _our_class(type(value))
         fields = {field.name: _describe(getattr(value, field.name)) for field in dataclasses.fields(ours)}
         return {"class": f"{ours.__module__.split('.')[1]}.{ours.__name__}", "parameters": fields}
     return [_describe(item) for item in value] if isinstance(value, tuple) else value

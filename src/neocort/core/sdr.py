@@ -8,8 +8,11 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from neocort.core.checks import real, whole
 from neocort.core.errors import InputError
+from neocort.core.indices import is_valid_row
 
 LARGEST_SIZE = 2**31 - 1
+
+_INDEX = np.dtype(np.int32)
 
 Seed = int | np.random.Generator | None
 
@@ -52,7 +55,7 @@ class SDR:
 
     @classmethod
     def unchecked(cls, size: int, indices: NDArray[np.int32]) -> "SDR":
-        """Adopt int32 indices that a kernel made, and that are therefore sorted, distinct and in range."""
+        """Adopt int32 indices that are sorted, distinct and in range. A model refuses it if they are not."""
         sdr = object.__new__(cls)
         indices.setflags(write=False)
         sdr._size, sdr._sparse = size, indices
@@ -149,7 +152,7 @@ class SDR:
         return ways / math.comb(self._size, drawn)
 
     def _like(self, other: "SDR") -> NDArray[np.int32]:
-        return as_sdr(other, self._size, "the other SDR").sparse
+        return _of_size(other, self._size, "the other SDR").sparse
 
     def __or__(self, other: "SDR") -> "SDR":
         return self.union(other)
@@ -190,8 +193,25 @@ def as_bits(bits: ArrayLike) -> NDArray[np.bool_]:
 
 
 def as_sdr(value: SDR | ArrayLike, size: int, name: str) -> SDR:
-    """An SDR, or a dense array of bits, that must have `size` bits."""
-    sdr = value if isinstance(value, SDR) else SDR.from_dense(value)
+    """An SDR, or a dense array of bits, that must have `size` bits and is safe to give to a kernel.
+
+    An SDR is checked again here, since it may have been made unchecked or share its array.
+    """
+    sdr = _of_size(value, size, name)
+    indices = sdr._sparse
+    if indices.dtype == _INDEX and indices.ndim == 1 and is_valid_row(indices, size):
+        return sdr
+    try:
+        return SDR(size, indices)
+    except InputError as error:
+        raise InputError(f"{name} is not a valid SDR: {error}") from None
+
+
+def _of_size(value: SDR | ArrayLike, size: int, name: str) -> SDR:
+    if type(value) is SDR:
+        sdr = value
+    else:  # a subclass may override anything, so it is read once
+        sdr = SDR(value.size, value.sparse) if isinstance(value, SDR) else SDR.from_dense(value)
     if sdr._size != size:
         raise InputError(f"{name} has size {sdr.size}, but must have size {size}")
     return sdr

@@ -80,11 +80,11 @@ class CompositeEncoder(Encoder):
                 else _field(values, name)
             )
             try:
-                positions = encoder.positions(column)
+                size, positions = encoder._valid_positions(column)
             except InputError as error:
                 raise InputError(f"field {name!r}: {error}") from None
             parts.append(np.where(positions >= 0, positions + start, positions))
-            start += encoder.size
+            start += size
         if len({len(part) for part in parts}) > 1:
             raise InputError("the fields have different numbers of rows")
         return np.hstack(parts)

@@ -78,7 +78,15 @@ class Unrolled:
 
     def _propagate(self, x: Floats, targets: Any, forced: Floats) -> list[tuple[Floats, Floats, Floats]]:
         """Each layer's senders, hidden activities and outputs."""
-        copied = self._wiring.copied
+        wiring, copied = self._wiring, self._wiring.copied
+        shapes = wiring.initial.shape, wiring.hidden.weights.shape, wiring.output.weights.shape
+        if any(
+            tuple(map(np.shape, (self.initial, each["hidden"], each["output"]))) != shapes
+            for each in self.layers
+        ):
+            raise InputError(
+                f"initial and each layer's hidden and output weights must keep the shapes {shapes}"
+            )
         context, stack = np.tile(self.initial, (x.shape[1], 1)), []
         for step, layer in enumerate(self.layers):
             senders = np.hstack([context, self._inputs.inward(x[step])])

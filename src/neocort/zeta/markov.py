@@ -65,7 +65,7 @@ class MarkovGraph(Model[Transitions]):
             and RESET <= pattern < self.patterns
             and 0 <= action < self.actions
         ):
-            return float(self.count(np.array([pattern]), np.array([action]))[0])
+            return float(self._count(np.array([pattern]), np.array([action]))[0])
         return float(self.run([pattern], [action])[0])
 
     def run(self, patterns: ArrayLike, actions: ArrayLike | None = None) -> NDArray[np.float64]:
@@ -74,9 +74,13 @@ class MarkovGraph(Model[Transitions]):
         `actions[t]` is the action that led from `patterns[t - 1]` to `patterns[t]`.
         """
         rows = as_numbers(patterns, "patterns", RESET, self.patterns)
-        return self.count(rows, as_actions(actions, len(rows), self.actions))
+        return self._count(rows, as_actions(actions, len(rows), self.actions))
 
     def count(self, rows: Integers, moves: Integers) -> NDArray[np.float64]:
+        """`run`, with an action for each row."""
+        return self.run(rows, moves)
+
+    def _count(self, rows: Integers, moves: Integers) -> NDArray[np.float64]:
         """`run`, for patterns and actions that are known to be valid."""
         chances, done = np.empty(len(rows)), 0
         with self.lock:

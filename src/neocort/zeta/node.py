@@ -139,7 +139,7 @@ class Node(Model[Memory]):
             while True:
                 stop = first + match_rows(self.state, rows[first:], True, winners[first:])
                 if actions is not None:
-                    self.graph.count(winners[first:stop], actions[first:stop])
+                    self.graph._count(winners[first:stop], actions[first:stop])
                 if stop == len(rows):
                     return winners
                 self.state.forget_rarest()
@@ -154,7 +154,9 @@ class Node(Model[Memory]):
         return self.match(self._vectors(vectors, missing=True))
 
     def match(self, rows: Singles) -> Integers:
-        """`nearest`, for rows that are known to be valid."""
+        """`nearest`, for a matrix of single floats whose values are known to be in range."""
+        if rows.shape[1:] != (self.inputs,):
+            raise InputError(f"each row must have {self.inputs} inputs, but the shape is {rows.shape}")
         winners = np.empty(len(rows), np.int64)
         with self.lock:
             if not self.state.count:
@@ -285,6 +287,7 @@ class Node(Model[Memory]):
             if pairs is None:
                 each = np.arange(self.state.count + 1)
                 pairs = Members(starts=each, patterns=each[:-1], chances=np.ones(self.state.count))
+            self._require_fit(below, wiring, pairs)
             out = np.empty((len(below) * len(wiring), len(pairs.starts) - 1), np.float32)
             seen, work = (
                 aligned((self.inputs, below.shape[2], LANES), np.float32),
@@ -292,6 +295,17 @@ class Node(Model[Memory]):
             )
             send_up(self.state, pairs, self.summing, below, wiring, seen, work, out)
             return out.reshape(len(below), len(wiring), out.shape[1])
+
+    def _require_fit(self, below: Singles, wiring: Integers, pairs: Members) -> None:
+        if below.shape[2:] != (max(self.child_groups, 1),) or wiring.shape[1:] != (self.inputs,):
+            raise InputError(f"the shapes {below.shape} and {wiring.shape} do not fit this node's inputs")
+        for indices, stop in (
+            (wiring, below.shape[1]),
+            (pairs.patterns, self.state.count),
+            (pairs.starts, min(len(pairs.patterns), len(pairs.chances)) + 1),
+        ):
+            if indices.size and not 0 <= indices.min() <= indices.max() < stop:
+                raise InputError("the wiring or the groups name inputs or patterns that this node lacks")
 
     def floored(self, messages: NDArray[Any]) -> Singles:
         """Children's messages as the logarithms that `weigh` takes."""
