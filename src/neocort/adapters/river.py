@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Hashable, Mapping, Sequence
 from datetime import date
+from numbers import Real
 from operator import attrgetter
 from typing import Any
 
@@ -24,6 +25,7 @@ Features = Mapping[Hashable, Any]
 
 _CHECKPOINT_ROWS = 500
 _KEPT_ROWS = 20_000
+_EARLIEST_EPOCH = 1e8  # seconds since 1970, as a smaller count is taken for no time
 _NOTHING = Detection(0.0, False, 0.0, "learning", "")
 
 
@@ -52,11 +54,12 @@ class Detector(base.AnomalyDetector):
 
     def detect_one(self, x: Features) -> Detection:
         """The whole verdict on a row, with its alert and cause, without learning it."""
+        x = dict(x)
         if self._trial is None or self._trial[0] != x:
             if self._trial is not None:
                 self._go_back()
             try:
-                self._trial = dict(x), self._step(x)
+                self._trial = x, self._step(x)
             except InputError:
                 self._go_back()
                 raise
@@ -84,7 +87,7 @@ class Detector(base.AnomalyDetector):
         self._keep_checkpoint()
 
     def _step(self, x: Features) -> Detection:
-        values, time = _split(x)
+        values, time = _split(x, [name for model in self._detectors for name in model.fields])
         verdicts = [model.step(_row(values, model.fields), time) for model in self._detectors]
         if values:
             model = detector.Detector(self.seed, sensitivity=self.sensitivity, fields=sorted(values))
@@ -127,7 +130,7 @@ class Forecaster(RiverForecaster[Features]):
 
     def learn_one(self, y: float, x: Features | None = None) -> None:
         """Take the stream's next value, and its context."""
-        values, time = _split(x or {})
+        values, time = _split({} if x is None else x, self._context)
         context = self._context if self._rows else sorted(values)
         row = [y, *map(values.get, context)] if context else y
         self._points = self._forecaster.step(row, time).point
@@ -146,15 +149,27 @@ class Forecaster(RiverForecaster[Features]):
         return points
 
 
-def _split(x: Features) -> tuple[dict[str, Any], Any]:
-    """A row's values by name, and its time if it has one."""
+def _split(x: Features, fields: Sequence[str]) -> tuple[dict[str, Any], Any]:
+    """A row's values by name, and its time if it has one. The `fields` are values in any case."""
     values, time = {}, None
-    for name, value in x.items():
+    for label, value in x.items():
+        name = str(label)
         if isinstance(value, (date, np.datetime64)):
             time = value
+        elif name not in fields and (written := _written_time(name, value)) is not None:
+            time = written
         else:
-            values[str(name)] = value
+            values[name] = value
     return values, time
+
+
+def _written_time(name: str, value: Any) -> Any:
+    if not isinstance(value, str) and not (isinstance(value, Real) and float(value) >= _EARLIEST_EPOCH):
+        return None
+    from neocort.tables.cells.times import read_lone_time
+    from neocort.tables.column_names import surely_time
+
+    return read_lone_time(value if isinstance(value, str) else float(value)) if surely_time(name) else None
 
 
 def _row(values: dict[str, Any], fields: Sequence[str]) -> Any:

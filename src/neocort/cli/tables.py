@@ -1,5 +1,6 @@
 """Tables on standard output."""
 
+import io
 import sys
 from typing import TYPE_CHECKING
 
@@ -20,5 +21,7 @@ def show(*parts: object) -> None:
     """Print each part below the last. Text is never markup, and only a terminal wraps it."""
     from rich.console import Console
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack a character of the user's.
+        sys.stdout.reconfigure(errors="backslashreplace")
     width = None if sys.stdout.isatty() else 1000
     Console(markup=False, emoji=False, highlight=False, width=width).print(*parts, sep="\n")

@@ -21,7 +21,7 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 def as_time(time: Any) -> int:
-    """One time: a `datetime`, `date`, `datetime64` or ISO text. One with a zone counts as its UTC instant."""
+    """One time: a `datetime`, `date`, `datetime64`, period or ISO text. A zone is converted to UTC."""
     if isinstance(time, str):
         try:
             time = datetime.fromisoformat(time)
@@ -33,6 +33,8 @@ def as_time(time: Any) -> int:
         return (time - (_EPOCH if time.tzinfo is None else _UTC_EPOCH)) // _MICROSECOND
     if isinstance(time, np.datetime64 | date):
         return int(np.array(time, "datetime64[us]").view(np.int64))
+    if hasattr(time, "to_timestamp"):  # A period of pandas counts as its start.
+        return as_time(time.to_timestamp())
     raise InputError(f"a time must be a datetime or a datetime64, not {time!r}")
 
 
@@ -40,6 +42,9 @@ def as_times(times: Any) -> NDArray[np.int64]:
     """A sequence of times, each as `as_time` takes it."""
     if isinstance(times, list) and len(times) == 1:  # NumPy is slow to inspect a datetime
         return np.array([as_time(times[0])])
+    stored = getattr(times, "array", times)  # pandas would give these one object at a time.
+    if getattr(stored, "tz", None) is not None and hasattr(stored, "tz_convert"):
+        times = stored.tz_convert(None)
     array = np.asarray(times)
     if array.ndim != 1:
         raise InputError(f"times must be one-dimensional, not of shape {array.shape}")

@@ -38,7 +38,12 @@ def read_image(path: str | os.PathLike[str]) -> NDArray[Any]:
             f"{path}: {'is not a regular file' if Path(path).exists() else 'there is no such file'}"
         )
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=list(_FORMATS)) as image:
+        # Given a path, Pillow maps an uncompressed file into memory, with a rotated image's sides swapped.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Path(path).open("rb") as file,
+            Image.open(file, formats=list(_FORMATS)) as image,
+        ):
             if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             image.draft("L", _ENOUGH)

@@ -1,27 +1,37 @@
 """Labels for an evaluation: the entries of a JSON file, or the 0/1 column of a table."""
 
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import open_table
+from neocort.files.formats.sniffing import open_file, text_source
 from neocort.streams.evaluation import Labels
-from neocort.tables.cells import date_formats
 from neocort.tables.cells.date_formats import Times
-from neocort.tables.messages import naming, quoted
+from neocort.tables.cells.times import read_lone_time
+from neocort.tables.columns import take_sample
+from neocort.tables.messages import naming, quoted, without_options
+from neocort.tables.options import ReadOptions
+from neocort.tables.source import Source
 
 _LABEL_NAMES = ("label", "labels", "is_anomaly", "anomaly", "is_outlier", "ground_truth")
 
 
 def find_label_column(path: Path) -> str:
     """Return the column of a label file that is named like a label, or else its only numeric one."""
-    layout = open_table(path).layout
-    names = (*layout.values, *layout.left_out, *layout.keys)
-    likely = [name for name in names if name.strip().casefold() in _LABEL_NAMES] or layout.values
+    with without_options(), naming(str(path)):
+        file = open_file(path, ReadOptions(), (), None)
+        source = file if isinstance(file, Source) else text_source(file, ReadOptions(), ())
+        names = take_sample(source.chunks()).columns
+    likely: Sequence[str] = [name for name in names if name.strip().casefold() in _LABEL_NAMES]
+    if not likely:
+        with suppress(InputError):  # It has no numbers, or a fault that reading the labels will name.
+            likely = open_table(path, warn=lambda message: None).layout.values
     if len(likely) != 1:
         raise InputError(f"{path}: name the column of labels with --label-column; there are {quoted(names)}")
     return likely[0]
@@ -31,12 +41,17 @@ def read_entries(path: Path) -> dict[str, object]:
     """Read a JSON file of labels by stream name. `labels_from_entry` interprets each entry."""
     with naming(str(path)):
         try:
-            entries = json.loads(path.read_bytes())
+            entries = json.loads(path.read_bytes(), parse_float=_number)
         except (ValueError, RecursionError) as error:
             raise InputError(f"is not valid JSON: {error}") from None
         if not isinstance(entries, dict) or not entries:
             raise InputError('must map file names to labels, as in {"a.csv": {"windows": [[120, 180]]}}')
     return entries
+
+
+def _number(text: str) -> float:
+    """Many programs write a whole number as 120.0."""
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 def labels_from_entry(entry: object, rows: int, times: Times | None) -> Labels:
@@ -91,11 +106,10 @@ def _rows_between(start: str, end: str, times: Times) -> tuple[int, int]:
 
 
 def _time(text: str) -> np.datetime64:
-    tidy = date_formats.tidy(text)
-    format_ = date_formats.format_of(tidy, "ymd")
-    moment: np.datetime64 | None = date_formats.parse(pl.Series([tidy]), format_)[0] if format_ else None
-    if moment is None or np.isnat(moment):
-        raise InputError(f"{quoted([text])} is not a time such as '2024-03-01 14:30:00'")
+    if (moment := read_lone_time(text)) is None:
+        raise InputError(
+            f"{quoted([text])} is not a time, or is an ambiguous one; write it as '2024-03-01 14:30:00'"
+        )
     return moment
 
 

@@ -1,7 +1,7 @@
 """A table that is still being written: standard input, or any other stream of bytes."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -11,6 +11,7 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
+from neocort.files.footer import without_totals
 from neocort.files.formats.delimited import Splitter
 from neocort.files.formats.dialect import find_dialect
 from neocort.files.formats.heading import HEAD_ROWS, count_data
@@ -30,7 +31,7 @@ from neocort.files.text import Block, decode, find_encoding, whole_lines
 from neocort.tables.batch import Batch, Converter
 from neocort.tables.cells.date_formats import NOT_A_TIME
 from neocort.tables.column_names import export_hints
-from neocort.tables.columns import Columns
+from neocort.tables.columns import Columns, take_sample
 from neocort.tables.layout import Layout, known_names
 from neocort.tables.messages import NoRows, Warn, naming, quoted
 from neocort.tables.options import ReadOptions
@@ -54,13 +55,19 @@ class LiveTable:
         self._held: Block | None = None
         """The line that is held back, once it is being tried as a row."""
         self._faulty = False
+        self._whole: Callable[[], Iterator[Chunk]] | None = None
+        """Reads a JSON document again. It has come whole, so it is judged as a file is."""
         with naming(name):
             chunks, hints = self._open(_pieces(stream, options.encoding, complete=last_line is None))
+            for message in hints.warnings:
+                self._warn(message)
+            chunks = without_totals(chunks, lambda line, what: self._warn(f"line {line} {what}; left out"))
             first = next(chunks, None)
             if first is None or self._held is not None:
                 self._read_held_line(first, hints)
                 raise NoRows
-            self._converter = Converter(Columns(first.cells, None, hints, options, earlier), self._warn)
+            sample = first.cells if self._whole is None else take_sample(self._whole())
+            self._converter = Converter(Columns(sample, self._whole, hints, options, earlier), self._warn)
             if self._converter.layout.newest_first and first.cells.height > 2:
                 raise InputError("has its newest row first, which a stream cannot be; pass it as a file")
         self._chunks, self._hints = chain([first], chunks), hints
@@ -88,16 +95,19 @@ class LiveTable:
 
     def _converted(self) -> Iterator[Batch]:
         with naming(self._name):
+            held = None
             for chunk in self._chunks:
                 if self._held is not None:
-                    self._read_held_line(chunk, self._hints, self._converter)
-                    return
+                    held = chunk
+                    break
                 try:
                     yield self._converter.convert(chunk)
                 except InputError:  # A cell can be read in two ways, and only its own row may suffer.
                     for row in range(chunk.cells.height):
                         yield self._convert_row(Chunk(chunk.cells[row], chunk.lines[row : row + 1]))
-            self._read_held_line(None, self._hints)
+            for message in self._converter.words_met():
+                self._say(f"{self._name}: {message}")
+            self._read_held_line(held, self._hints, self._converter)
 
     def _warn(self, message: str) -> None:
         if self._held is None:
@@ -147,6 +157,7 @@ class LiveTable:
         pieces = chain([(opening, 0.0)], pieces)
         if is_document(opening, live=True):  # It says nothing until it is whole.
             source = document_source(pieces)
+            self._whole = source.chunks
             return source.chunks(), source.hints
         blocks = self._holding_back(whole_lines(pieces))
         waiting = _await_data(blocks, self._options.separator, known)
@@ -161,6 +172,7 @@ class LiveTable:
             return chunks, export_hints(names)
         if is_influx(start):
             tables = InfluxTables(start, self._warn)
+            tables.numbers_only = not (self._earlier.symbols if self._earlier else self._options.values)
             chunks, names = self._record_chunks(tables.read(arriving))
             return chunks, tables.hints(names)
         splitter = Splitter(Block(start, 1), self._options, known, self._warn)

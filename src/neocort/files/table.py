@@ -1,7 +1,6 @@
 """A table in a file, read in batches of bounded size."""
 
 import os
-import re
 import warnings
 from collections import deque
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from neocort.core.errors import InputError
+from neocort.files.footer import without_footer
 from neocort.files.formats.sniffing import open_file, text_source
 from neocort.files.last_line import LastLine
 from neocort.files.spool import Spool
@@ -20,10 +20,7 @@ from neocort.tables.columns import Columns, take_sample
 from neocort.tables.layout import Layout, known_names
 from neocort.tables.messages import NoRows, Warn, naming
 from neocort.tables.options import ReadOptions
-from neocort.tables.source import Chunk, Source, unique_names, workable
-
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|average|mean|\(\d+ rows?\)", re.IGNORECASE)
-_TIME = r"\d:\d\d|\d[-/.]\d+[-/.]\d|^\d{10}"
+from neocort.tables.source import Chunk, Source, unique_names
 
 
 class Table:
@@ -33,12 +30,16 @@ class Table:
         self, path: Path, options: ReadOptions, warn: Warn, earlier: Layout | None, last_line: LastLine | None
     ) -> None:
         self.path = path
+        self.words: list[str] = []
+        """Once the batches have ended, a message for each column that held words among its numbers."""
         self._options, self._warn, self._earlier, self._last_line = options, warn, earlier, last_line
         self._known = known_names(options, earlier)
-        self._summary: set[int] = set()
+        self._footer: dict[int, str] = {}
         with naming(str(path)):
             self._file = file = open_file(path, options, self._known, last_line)
             self._source = file if isinstance(file, Source) else text_source(file, options, self._known)
+            for message in self._source.hints.warnings:
+                warn(f"{path}: {message}")
             try:
                 sample = take_sample(self._chunks())
             except NoRows:
@@ -52,8 +53,14 @@ class Table:
         with naming(str(self.path)):
             chunks = _reversed(self._chunks()) if self.layout.newest_first else self._chunks()
             yield from map(self._converter.convert, chunks)
-        for line in sorted(self._summary):
-            self._warn(f"{self.path}: {self._source.hints.row_word} {line} sums up the others; left out")
+        footer = [
+            f"{self._source.hints.row_word} {line} {what}; left out"
+            for line, what in self._footer.items()
+            if what != "is empty"
+        ]
+        self.words = self._converter.words_met()
+        for message in (*self.words, *footer):
+            self._warn(f"{self.path}: {message}")
         self._read_held_line(self._converter)
 
     def _read_held_line(self, converter: Converter | None) -> None:
@@ -77,19 +84,7 @@ class Table:
             last_line.row = converter.convert(row)
 
     def _chunks(self) -> Iterator[Chunk]:
-        """The source's chunks, without the totals that a spreadsheet may have below its data."""
-        chunks = self._source.chunks()
-        current = next(chunks, None)
-        first = current
-        while current is not None and first is not None:
-            following = next(chunks, None)
-            if following is None:
-                end = _end_of_data(current.cells, first.cells)
-                self._summary.update(current.lines[end:].tolist())
-                current = Chunk(current.cells[:end], current.lines[:end], 1.0)
-            if current.cells.height:
-                yield current
-            current = following
+        return without_footer(self._source.chunks(), self._footer.__setitem__)
 
 
 def open_table(
@@ -109,31 +104,6 @@ def open_table(
     If there is no row of data, it is `NoRows`.
     """
     return Table(Path(path), options or ReadOptions(), warn or warnings.warn, earlier, last_line)
-
-
-def _end_of_data(last: pl.DataFrame, first: pl.DataFrame) -> int:
-    end = last.height
-    while end > max(last.height - 3, last is first) and _sums_up(
-        last[end - 1], first.head(min(end - 1, 1000) or 1)
-    ):
-        end -= 1
-    return end
-
-
-def _sums_up(row: pl.DataFrame, above: pl.DataFrame) -> bool:
-    """Whether a row says "Total" in place of a time or a number, or has no time where others do."""
-    cells = {name: cell for name, cell in row.row(0, named=True).items() if row[name].dtype == pl.String}
-    for name, cell in cells.items():
-        if cell and _TOTAL.fullmatch(cell.strip().rstrip(":")) and cell not in above[name].to_list():
-            empty = [other for other, content in cells.items() if content is None]
-            return _mostly(above[name], r"^\W*\d|\d{4}") or any(
-                _mostly(above[other], _TIME) for other in empty
-            )
-    return False
-
-
-def _mostly(cells: pl.Series, pattern: str) -> bool:
-    return bool(workable(cells).str.contains(pattern).sum() * 2 > len(cells))
 
 
 def _reversed(chunks: Iterator[Chunk]) -> Iterator[Chunk]:

@@ -16,8 +16,10 @@ import chardet
 from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.last_line import LastLine
+from neocort.tables.messages import OptionNeededError
 
 _ENCODINGS = ["utf-8", "utf-16", "cp1252"]
+SAVE_AS_UTF8 = "save it as CSV in UTF-8"
 _READ_BYTES = limits.MEBIBYTE
 _LAST_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z")  # in UTF-8, perhaps cut short
 
@@ -126,7 +128,9 @@ def find_encoding(sample: bytes, *, complete: bool = True) -> str:
     sample = sample if complete else _LAST_CHARACTER.sub(b"", sample)
     encoding = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; if it is a table, pass --encoding")
+        raise OptionNeededError(
+            "is not text in UTF-8, UTF-16 or Windows-1252", "if it is a table, pass --encoding", SAVE_AS_UTF8
+        )
     return encoding
 
 
@@ -149,7 +153,11 @@ def decode(
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
-        raise InputError(f"line {line} is not {encoding} text; name the encoding with --encoding") from None
+        raise OptionNeededError(
+            f"line {line} is not {encoding} text",
+            "correct it, or name the file's encoding with --encoding",
+            SAVE_AS_UTF8,
+        ) from None
 
 
 def whole_lines(pieces: Iterable[tuple[str, float]]) -> Iterator[Block]:

@@ -12,7 +12,7 @@ from neocort.core.errors import InputError
 from neocort.files import Batch, Layout, ReadOptions, open_table
 from neocort.tables.cells.date_formats import Times
 from neocort.tables.column_names import find_column
-from neocort.tables.messages import naming, quoted
+from neocort.tables.messages import Warn, naming, quoted, without_options
 
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
@@ -43,10 +43,24 @@ class WholeTable:
         return {tuple(key): np.array(rows) for *key, rows in grouped.iter_rows()}
 
 
-def read_columns(path: Path, names: Sequence[str], time: str | None, keys: Sequence[str] = ()) -> WholeTable:
+def read_columns(
+    path: Path,
+    names: Sequence[str],
+    time: str | None,
+    keys: Sequence[str] = (),
+    warn: Warn = lambda message: None,
+) -> WholeTable:
     """Read columns as numbers, true and false being 1 and 0."""
-    table = open_table(path, ReadOptions(time=time, values=tuple(names), keys=tuple(keys)))
-    layout, batches = table.layout, list(table.batches())
+    warnings: list[str] = []
+    with without_options():
+        table = open_table(
+            path, ReadOptions(time=time, values=tuple(names), keys=tuple(keys)), warnings.append
+        )
+        layout, batches = table.layout, list(table.batches())
+    if table.words:  # A word may well mean that a row is anomalous.
+        raise InputError(f"{path}: {table.words[0].rpartition(';')[0]}; write numbers there")
+    for message in warnings:
+        warn(message)
     exact = [find_column(name, (*layout.values, *layout.symbols)) for name in names]
     with naming(str(path)):
         columns = [np.concatenate([_numbers(batch, name) for batch in batches]) for name in exact]

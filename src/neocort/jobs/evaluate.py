@@ -136,11 +136,10 @@ class _Job:
     def _read(self, file: Path, label: str | None = None) -> WholeTable:
         options = self.options
         columns = [options.column] if label is None else [options.column, label]
-        table = read_columns(file, columns, options.time, options.keys)
+        table = read_columns(file, columns, options.time, options.keys, self.warn)
         if not options.keys and (found := [key for key in table.layout.keys if key not in _RESULT_COLUMNS]):
-            self.warn(
-                f"{file}: scored as one stream, but it seems to hold several; pass --key {quoted(found)}"
-            )
+            keys = " ".join(f"--key {quoted([key])}" for key in found)
+            self.warn(f"{file}: scored as one stream, but it seems to hold several; pass {keys}")
         return table
 
     def _streams(self, file: Path, table: WholeTable) -> Iterator[_Stream]:
@@ -170,7 +169,7 @@ class _Job:
     def _flags_for(self, results: WholeTable, path: Path) -> NDArray[np.bool_]:
         """Return a label file's flags, which go with the results row by row."""
         column = self.options.label_column or find_label_column(path)
-        labels = read_columns(path, [column], time=None)
+        labels = read_columns(path, [column], time=None, warn=self.warn)
         with naming(str(path)):
             flags = labels.flags(0, column)
             if len(flags) != len(results.lines):

@@ -13,6 +13,7 @@ from neocort.core.times import NO_TIME, as_times
 from neocort.htm import SpatialPooler, TemporalMemory
 from neocort.plots.inspection import Inspection
 from neocort.streams.detector import Detector
+from neocort.streams.frames import is_table
 from neocort.streams.recording import Recording, record_detector, record_memory
 from neocort.streams.stream_model import default_names
 
@@ -74,12 +75,11 @@ def _of_detector(
     detector: Detector, data: Any, times: Any, field: str | int | None, row: int | None, learn: bool
 ) -> Recording:
     names = detector.field_names
-    if hasattr(data, "columns"):
-        from neocort.streams.frames import split_frame
-
-        values, instants, names = split_frame(
-            data, times, () if names == default_names(len(names)) else names
-        )
+    if is_table(data):
+        rows = detector._read_table(data, times)
+        values, instants, names = rows.values, rows.times, rows.layout.values
+        if rows.layout.newest_first and row is not None:
+            row = -1 - whole("row", row, -len(values), len(values) - 1)
     else:
         values, instants = as_floats(data), None if times is None else as_times(times)
     if values.ndim not in (1, 2) or 0 in values.shape[1:]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,12 @@ from neocort.htm.ranking import as_mapping
 from neocort.htm.vocabulary import Label, as_label, as_labels
 from neocort.streams.detections import STATUSES, Detection, Detections, verdicts
 from neocort.streams.events import Events, watch_events
+from neocort.streams.frames import answer, check_room, is_table
 from neocort.streams.incidents import Incidents
 from neocort.streams.sequence_model import SymbolModel
+
+if TYPE_CHECKING:
+    from neocort.tables.frames import Rows
 
 _MOST_EXPECTED = 3
 _LONGEST_NAME = 60  # characters
@@ -74,8 +78,18 @@ class EventDetector(SymbolModel[Events]):
             causes = self._advance([event], slots, learn, score, raw, status)
         return Detection(score.item(), bool(causes), raw.item(), STATUSES[status.item()], causes.get(0, ""))
 
-    def run(self, symbols: Any, times: Any = None, learn: bool = True) -> Detections:
-        """Take many events, oldest first. It equals `step` on each, and is faster."""
+    def run(self, symbols: Any, times: Any = None, learn: bool = True) -> Any:
+        """Take many events, oldest first. It equals `step` on each, and is faster.
+
+        A data frame comes back with the result columns added. Its events are the column that `fields` names,
+        or else its only column of text.
+        """
+        if is_table(symbols):
+            table = self._read_table(symbols, times)
+            check_room(symbols, self.run([]))
+            return answer(
+                symbols, self.run(table.values, learn=learn), newest_first=table.layout.newest_first
+            )
         events, learn = as_labels(symbols, "events"), bool(learn)
         if times is not None and (count := len(as_times(times))) != len(events):
             raise InputError(f"there are {count} times for {len(events)} events")
@@ -86,6 +100,11 @@ class EventDetector(SymbolModel[Events]):
                 found = self._advance(events[rows], slots, learn, score[rows], raw[rows], status[rows])
                 causes |= {rows.start + row: cause for row, cause in found.items()}
         return Detections.of((score, raw, status), causes)
+
+    def _read_table(self, table: Any, times: Any = None, keys: Any = None) -> "Rows":
+        from neocort.tables.frames import Frame
+
+        return Frame(table).read_events(times, self.fields, keys=keys)
 
     def _advance(
         self, events: list[Label | None], slots: NDArray[np.int32], learn: bool, *out: NDArray[Any]

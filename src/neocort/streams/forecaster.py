@@ -82,6 +82,9 @@ class Forecaster(StreamModel[Engine]):
             self.state.target = place
         super()._bind(count, names)
 
+    def _wanted(self) -> tuple[str, ...]:
+        return (self.target,) if isinstance(self.target, str) else ()
+
     def _place(self, names: Sequence[str]) -> int:
         """Where the target is in a row."""
         if isinstance(self.target, int) and self.target < len(names):

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from datetime import date
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,11 @@ from neocort.core.errors import InputError, ModelFileError
 from neocort.core.model import Model, State
 from neocort.core.struct import Arrays, take, verify
 from neocort.core.times import NO_TIME, as_time, as_times
+from neocort.streams.frames import answer, check_room, is_series, is_table
+from neocort.tables.layout import Layout
+
+if TYPE_CHECKING:
+    from neocort.tables.frames import Rows
 
 MOST_FIELDS = 10_000
 
@@ -64,13 +70,15 @@ class StreamModel(Model[State]):
             raise InputError(f"the model takes {len(self.field_names)} fields a row, not {count}")
 
     def _take_row(self, value: Any, time: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """One row as a batch: a number, a sequence of them, or a mapping from field names."""
+        """One row as a batch: a number, a sequence of them, a mapping from field names, or a frame's row."""
         values, times = self._lone_row
         times[0] = as_time(time)
         if isinstance(value, (float, int)) and len(self.field_names) == 1 and abs(value) < 1e308:
             values[0, 0] = value
             return values, times
         names: tuple[str, ...] = ()
+        if is_series(value):
+            return self._take_series(value, time)
         if isinstance(value, Mapping):
             value = {str(name): number for name, number in value.items()}
             if self.field_names and (unknown := [name for name in value if name not in self.field_names]):
@@ -85,6 +93,40 @@ class StreamModel(Model[State]):
         self._bind(values.size, names)
         return values.reshape(1, -1), times
 
+    def _take_series(self, row: Any, time: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """A pandas Series is read as the row of a frame. One whose labels only count is a sequence."""
+        from neocort.tables.frames import Frame
+
+        if time is None and (isinstance(row.name, date | np.datetime64) or hasattr(row.name, "to_timestamp")):
+            time = row.name
+        labels, cells = row.index.tolist(), row.tolist()
+        named = dict(zip(map(str, labels), cells, strict=True))
+        if labels == list(range(len(labels))) and named.keys() != set(self.field_names):
+            return self._take_row(cells, time)
+        rows = self._read_table(Frame(named), None if time is None else [time])
+        self._accept(rows)
+        return np.array(rows.values), np.full(1, NO_TIME) if rows.times is None else np.array(rows.times)
+
+    def _read_table(self, table: Any, times: Any = None, keys: Any = None) -> "Rows":
+        """What a data frame or a pandas Series holds for this model. The model does not change."""
+        from neocort.tables.frames import Frame
+
+        frame = table if isinstance(table, Frame) else Frame(table)
+        names = self.field_names
+        unnamed = names == default_names(len(names)) and not frame.cells.keys() >= set(names)
+        earlier = vars(self).get("_layout")
+        return frame.read(times, () if unnamed else names, keys=keys, wanted=self._wanted(), earlier=earlier)
+
+    def _accept(self, rows: "Rows") -> None:
+        """Take the fields from rows that are about to be run, and remember how they were read."""
+        if len(rows.values):
+            self._bind(rows.values.shape[1], rows.layout.values)
+            vars(self)["_layout"] = rows.layout
+
+    def _wanted(self) -> tuple[str, ...]:
+        """The columns that parameters name as fields, if they do not name them all."""
+        return ()
+
     @cached_property
     def _lone_row(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Room for one value and its time. Making arrays would take as long as learning from them."""
@@ -94,25 +136,20 @@ class StreamModel(Model[State]):
         """Take many rows, oldest first. It equals `step` on each, and is faster.
 
         Args:
-            values: An array of shape (n,) or (n, fields), or a pandas, Polars or Arrow table.
-                NaN and infinity are missing values.
+            values: An array of shape (n,) or (n, fields), a pandas Series, or a pandas, Polars or Arrow
+                table. NaN and infinity are missing values. A table's columns are chosen as a file's are,
+                and it may have its newest row first.
             times: A `datetime64` array or a sequence of datetimes. With a table it may name a column,
-                and by default is the table's own time column.
+                and by default is the table's own time column or index.
             learn: Whether the model learns from the rows.
 
         Returns:
-            For arrays, an object of result arrays. For a table, the same kind of table with the
+            For arrays and Series, an object of result arrays. For a table, the same kind of table with the
             result columns added.
         """
-        table = values if hasattr(values, "columns") else None
-        names: tuple[str, ...] = ()
-        if table is None:
-            values, times = as_floats(values), None if times is None else as_times(times)
-        else:
-            from neocort.streams.frames import join_frame, split_frame
-
-            known = () if self.field_names == default_names(len(self.field_names)) else self.field_names
-            values, times, names = split_frame(table, times, known)
+        if is_table(values):
+            return self._run_table(values, times, bool(learn))
+        values, times = as_floats(values), None if times is None else as_times(times)
         if values.ndim not in (1, 2):
             raise InputError(f"values must have shape (n,) or (n, fields), not {values.shape}")
         if times is None:
@@ -121,17 +158,34 @@ class StreamModel(Model[State]):
             raise InputError(f"there are {len(times)} times for {len(values)} rows of values")
         values = values[:, None].copy() if values.ndim == 1 else np.ascontiguousarray(values)
         with self.lock:
-            if table is not None:  # a clash of names must show before any state changes
-                join_frame(table[:0], self._run(values[:0], times[:0], False).columns())
             if len(values):
-                self._bind(values.shape[1], names)
-            results = self._run(values, times, bool(learn))
-        return results if table is None else join_frame(table, results.columns())
+                self._bind(values.shape[1])
+            return self._run(values, times, bool(learn))
+
+    def _run_table(self, table: Any, times: Any, learn: bool) -> Any:
+        with self.lock:
+            rows = self._read_table(table, times)
+            times = np.full(len(rows.values), NO_TIME) if rows.times is None else rows.times
+            check_room(table, self._run(rows.values[:0], times[:0], False))
+            self._accept(rows)
+            results = self._run(rows.values, times, learn)
+        return answer(table, results, newest_first=rows.layout.newest_first)
 
     def _export(self) -> Arrays:
-        return super()._export() | {
-            "field_names": np.frombuffer(json.dumps(self.field_names).encode(), np.uint8)
-        }
+        names = np.frombuffer(json.dumps(self.field_names).encode(), np.uint8)
+        return super()._export() | {"field_names": names} | self._export_layout()
+
+    def _export_layout(self) -> Arrays:
+        """How the latest table was read, if there was one, since the next may be too small to show it."""
+        layout = vars(self).get("_layout")
+        return {} if layout is None else {"layout": np.frombuffer(layout.to_json().encode(), np.uint8)}
+
+    def _restore_layout(self, arrays: Arrays) -> None:
+        if "layout" in arrays:
+            try:
+                vars(self)["_layout"] = Layout.from_json(take(arrays, "layout", np.uint8, (None,)).tobytes())
+            except (ValueError, TypeError, RecursionError):
+                raise ModelFileError("its layout of columns is not valid") from None
 
     def _restore(self, arrays: Arrays) -> None:
         try:
@@ -141,6 +195,7 @@ class StreamModel(Model[State]):
                 self._bind(len(names), names)
         except (ValueError, TypeError, RecursionError):
             raise ModelFileError("its list of fields is not valid") from None
+        self._restore_layout(arrays)
         super()._restore(arrays)
 
 

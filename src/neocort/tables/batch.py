@@ -1,5 +1,6 @@
 """Rows that are ready for a model, and how chunks of cells become them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,16 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.core.errors import InputError
 from neocort.tables.columns import Columns
 from neocort.tables.layout import Layout
-from neocort.tables.messages import Warn, quoted
+from neocort.tables.messages import OptionNeededError, Warn, counted, quoted
 from neocort.tables.roles import survey
 from neocort.tables.source import Chunk, workable
 from neocort.tables.time_column import at_clock
 
 Results = Mapping[str, NDArray[Any] | Sequence[Any] | pl.Series]
 """The columns to add to a batch, by name, each with one entry for each row."""
+
+_MOST_WORDS = 5
+"""How many of a column's distinct words a message quotes."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,12 @@ class Converter:
         self._echoed = self.layout.echoed
         self._absent = [name for name in self.layout.keys if name not in columns.contents]
         self._row_word = columns.hints.row_word
-        self._asked_for = self.layout.values if columns.options.values else ()
+        self._ignorable = (
+            self.layout.values if len(self.layout.values) > 1 and not columns.options.values else ()
+        )
+        self._words: dict[str, dict[str, int]] = {}
+        """For each column, the first few words that stood in place of numbers, each with its first line."""
+        self._word_counts: Counter[str] = Counter()
         self._warn = warn
 
     def fits(self, chunk: Chunk) -> bool:
@@ -119,6 +127,8 @@ class Converter:
             numbers = reader.read(echo[name])
             for row in numbers.unreadable:
                 self._complain(chunk, row, name, reader.complaint(echo[name][row]))
+            if numbers.words:
+                self._note_words(chunk, numbers.words, name)
             values[:, field], echo[name] = numbers.values, numbers.echo
         zoned = bool(self._timeline and self._timeline.reader and self._timeline.reader.zoned)
         return Batch(
@@ -147,10 +157,30 @@ class Converter:
         echo[timeline.column] = instants.echo
         return at_clock(instants.times, clock)
 
+    def words_met(self) -> list[str]:
+        """A message for each column that has held words since the last call, unless all were reported."""
+        messages = [
+            f"column {quoted([name])}: {counted(self._word_counts[name], 'word')} in place of numbers "
+            f"({quoted(words)}; the first on {self._row_word} {min(words.values())}); treated as missing"
+            for name, words in self._words.items()
+            if self._word_counts[name] > len(words) or self._warn is None
+        ]
+        self._words, self._word_counts = {}, Counter()
+        return messages
+
+    def _note_words(self, chunk: Chunk, rows: Sequence[int], column: str) -> None:
+        self._word_counts[column] += len(rows)
+        words = self._words.setdefault(column, {})
+        for row, word in zip(rows, workable(chunk.cells[column]).gather(list(rows)), strict=True):
+            if word not in words and len(words) < _MOST_WORDS:
+                words[word] = int(chunk.lines[row])
+                if self._warn is not None:
+                    self._complain(chunk, row, column, f"{quoted([word])} is not a number")
+
     def _complain(self, chunk: Chunk, row: int, column: str, problem: str) -> None:
         message = f"{self._row_word} {chunk.lines[row]}, column {quoted([column])}: {problem}"
         if self._warn is None:
-            found = column not in self._asked_for
-            remedy = "correct or empty the cell" + f", or pass --ignore {quoted([column])}" * found
-            raise InputError(f"{message}; {remedy}")
+            remedy = "correct or empty the cell"
+            ignoring = f", or pass --ignore {quoted([column])}" * (column in self._ignorable)
+            raise OptionNeededError(message, remedy + ignoring, remedy)
         self._warn(f"{message}; treated as missing")

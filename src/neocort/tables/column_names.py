@@ -20,6 +20,10 @@ _TIME_WORDS = _vocabulary(
 _PERIOD_WORDS = _vocabulary("year month week day hour minute period jahr monat tag")
 _UNIT_WORDS = _vocabulary("s sec secs second seconds ms millis milliseconds us µs ns min minutes h hours")
 _QUALIFIERS = _vocabulary("utc gmt local in since start event sample log record relative rel")
+_IDENTIFIER_WORDS = _vocabulary(
+    "id uuid guid key serial mac address sensor device host hostname node channel station site machine meter "
+    "probe unit instance pod server series entity metric source name room gerät kanal"
+)
 _ROW_NUMBER = re.compile(
     r"|#|n|i|no|nr|num|id|idx|index|row|line|seq|sequence|sample|step|tick|frame|record|unnamed \d+"
     r"|(row|line|seq|sample|record) (id|no|nr|num|number|index)|index level \d+|level \d+"
@@ -58,6 +62,16 @@ def means_row_number(name: str) -> bool:
 
 def mentions_row_number(name: str) -> bool:
     return any(map(_ROW_NUMBER.fullmatch, _words(name)))
+
+
+def means_identifier(name: str) -> bool:
+    """Whether a name says which thing a row is about: `Device No.` does, `sensor_temp` does not."""
+    words = _words(name)
+    if words[-1:] and words[-1] in ("no", "nr", "num", "number", "#", "index", "code"):
+        words.pop()
+    return bool(words) and (
+        words[-1] in _IDENTIFIER_WORDS or words[-1].removesuffix("id") in _IDENTIFIER_WORDS
+    )
 
 
 def means_value(name: str) -> bool:

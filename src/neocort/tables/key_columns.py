@@ -10,6 +10,11 @@ Codes = NDArray[np.int64]
 """A whole number from 0 for each row, the same for rows that are alike."""
 
 _MOST_CANDIDATES = 32
+_FEWEST_TURNS = 4
+_JITTER = 0.25
+"""The share by which a series' step in time may differ from its last, and still be regular."""
+_SMOOTHER = 3
+"""How many times smaller the values' steps must be within labels, to show several series."""
 
 
 def find_keys(
@@ -47,6 +52,33 @@ def find_keys(
             found.append(name)
             groups = _together([groups, codes], len(moments))
     return tuple(found)
+
+
+def period_of_turns(
+    positions: NDArray[np.float64], cells: pl.Series, keys: Sequence[pl.Series]
+) -> float | None:
+    """If a column's labels take turns, each at regular times of its own, how long a round takes."""
+    known = ~np.isnan(positions)
+    if (
+        known.sum() < 2 * _FEWEST_TURNS
+        or not 1 < cells.alias("label").n_unique() <= known.sum() / _FEWEST_TURNS
+    ):
+        return None
+    codes = _label_codes(cells.filter(known))
+    groups = _together([_label_codes(key.filter(known)) for key in keys], len(codes))
+    if np.mean(_differences(codes, groups) != 0) < 0.5:
+        return None
+    steps = np.abs(_differences(positions[known], _together([groups, codes], len(codes))))
+    regular = (np.abs(np.diff(steps)) <= _JITTER * steps[1:]) & (steps[1:] > 0)
+    return float(np.median(steps)) if len(regular) and np.mean(regular) >= 0.7 else None
+
+
+def separates(cells: pl.Series, values: NDArray[np.float64]) -> bool:
+    """Whether values move far less from a label's row to its next than from row to row."""
+    present = ~np.isnan(values)
+    values = values[present].clip(-1e300, 1e300)
+    within = np.abs(_differences(values, _label_codes(cells.filter(present))))
+    return bool(len(within) and _SMOOTHER * np.median(within) < np.median(np.abs(np.diff(values))))
 
 
 def runs_backwards(positions: NDArray[np.float64], keys: Sequence[pl.Series]) -> bool:
@@ -108,10 +140,15 @@ def _restarts(moments: Codes, groups: Codes, codes: Codes) -> bool:
 
 def _steps(positions: NDArray[np.float64] | Codes, groups: Codes) -> tuple[int, int]:
     """How often time steps forward, and how often back, from a row to the next of its group."""
+    steps = _differences(positions, groups)
+    return int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
+
+
+def _differences(values: NDArray[np.float64] | Codes, groups: Codes) -> NDArray[np.float64]:
+    """The change from each row to the next of its group, one group after another."""
     order = np.argsort(groups, kind="stable")
-    within = np.diff(groups[order]) == 0
-    earlier, later = positions[order][:-1][within], positions[order][1:][within]
-    return int(np.count_nonzero(later > earlier)), int(np.count_nonzero(later < earlier))
+    with np.errstate(over="ignore"):
+        return np.compress(np.diff(groups[order]) == 0, np.diff(values[order].astype(np.float64)))
 
 
 def _codes(values: NDArray[np.float64] | Codes) -> Codes:

@@ -1,6 +1,7 @@
 """The role of each column of a table."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass, replace
 
 from neocort.tables.options import DateOrder, DecimalMark, ReadOptions, TimeUnit
 
@@ -38,6 +39,19 @@ class Layout:
         for name in ("keys", "values", "symbols", "copied", "left_out"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
         object.__setattr__(self, "labels", tuple(map(tuple, self.labels)))
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(replace(self, description="")))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Layout":
+        """Raises ValueError or TypeError unless `to_json` could have written the text."""
+        layout = cls(**json.loads(text))
+        ReadOptions(decimal=layout.decimal, date_order=layout.date_order, time_unit=layout.time_unit)
+        labels = [part for name, label in layout.labels for part in (name, label)]
+        if not all(isinstance(name, str) for name in (*layout.echoed, *layout.left_out, *labels)):
+            raise TypeError("names must be text")
+        return layout
 
     @property
     def echoed(self) -> tuple[str, ...]:

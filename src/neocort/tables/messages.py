@@ -16,6 +16,29 @@ class NoRows(InputError):  # noqa: N818
         super().__init__(message)
 
 
+class OptionNeededError(InputError):
+    """A fault that an option of the command can mend. `plain` is the remedy where there is none."""
+
+    def __init__(self, problem: str, option: str, plain: str) -> None:
+        super().__init__(problem, option, plain)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}; {self.args[1]}"
+
+
+@contextmanager
+def without_options() -> Iterator[None]:
+    """Stand around a reading whose user cannot pass `ReadOptions`, so that no message advises one."""
+    try:
+        yield
+    except OptionNeededError as error:
+        raise InputError(f"{error.args[0]}; {error.args[2]}") from None
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def quoted(texts: Iterable[str], most: int = 8) -> str:
     """Names or cells for a message: quoted, on one line, and cut short if need be."""
     shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]
@@ -29,6 +52,6 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error.args[0]}", *error.args[1:]) from None
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None

@@ -9,10 +9,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
+from neocort.core.times import DAY
 from neocort.tables import column_names, key_columns
 from neocort.tables.columns import Columns, Content
 from neocort.tables.layout import Layout
-from neocort.tables.messages import quoted
+from neocort.tables.messages import OptionNeededError, quoted
 from neocort.tables.options import DecimalMark, ReadOptions
 from neocort.tables.time_column import Timeline, counts_rows, find_timeline
 
@@ -29,7 +30,7 @@ def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
     named = (*options.keys, *(name for name in hints.keys if name not in {*taken, time}))
     keys = tuple(dict.fromkeys((*earlier.keys, *named)))
     timeline = find_timeline(
-        columns, time, {*taken, *keys, *hints.bookkeeping, *(() if time else earlier.left_out)}
+        columns, time, {*taken, *keys, *hints.bookkeeping, *hints.values, *(() if time else earlier.left_out)}
     )
     timing = (timeline.column, timeline.clock) if timeline else (None, None)
     used = {*options.values, *keys, *copied, *hints.bookkeeping, *timing}
@@ -38,9 +39,13 @@ def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
     kept = (*earlier.values, *earlier.symbols)
     values = options.values or _find_values(columns, free, earlier)
     values = (*(name for name in kept if name in values), *(name for name in values if name not in kept))
-    if not options.keys and not hints.keys and not np.isnan(positions).all():
-        spare = [name for name in free if name not in values or (len(values) > 1 and name not in kept)]
+    if not options.keys and not np.isnan(positions).all():
+        sure = {*kept, *hints.values, *(values if len(values) == 1 else ())}
+        spare = [name for name in free if name not in sure]
         found = _find_keys(columns, positions, spare, keys)
+        found += _taking_turns(
+            columns, positions, [name for name in spare if name not in found], (*keys, *found), values
+        )
         values = tuple(name for name in values if name not in found) or values[-1:]
         keys += tuple(name for name in free if name in found and name not in values)
     modelled = dict.fromkeys((*keys, *values))
@@ -112,7 +117,7 @@ def _resolved(options: ReadOptions, columns: list[str]) -> ReadOptions:
 
 def _find_values(columns: Columns, free: list[str], earlier: Layout) -> tuple[str, ...]:
     kept = [*earlier.values, *earlier.symbols]
-    free = [name for name in free if name not in kept and name not in earlier.left_out]
+    free = [name for name in free if name not in {*kept, *earlier.left_out, *columns.hints.index}]
     numeric = [
         name
         for name in free
@@ -123,13 +128,23 @@ def _find_values(columns: Columns, free: list[str], earlier: Layout) -> tuple[st
             and columns.hints.has_header
         )
     ]
-    values = kept + [name for name in numeric if not counts_rows(columns, name)] or numeric[-1:]
+    values = (
+        kept + [name for name in numeric if name in columns.hints.values or not counts_rows(columns, name)]
+        or numeric[-1:]
+    )
     if not values and columns.provisional:  # The first row's value is a bad cell.
         values = [name for name in free if columns.contents[name] is Content.TEXT][-1:]
     if not values:
-        raise InputError(
-            f"has no numeric column to model among {quoted(columns.sample.columns)}; "
-            "name one with --value, or check --separator"
+        texts = [name for name in free if columns.contents[name] is Content.TEXT]
+        remedies = ["add a column of numbers"]
+        if columns.sample.width == 1 and columns.hints.row_word == "line":
+            remedies.append("name the character between its cells with --separator")
+        if texts:
+            remedies.append(f"to detect anomalies among events, pass --value {quoted(texts[-1:])}")
+        raise OptionNeededError(
+            f"has no numeric column to model among {quoted(columns.sample.columns)}",
+            ", or ".join(remedies),
+            remedies[0],
         )
     return tuple(values)
 
@@ -158,6 +173,40 @@ def _find_keys(
     )
 
 
+def _taking_turns(
+    columns: Columns,
+    positions: NDArray[np.float64],
+    spare: list[str],
+    keys: tuple[str, ...],
+    values: tuple[str, ...],
+) -> tuple[str, ...]:
+    """The column, if any, whose labels take turns without sharing a time, as sensors that are polled do.
+
+    A measurement or a weekday can cycle too. So the column must be named like an identifier, or else hold
+    labels that come round within a day and that evidently separate the values.
+    """
+    for name in spare:
+        named, content = column_names.means_identifier(name), columns.contents[name]
+        counted = content is Content.NUMBERS and (named or column_names.is_made_up(name))
+        others = [other for other in values if other != name and _may_hold_numbers(columns, other)]
+        if (
+            not (content is Content.TEXT or (counted and not np.any(columns.numbers(name) % 1 > 0)))
+            or not others
+        ):
+            continue
+        cells = columns.sample[name]
+        period = key_columns.period_of_turns(positions, cells, _present(columns, keys))
+        if period is not None and (
+            named
+            or (
+                period < DAY
+                and any(key_columns.separates(cells, columns.numbers(other)) for other in others[:8])
+            )
+        ):
+            return (name,)
+    return ()
+
+
 def _present(columns: Columns, names: Iterable[str]) -> list[pl.Series]:
     return [columns.sample[name] for name in names if name in columns.contents]
 
@@ -183,7 +232,8 @@ def _check_flat(columns: Columns, chosen: Iterable[str]) -> None:
     for name in chosen:
         if columns.contents.get(name) is Content.OBJECTS:
             raise InputError(
-                f"column {quoted([name])} holds {columns.sample[name].dtype}, not numbers or text"
+                f"column {quoted([name])} holds {columns.sample[name].dtype}, not numbers or text; "
+                "name another"
             )
 
 
@@ -192,7 +242,7 @@ def _describe(layout: Layout, timeline: Timeline | None, columns: Columns) -> st
     parts = [
         _describe_time(timeline),
         "newest row first" * layout.newest_first,
-        _listing("key", layout.keys) + " (times repeat for each label)" * (found and bool(layout.keys)),
+        _listing("key", layout.keys) + " (a series for each label)" * (found and bool(layout.keys)),
         _listing("value", layout.values + layout.symbols),
         *_describe_numbers(layout, columns),
         f"copied {quoted(layout.copied)}" * bool(layout.copied),

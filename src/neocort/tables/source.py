@@ -37,12 +37,18 @@ class Hints:
     """Whether the keys are labels, of which an export names only those that its series have."""
     bookkeeping: tuple[str, ...] = ()
     """Columns that describe the query and are no data."""
+    index: tuple[str, ...] = ()
+    """Columns that may be the time or keys, but no values."""
+    values: tuple[str, ...] = ()
+    """Columns that are values whatever they look like."""
     separator: str | None = None
     date_order: DateOrder | None = None
     """The format's custom, used if the dates leave their order open."""
     has_header: bool = True
     row_word: str = "line"
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """What the user must be told, such as that part of the input was left out."""
 
 
 @dataclass(frozen=True)

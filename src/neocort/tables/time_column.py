@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.core.errors import InputError
 from neocort.tables import column_names
 from neocort.tables.cells.times import (
     CountedTimes,
@@ -19,7 +18,7 @@ from neocort.tables.cells.times import (
     epoch_unit,
 )
 from neocort.tables.columns import Columns, Content
-from neocort.tables.messages import quoted
+from neocort.tables.messages import OptionNeededError, quoted
 from neocort.tables.options import DateOrder, TimeUnit
 from neocort.tables.source import workable
 
@@ -141,7 +140,7 @@ def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
     if not spare or not _is_ordered(values):
         return False
     unnamed = column_names.is_made_up(name)
-    if epoch and (column_names.mentions_time(name) or (first and _is_recent(usual))):
+    if epoch and (column_names.mentions_time(name) or (first and is_recent(usual))):
         return True
     return (first or epoch) and _is_regular(values) and (epoch or unnamed or values.min() == 0)
 
@@ -149,7 +148,11 @@ def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
 def _reader(columns: Columns, name: str) -> TimeReader | None:
     options, cells, content = columns.options, columns.cells(name), columns.contents[name]
     if content is Content.OBJECTS:
-        raise InputError(f"column {quoted([name])} holds {cells.dtype}, not times; name another with --time")
+        raise OptionNeededError(
+            f"column {quoted([name])} holds {cells.dtype}, not times",
+            "name another with --time",
+            "name another",
+        )
     earlier = columns.earlier if columns.earlier and columns.earlier.time == name else None
     if options.time_unit == "count" or cells.dtype == pl.Duration:
         return None
@@ -176,7 +179,7 @@ def _number_reader(
         return CountedTimes(columns.options.time_unit, numbers, guessed=False)
     values = _present(columns.numbers(name))
     usual = float(np.quantile(values, 0.5, method="lower")) if len(values) else 0.0
-    if earlier is not None and not _is_recent(usual):
+    if earlier is not None and not is_recent(usual):
         return CountedTimes(earlier, numbers, guessed=epoch_unit(usual) == earlier)
     if not len(values):
         return None
@@ -197,7 +200,7 @@ def _number_reader(
     )
 
 
-def _is_recent(count: float) -> bool:
+def is_recent(count: float) -> bool:
     """Whether a count since 1970, in seconds or a finer unit, falls in our own decades."""
     return any(_RECENT_SECONDS[0] < count / 1000**power < _RECENT_SECONDS[1] for power in range(4))
 

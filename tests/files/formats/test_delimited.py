@@ -101,8 +101,8 @@ def test_a_long_gap_in_a_single_column_keeps_its_rows(read, small_batches):
 @pytest.mark.parametrize(("column", "name"), [(0, "when"), (1, "level")])
 def test_a_bad_cell_is_named(read, small_batches, line, column, name):
     rows = [row.split(",") for row in CLEAN.splitlines()]
-    rows[line - 1][column] = "oops"
-    with pytest.raises(InputError, match=rf"table\.csv: line {line}, column '{name}': 'oops'"):
+    rows[line - 1][column] = "0ops"
+    with pytest.raises(InputError, match=rf"table\.csv: line {line}, column '{name}': '0ops'"):
         read("".join(",".join(row) + "\n" for row in rows))
 
 

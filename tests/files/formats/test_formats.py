@@ -82,9 +82,9 @@ def test_a_json_list_of_records(read, wrap, indent):
         ('{"a": 1}\n{"a": \n', "line 2 is not a JSON object"),
         ('{"a": 1}\n{"a": 2}, {"a": 3}\n', "line 2 is not a JSON object"),
         ('{"a": 1}\n[1]\n', "line 2 is not a JSON object"),
-        ('{"a": 1}\n{"a": 2}\n{"a": "x"}\n', "line 3, column 'a': 'x'"),
+        ('{"a": 1}\n{"a": 2}\n{"a": "3x"}\n', "line 3, column 'a': '3x'"),
         ('{"a": 1}\n' + '{"a":' * 5000 + "1" + "}" * 5000, "line 2"),
-        ('{"data": {"resultType": "matrix", "result": [1]}}', "not a Prometheus range query"),
+        ('{"data": {"resultType": "matrix", "result": [1]}}', "not the answer to a query for series"),
     ],
 )
 def test_bad_json_is_named(read, text, message):
@@ -131,7 +131,7 @@ def test_a_workbook_with_times_of_day(read, workbook):
 
 def test_a_bad_cell_in_a_workbook_has_its_row_number(read, workbook):
     with pytest.raises(InputError, match="row 6, column 'level'"):
-        read(workbook(data={3: ["when", "level"], 4: [NOON, 1], 5: [NOON, 2], 6: [NOON, "oops"]}))
+        read(workbook(data={3: ["when", "level"], 4: [NOON, 1], 5: [NOON, 2], 6: [NOON, "0ops"]}))
 
 
 def test_a_far_cell_is_refused_before_its_sheet_is_allocated(read, workbook):

@@ -9,10 +9,10 @@ import polars as pl
 from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.formats.dialect import DECLARED, ONE_COLUMN, find_dialect
-from neocort.files.formats.heading import HEAD_ROWS, Heading, Row, find_heading, is_empty
-from neocort.files.text import Block, TextFile
+from neocort.files.formats.heading import HEAD_ROWS, Heading, Row, count_data, find_heading, is_empty
+from neocort.files.text import SAVE_AS_UTF8, Block, TextFile
 from neocort.tables import source
-from neocort.tables.messages import Warn
+from neocort.tables.messages import OptionNeededError, Warn
 from neocort.tables.options import ReadOptions
 from neocort.tables.source import Chunk, Source, batch_rows, workable
 
@@ -154,15 +154,16 @@ class Splitter:
 
     def _fitted(self, row: Row, line: int) -> Row:
         if len(row) > self._width and not is_empty(row[self._width :]):
+            if not count_data(row):  # A sentence with commas, which may be closing text.
+                return [self._dialect.separator.join(row)] + [""] * (self._width - 1)
             self._complain(f"line {line} has {len(row)} cells where the table has {self._width} columns")
             return [""] * self._width
         return row[: self._width] + [""] * (self._width - len(row))
 
     def _complain(self, problem: str) -> None:
         if self._warn is None:
-            raise InputError(
-                f"{problem}; put quotes around a cell that holds the separator, or pass --separator"
-            )
+            remedy = "correct the line, with quotes around any cell that holds the separator"
+            raise OptionNeededError(problem, f"{remedy}, or name another with --separator", remedy)
         self._warn(f"{problem}; treated as missing")
 
 
@@ -184,7 +185,9 @@ def _head(blocks: Iterator[Block]) -> Block:
         if text.count("\n") >= HEAD_ROWS or len(text) > 2 * limits.LINE_CHARACTERS:
             break
     if text.count("\0", 0, 4096) > 3:
-        raise InputError("is not a text table, Parquet or xlsx; if it is UTF-16, pass --encoding utf-16-le")
+        raise OptionNeededError(
+            "is not a text table, Parquet or xlsx", "if it is UTF-16, pass --encoding utf-16-le", SAVE_AS_UTF8
+        )
     return Block(text, 1)
 
 

@@ -67,7 +67,7 @@ def find_heading(rows: list[Row], named: tuple[str, ...] = ()) -> Heading:
     naming_all = [index for index, row in enumerate(rows) if len(named) > 1 and set(named) <= set(row)]
     body = _body_kinds(rows)
     first = _first_data_row(rows, body)
-    position = _header_position(rows[:first], body, named)
+    position = _header_position(rows[:first], body, named, rows[first : first + 20])
     if naming_all and position not in naming_all and not count_data(list(named)):  # Few rows can mislead.
         position, first = naming_all[0], len(rows)
     width = _usual_width(rows[first:])
@@ -139,7 +139,16 @@ def _numbers_the_columns(rows: list[Row]) -> bool:
     return counted and len(rows) > 1 and (rows[0][0] == "" or all("." in cell for cell in rows[1]))
 
 
-def _header_position(rows: list[Row], body: dict[int, Kind], named: tuple[str, ...]) -> int | None:
+def _header_position(
+    rows: list[Row], body: dict[int, Kind], named: tuple[str, ...], data: list[Row]
+) -> int | None:
+    labels = {
+        place
+        for row in data
+        if count_data(row)
+        for place in enumerate(row[:_JUDGED_COLUMNS])
+        if kind_of(place[1]) is Kind.WORD
+    }
     filled = {index: row for index, row in enumerate(rows) if not all(map(is_missing, row))}
     width = max(body, default=0) + 1
     candidates = [index for index, row in filled.items() if not _is_remark(row, min(width, 2))]
@@ -160,6 +169,7 @@ def _header_position(rows: list[Row], body: dict[int, Kind], named: tuple[str, .
             known and len(cells) >= len(body),
             not _fit(row, body)[0],
             min(len(cells), width),
+            len(set(cells)) > 1 and labels.isdisjoint(enumerate(row)),  # A row of data may hold only words.
             lone,
             -index if lone or _fit(row, body)[0] else index,
         )

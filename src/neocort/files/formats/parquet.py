@@ -1,5 +1,10 @@
 """Parquet files, read a few row groups at a time."""
 
+import base64
+import binascii
+import os
+import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +14,14 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
+from neocort.tables.cells import stored
 from neocort.tables.messages import quoted
 from neocort.tables.source import Chunk, Hints, Source, batch_rows, unique_names, workable
 
 _CHUNKS_PER_READ = 8
+_OFFSET = r"[-+]\d\d:?\d\d"
+_ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
+_ENVIRONMENT = threading.Lock()
 
 
 def scan(path: Path) -> pl.LazyFrame:
@@ -32,26 +41,57 @@ def count_rows(table: pl.LazyFrame) -> int:
 
 def parquet_source(path: Path) -> Source:
     with refusing_damage():
-        table = scan(path)
-        limits.check_columns(len(table.collect_schema()))
-        rows = count_rows(table)
-        limits.check_parquet_cells(rows * len(table.collect_schema()), path.stat().st_size)
+        arrow_schema = base64.b64decode(pl.read_parquet_metadata(path).get("ARROW:schema", ""))
+        offsets = re.search(rf"\0{_OFFSET}\0".encode(), arrow_schema) is not None
+        with _allowing_offsets(offsets):
+            table = scan(path)
+            schema, rows = table.collect_schema(), count_rows(table)
+            limits.check_columns(len(schema))
+            limits.check_parquet_cells(rows * len(schema), path.stat().st_size)
+            uuids = [
+                stored.holds_uuids(cells)
+                for cells in table.head(100 * (pl.Binary in schema.dtypes())).collect()
+            ]
 
     def chunks() -> Iterator[Chunk]:
-        done = 0
-        with refusing_damage():
-            for cells in frames(table, rows):
-                lines = np.arange(done + 1, done + 1 + cells.height)
-                done += cells.height
-                yield _checked(Chunk(_labels_as_text(cells), lines, done / rows))
+        done, parts = 0, frames(table, rows)
+        while done < rows:
+            with refusing_damage(), _allowing_offsets(offsets):
+                if (part := next(parts, None)) is None:
+                    raise InputError("became shorter while it was being read; run again")
+                part.columns = unique_names(part.columns)
+                columns = zip(part, uuids, strict=True)
+                cells = pl.DataFrame(
+                    [stored.plain(_in_known_zone(each), uuids=flag) for each, flag in columns]
+                )
+            lines = np.arange(done + 1, done + 1 + cells.height)
+            done += cells.height
+            yield _checked(Chunk(cells, lines, done / rows))
 
     return Source(chunks, Hints(row_word="row"))
 
 
-def _labels_as_text(cells: pl.DataFrame) -> pl.DataFrame:
-    cells.columns = unique_names(cells.columns)
-    labels = [name for name, dtype in cells.schema.items() if dtype in (pl.Categorical, pl.Enum, pl.Null)]
-    return cells.with_columns(cells[name].cast(pl.String) for name in labels)
+@contextmanager
+def _allowing_offsets(needed: bool) -> Iterator[None]:
+    """Polars panics at a zone such as +05:30, and only the environment can tell it not to."""
+    if not needed:
+        yield
+        return
+    with _ENVIRONMENT:
+        before = os.environ.get(_ANY_ZONE)
+        os.environ[_ANY_ZONE] = "1"
+        try:
+            yield
+        finally:
+            del os.environ[_ANY_ZONE]
+            os.environ.update({} if before is None else {_ANY_ZONE: before})
+
+
+def _in_known_zone(cells: pl.Series) -> pl.Series:
+    dtype = cells.dtype
+    if isinstance(dtype, pl.Datetime) and re.fullmatch(_OFFSET, dtype.time_zone or ""):
+        return cells.to_physical().cast(pl.Datetime(dtype.time_unit, "UTC"))
+    return cells
 
 
 def _checked(chunk: Chunk) -> Chunk:
@@ -70,6 +110,6 @@ def _checked(chunk: Chunk) -> Chunk:
 def refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, binascii.Error) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"is not a readable Parquet file ({reason}); write or copy it again") from None

@@ -14,16 +14,16 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import limits
+from neocort.files.formats import prometheus
 from neocort.files.text import Block, TextFile
 from neocort.tables import source
-from neocort.tables.column_names import export_hints, surely_time
+from neocort.tables.column_names import export_hints, mentions_time, surely_time
 from neocort.tables.messages import Warn
-from neocort.tables.source import Chunk, Hints, Source, batch_rows, unique_names
+from neocort.tables.source import Chunk, Source, batch_rows, unique_names
 
 Schema = Mapping[str, type[pl.DataType]]
 
 _JSON_START = re.compile(r'\s*(?:(?://|#|```).*\n)?(\{\s*(["}]|$)|\[\s*(\{|\]|\[|-?[\d.]+\s*,))')
-_PROMETHEUS = re.compile(r'"resultType"\s*:|"errorType"\s*:')
 _LIST_OF_RECORDS = re.compile(r'"\s*:\s*\[\s*\{|^\s*\{\s*"\w+"\s*:\s*\[\s*\]\s*\}')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -53,13 +53,19 @@ def is_document(start: str, *, live: bool = False) -> bool:
     first_line, ended, rest = start.lstrip().partition("\n")
     if not first_line.startswith("{") or (ended and not first_line.rstrip().endswith("}")):
         return True
-    if rest.strip() or _PROMETHEUS.search(start):
-        return not rest.strip()
-    if live:
-        with suppress(ValueError, RecursionError):
-            if any(map(surely_time, json.loads(first_line))):
-                return False
-    return _LIST_OF_RECORDS.search(start) is not None
+    with suppress(ValueError, RecursionError):
+        first = json.loads(first_line)
+        if prometheus.is_response(first):
+            return True
+        if any(map(surely_time, first)) and (live or not _lists_rows(first)):
+            return False
+    return not rest.strip() and _LIST_OF_RECORDS.search(start) is not None
+
+
+def _lists_rows(record: Record) -> bool:
+    """Whether an object holds a list of records that have times of their own."""
+    firsts = [cell[0] for cell in record.values() if isinstance(cell, list) and cell]
+    return any(isinstance(first, dict) and any(map(mentions_time, first)) for first in firsts)
 
 
 def json_lines_source(file: TextFile) -> Source:
@@ -68,8 +74,9 @@ def json_lines_source(file: TextFile) -> Source:
 
 def document_source(pieces: Iterable[tuple[str, float]]) -> Source:
     document = _load_document(pieces)
-    if _is_prometheus(document):
-        return _prometheus_source(document)
+    if prometheus.is_response(document):
+        response = prometheus.Response(document)
+        return Source(record_source(lambda: _numbered(response, len(response))).chunks, response.hints)
     rows = _rows_of(document)
     return record_source(lambda: _numbered(rows, len(rows)), "record")
 
@@ -184,13 +191,6 @@ def _flat(record: object) -> Record:
     return dict(zip(unique_names(name for name, _ in pairs), (cell for _, cell in pairs), strict=True))
 
 
-def _is_prometheus(document: Any) -> bool:
-    if not isinstance(document, dict):
-        return False
-    data = document.get("data", document)
-    return "errorType" in document or (isinstance(data, dict) and "resultType" in data)
-
-
 def _load_document(arrivals: Iterable[tuple[str, float]]) -> Any:
     pieces, length = [], 0
     for text, _ in arrivals:
@@ -204,6 +204,10 @@ def _load_document(arrivals: Iterable[tuple[str, float]]) -> Any:
     try:
         return _loads("".join(pieces))
     except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            raise InputError(
+                f"line {error.lineno} goes on after the JSON has ended; pass one document at a time"
+            ) from None
         raise InputError(f"line {error.lineno} is not valid JSON ({error.msg}); correct it") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"is not usable JSON ({error})") from None
@@ -226,31 +230,3 @@ def _named(row: Any) -> Record:
     if isinstance(row, list):
         return {f"column_{number}": cell for number, cell in enumerate(row, start=1)}
     return row if isinstance(row, dict) else {"value": row}
-
-
-def _prometheus_source(response: dict[str, Any]) -> Source:
-    if response.get("status") == "error":
-        raise InputError(f"holds no data but an error from Prometheus: {response.get('error')!r}")
-    try:
-        results = response.get("data", response)["result"]
-        labels = list(dict.fromkeys(label for series in results for label in series["metric"]))
-        time, value, *keys = unique_names(["time", "value", *labels])
-        series = [
-            (
-                {key: _text(result["metric"].get(label)) for key, label in zip(keys, labels, strict=True)},
-                [
-                    (at, sample)
-                    for at, sample in (result["values"] if "values" in result else [result["value"]])
-                ],
-            )
-            for result in results
-        ]
-    except (KeyError, TypeError, ValueError, AttributeError):
-        raise InputError("is not a Prometheus range query: each result needs 'metric' and 'values'") from None
-    total = sum(len(samples) for _, samples in series)
-
-    def records() -> Iterator[Records]:
-        rows = ({time: at, **named, value: sample} for named, samples in series for at, sample in samples)
-        return _numbered(rows, total)
-
-    return Source(record_source(records).chunks, Hints(time, tuple(keys), labelled=True, row_word="sample"))

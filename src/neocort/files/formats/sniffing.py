@@ -10,6 +10,7 @@ from neocort.files.formats.parquet import parquet_source
 from neocort.files.formats.records import document_source, is_document, is_json, json_lines_source
 from neocort.files.last_line import LastLine
 from neocort.files.text import TextFile
+from neocort.tables.messages import OptionNeededError
 from neocort.tables.options import ReadOptions
 from neocort.tables.source import Source
 
@@ -36,7 +37,9 @@ def open_file(
 ) -> Source | TextFile:
     """The table in a binary file, or else the file as text."""
     if path.exists() and not path.is_file():
-        raise InputError("is not a regular file; to read from a pipe, name '-' as the input")
+        raise OptionNeededError(
+            "is not a regular file", "name a file, or '-' to read standard input", "name a file"
+        )
     with path.open("rb") as file:
         magic = file.read(8)
     for start, reason in _UNREAD.items():

@@ -1,5 +1,6 @@
 """Excel workbooks. A sheet is read whole, so its size is checked first."""
 
+import io
 import re
 import zipfile
 import zlib
@@ -14,18 +15,25 @@ import polars as pl
 from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.formats.heading import HEAD_ROWS, count_data, find_heading
-from neocort.tables.messages import NoRows, quoted
+from neocort.tables.cells.numbers import voted_mark
+from neocort.tables.messages import NoRows, OptionNeededError, quoted
 from neocort.tables.source import Source, frame_source
 
 _FILLED_CELL = re.compile(rb"""c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
+_ERROR_TYPE = re.compile(rb"""(<(?:\w+:)?c\s[^<>]{0,200}?\bt=)["']e["']""")
+_DAY_ZERO = r"^(1899-12-3[01]|1904-01-01) "  # A time of day is stored on it, in Excel's two calendars.
 _DAMAGE = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
 
 def workbook_source(path: Path, wanted_sheet: str | None, known: tuple[str, ...]) -> Source:
     try:
         _check_size(path)
-        workbook = fastexcel.read_excel(path.read_bytes())
-        sheet, cells = _choose_sheet(workbook, wanted_sheet)
+        try:
+            workbook = fastexcel.read_excel(path.read_bytes())
+            sheet, cells = _choose_sheet(workbook, wanted_sheet)
+        except fastexcel.CalamineError:
+            workbook = fastexcel.read_excel(_with_errors_as_text(path))
+            sheet, cells = _choose_sheet(workbook, wanted_sheet)
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"is not a readable xlsx workbook ({reason}); save it as xlsx or CSV") from None
@@ -39,39 +47,62 @@ def workbook_source(path: Path, wanted_sheet: str | None, known: tuple[str, ...]
     return frame_source(data.filter(wanted), lines, replace(heading.hints, row_word="row", notes=notes))
 
 
+def _with_errors_as_text(path: Path) -> bytes:
+    """The library refuses a whole sheet for one of Excel's newer errors, such as #SPILL!."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as mended:
+        for member in archive.infolist():
+            mended.writestr(member.filename, _ERROR_TYPE.sub(rb'\1"str"', archive.read(member)))
+    return copy.getvalue()
+
+
 def _head(cells: pl.DataFrame) -> list[list[str]]:
     return [[cell or "" for cell in row] for row in cells.head(HEAD_ROWS).rows()]
 
 
 def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, pl.DataFrame]:
-    """The sheet that was asked for, or the first with more than a stray number."""
+    """The sheet that was asked for, or the first visible one with more than a stray number."""
     if wanted is not None and wanted not in workbook.sheet_names:
         raise InputError(
             f"--sheet {quoted([wanted])} is not a sheet; there are {quoted(workbook.sheet_names)}"
         )
     fallback: tuple[str, pl.DataFrame] | None = None
+    hidden = []
     for name in workbook.sheet_names if wanted is None else [wanted]:
-        cells = _sheet_cells(workbook, name)
+        sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        if wanted is None and sheet.visible != "visible":
+            hidden.append(name)
+            continue
+        cells = _sheet_cells(workbook, name, pl.DataFrame(sheet))
         if sum(count_data(row) > 0 for row in _head(cells)) > 2:
             return name, cells
         fallback = fallback or ((name, cells) if cells.height else None)
+    if fallback is None and hidden:
+        problem = f"has no data rows on a visible sheet, and hides {quoted(hidden)}"
+        raise OptionNeededError(problem, "to read a hidden sheet, name it with --sheet", "unhide the sheet")
     if fallback is None:
         raise NoRows
     return fallback
 
 
-def _sheet_cells(workbook: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+def _sheet_cells(workbook: fastexcel.ExcelReader, name: str, texts: pl.DataFrame) -> pl.DataFrame:
     """Every cell as text. The library rounds numbers that it turns into text, so they are read apart."""
-    texts = pl.DataFrame(workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string"))
     limits.check_columns(texts.width)
     numbers = pl.DataFrame(workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="float"))
-    return pl.DataFrame([_exact(text, number) for text, number in zip(texts, numbers, strict=True)])
+    columns = [_exact(text, number) for text, number in zip(texts, numbers, strict=True)]
+    if "," in map(voted_mark, texts):  # Numbers typed as text have decimal commas, so stored ones must too.
+        stored = pl.DataFrame(workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean"))
+        commas = (cells.str.replace(".", ",", literal=True) for cells in columns)
+        columns = [
+            new.zip_with(flags.is_not_null(), old)
+            for new, old, flags in zip(commas, columns, stored, strict=True)
+        ]
+    return pl.DataFrame(columns)
 
 
 def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
     rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
-    clock = text.str.replace(r"^1899-12-3[01] ", "")  # A time of day is stored on day zero.
-    return number.cast(pl.String).zip_with(rounded, clock)
+    return number.cast(pl.String).zip_with(rounded, text.str.replace(_DAY_ZERO, ""))
 
 
 def _check_size(path: Path) -> None:

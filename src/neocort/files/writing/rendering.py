@@ -16,6 +16,7 @@ _FORMULA = r"^(?: *[=+\-@]|[\t\r])"
 _NUMBER = r"^ *[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *$"
 _STARTS_FORMULA, _IS_NUMBER = re.compile(_FORMULA).match, re.compile(_NUMBER).fullmatch
 _FEW_ROWS = 8
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Rendering(Protocol):
@@ -90,6 +91,11 @@ class JsonLines:
         except ValueError:
             return False
         return isinstance(first, dict) and list(first) == columns
+
+
+def for_terminal(data: bytes) -> bytes:
+    """Rows with each control character spelled out, so that no cell can move the cursor or give a command."""
+    return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], data.decode()).encode()
 
 
 def _defused(text: str) -> str:

@@ -17,7 +17,7 @@ from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.formats import parquet
 from neocort.files.spool import Spool
-from neocort.files.writing.rendering import Delimited, Rendering
+from neocort.files.writing.rendering import Delimited, Rendering, for_terminal
 from neocort.tables.messages import naming, quoted
 from neocort.tables.source import batch_rows
 
@@ -42,6 +42,7 @@ class TextSink:
         self._file = file
         self._rendering = rendering
         self._packed = packed
+        self._terminal = file.isatty()
         self._started = False
 
     def write(self, frame: pl.DataFrame) -> None:
@@ -61,6 +62,7 @@ class TextSink:
         return False
 
     def _send(self, data: bytes) -> None:
+        data = for_terminal(data) if self._terminal else data
         rest = memoryview(gzip.compress(data, compresslevel=1, mtime=0) if self._packed else data)
         while rest:
             rest = rest[self._file.write(rest) :]

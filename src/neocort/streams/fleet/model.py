@@ -19,6 +19,7 @@ from neocort.streams.event_detector import EventDetector
 from neocort.streams.fleet.driver import DEFAULT_MEMORY, Driver, Engine, maker
 from neocort.streams.fleet.portions import Keys, Portion, scatter
 from neocort.streams.fleet.shelf import ScratchShelf
+from neocort.streams.frames import answer, check_room, is_table
 from neocort.streams.stream_model import StreamModel
 
 
@@ -85,16 +86,15 @@ class Fleet(Model[Any]):
         """
         with self.lock:
             nothing = self.state.new().run([])
-            if not hasattr(values, "columns"):
+            if not is_table(values):
                 return self._run(nothing, values, times, learn, keys)
-            from neocort.streams.frames import join_frame, split_frame, split_keys
-
-            join_frame(values[:0], nothing.columns())  # A clash of names must show before any change.
-            row_keys, rest = split_keys(values, [keys] if isinstance(keys, str) else list(keys))
-            self.model.run(rest[:1], times if times is None or isinstance(times, str) else None, learn=False)
-            numbers, instants, _ = split_frame(rest, times, self.model.field_names)
-            dated = None if instants is None else instants.view("datetime64[us]")
-            return join_frame(values, self._run(nothing, numbers, dated, learn, row_keys).columns())
+            check_room(values, nothing)
+            rows = self.model._read_table(values, times, keys)
+            if isinstance(self.model, StreamModel):
+                self.model._accept(rows)
+            dated = None if rows.times is None else rows.times.view("datetime64[us]")
+            results = self._run(nothing, rows.values, dated, learn, rows.keys)
+            return answer(values, results, newest_first=rows.layout.newest_first)
 
     def _run(self, nothing: Any, values: Any, times: Any, learn: bool, keys: Any) -> Any:
         events = isinstance(self.model, EventDetector)
@@ -117,6 +117,8 @@ class Fleet(Model[Any]):
     def _export(self) -> Arrays:
         index = json.dumps([self.model.field_names, self.keys]).encode()
         arrays: Arrays = {"index": np.frombuffer(index, np.uint8)}
+        if isinstance(self.model, StreamModel):
+            arrays |= self.model._export_layout()
         for place, key in enumerate(self.keys):
             model = self.state.model(key) or self.state.new()
             arrays |= {f"{place}/{name}": array for name, array in model.snapshot()[1].items()}
@@ -134,6 +136,8 @@ class Fleet(Model[Any]):
             keys = _row_keys(keys)
         except (ValueError, TypeError, RecursionError):
             raise ModelFileError("its list of keys is not valid") from None
+        if isinstance(self.model, StreamModel):
+            self.model._restore_layout(arrays)
         description = self.model.snapshot()[0]
         for number, key in enumerate(keys):
             self._admit(key, rebuild(description, members[str(number)]))

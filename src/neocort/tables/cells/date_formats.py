@@ -43,10 +43,16 @@ _WORDS = (
     | {zone: f"{hours:+03}00" for zone, hours in _ZONE_HOURS.items()}
     | {"ist": "+0530", "am": "AM", "pm": "PM"}
 )
+_DAY = r"(?:\d[-/.]\d\d?[-/.]\d|[^\W\d]{3}\.? (?:\d\d?,? )?\d{4})"
 _TIDYING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"\s*(\([^()]*\)|\[[\w/+-]+\])$", ""),
+        # A period stands for its start.
+        (r"^(?:[Ff]rom |[Vv]o[nm] )?(.{6,}?) (?:to|until|bis|au|tot) .*\d.*", r"\1"),
+        (rf"^(.*{_DAY}.*?) ?(?: - |[\u2013\u2014~]) ?.*{_DAY}.*", r"\1"),
+        (rf"^(.*{_DAY}.*\d:\d\d.*?) ?(?: - |[\u2013\u2014~]) ?\d\d?:\d\d.*", r"\1"),
+        (r"^(\d{4}-\d\d-\d\d[^/]*)/(?:\d{4}-\d\d-|P).*", r"\1"),
         (r"(?:GMT|UTC)([-+])(\d)(?!\d)", r"\g<1>0\2"),
         (r"(?:GMT|UTC)(?=[-+]\d)", ""),
         (r"([-+]\d\d:?\d\d) [A-Z]{3,5}$", r"\1"),
@@ -177,6 +183,12 @@ def _clock_format(clock: re.Match[str]) -> str:
         digits = f"{hour}:%M" + ":%S" * bool(clock["seconds"]) + "%.f" * bool(clock["fraction"])
     half = re.sub("[AP]M", "%p", clock["half"] or "")
     return digits + half + re.sub("[-+].*", "%#z", clock["zone"] or "")
+
+
+def count_turns(times: Times) -> int:
+    """How many steps go against the way that the times mostly run."""
+    steps = np.diff(times[~np.isnat(times)].view(np.int64))
+    return int(min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
 
 
 def by_spacing(readings: dict[DateOrder, Times]) -> list[DateOrder]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
@@ -13,9 +13,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.core.errors import InputError
 from neocort.tables.cells.units import CURRENCIES, UNITS, UNSCALED, Unit
-from neocort.tables.messages import quoted
+from neocort.tables.messages import OptionNeededError, quoted
 from neocort.tables.options import DecimalMark
 
 Column = Callable[[], Iterator[pl.Series]]
@@ -44,6 +43,8 @@ _DIGITS = {
 }
 _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
+_WORD = re.compile(r"[^\W\d_][\w-]*")  # It may hold digits, as an error code does.
+_FEWEST_DISTINCT = 4
 _LONGEST = 400
 _FEW = 32
 _NOTHING = pl.Series([None], dtype=pl.Float64)
@@ -62,10 +63,21 @@ class Numbers:
     echo: pl.Series
     """The cells, with plain numbers in place of any other spelling."""
     unreadable: list[int]
+    words: Sequence[int] = ()
+    """The rows that hold a word, which counts as a missing value."""
 
 
 def is_missing(cell: str) -> bool:
     return _MISSING.fullmatch(cell.strip()) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell stands in place of a number, as opposed to spelling one in some unknown way.
+
+    >>> [is_word(cell) for cell in ("no signal", "E42", "about 5", "1.2.3")]
+    [True, True, False, False]
+    """
+    return not any(map(str.isdigit, cell)) or bool(_WORD.fullmatch(cell.strip()) and not any_amount(cell))
 
 
 def parse_amount(cell: str, mark: DecimalMark) -> Amount | None:
@@ -105,12 +117,20 @@ def some_cells(cells: pl.Series, most: int = 200) -> list[str]:
 
 
 def is_numeric(cells: pl.Series) -> bool:
-    """Whether at least half of what a column holds is numbers, so that the rest are bad cells."""
+    """Whether numbers are at least half of what a column holds, or of the distinct things that it holds."""
     if cells.dtype != pl.String:
         return cells.dtype.is_numeric() or cells.dtype == pl.Duration
     if cells.cast(pl.Float64, strict=False).is_finite().sum() * 2 > len(cells):
         return True
-    amounts = [any_amount(cell) for cell in some_cells(cells)]
+    if _mostly_amounts(some_cells(cells)):
+        return True
+    distinct = some_cells(cells.unique(maintain_order=True))
+    numbers = [cell for cell in distinct if not is_word(cell)]
+    return len(numbers) >= max(_FEWEST_DISTINCT, 0.75 * len(distinct)) and _mostly_amounts(numbers)
+
+
+def _mostly_amounts(cells: list[str]) -> bool:
+    amounts = list(map(any_amount, cells))
     units = [amount and amount.unit for amount in amounts]
     uniform = len(set(units)) == 1 and units[0] is not None
     bases = Counter(UNITS[unit].base for unit in units if unit in UNITS)
@@ -171,7 +191,7 @@ class NumberReader:
             mixed = f"{amount.unit or 'no unit'} and {self.base or 'no unit'}"
             return f"{quoted([cell])} mixes units that do not convert ({mixed})"
         if any_amount(cell):
-            return f"{quoted([cell])} does not use the column's decimal mark {self.mark!r} (see --decimal)"
+            return f"{quoted([cell])} does not use the column's decimal mark {self.mark!r}"
         return f"{quoted([cell])} is not a number"
 
     def _read_plain(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -193,10 +213,14 @@ class NumberReader:
         spellings = {text: self._respell(text) for text in set(texts)}
         respelled = pl.Series([spellings[text] or None for text in texts], dtype=pl.String)
         values[rows] = _finite(respelled.cast(pl.Float64))
-        unreadable = [row for row, text in zip(rows.tolist(), texts, strict=True) if spellings[text] is None]
-        if len(rows) == len(cells):
-            return Numbers(values, respelled.alias(cells.name), unreadable)
-        return Numbers(values, echo.clone().scatter(rows, respelled), unreadable)
+        unread = {text: is_word(text) for text, spelling in spellings.items() if spelling is None}
+        odd = [(row, unread[text]) for row, text in zip(rows.tolist(), texts, strict=True) if text in unread]
+        echo = (
+            respelled.alias(cells.name) if len(rows) == len(cells) else echo.clone().scatter(rows, respelled)
+        )
+        return Numbers(
+            values, echo, [row for row, word in odd if not word], [row for row, word in odd if word]
+        )
 
     def _respell(self, cell: str) -> str | None:
         """The cell as a plain number in the base unit: empty if missing, None if unreadable."""
@@ -215,7 +239,11 @@ class NumberReader:
         pointed = cells.cast(pl.Float64, strict=False)
         customary = self._separator in (",", None) and self._earlier != ","
         if customary and pointed.null_count() == cells.null_count():
-            return "."
+            certain = any(
+                "." in cell and not re.match(_EITHER_MARK, cell) for cell in cells.head(_FEW) if cell
+            )
+            if certain or self._neighbours() != ",":
+                return "."
         if len(cells) < _FEW and not re.search("[.,]", "".join(filter(None, cells.to_list()))):
             return None
         marked = cells.filter(cells.str.contains(r"\d[.,]|[.,]\d"))
@@ -238,9 +266,10 @@ class NumberReader:
             return "."
         if "," not in example and not (self._separator == ";" and has_whole):
             return "."
-        raise InputError(
-            f"column {quoted([cells.name])}: {quoted([example])} may hold thousands or decimals; "
-            "pass --decimal . or --decimal ,"
+        raise OptionNeededError(
+            f"column {quoted([cells.name])}: {quoted([example])} may hold thousands or decimals",
+            "pass --decimal . or --decimal ,",
+            "give its numbers with a decimal point and no mark between thousands",
         )
 
 

@@ -1,7 +1,7 @@
 """Cells to instants: written dates, epoch times in any unit, and spreadsheet day numbers."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
@@ -11,11 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.core.errors import InputError
 from neocort.tables.cells import date_formats
 from neocort.tables.cells.date_formats import NOT_A_TIME, Times
 from neocort.tables.cells.numbers import Column, NumberReader, is_missing, some_cells
-from neocort.tables.messages import quoted
+from neocort.tables.messages import OptionNeededError, quoted
 from neocort.tables.options import DateOrder, TimeUnit
 
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -77,7 +76,7 @@ class CountedTimes:
         wild = np.flatnonzero(np.isnat(times) & ~np.isnan(counts)).tolist()
         rewritten = self.unit == "days" and cells.dtype == pl.String
         echo = _iso(times, cells.name, zoned=False) if rewritten else numbers.echo
-        return Instants(times, echo, sorted(numbers.unreadable + wild))
+        return Instants(times, echo, sorted([*numbers.unreadable, *numbers.words, *wild]))
 
     def describe(self) -> str:
         return "spreadsheet day numbers" if self.unit == "days" else f"epoch {_UNIT_NAMES[self.unit]}"
@@ -101,6 +100,22 @@ def epoch_unit(count: float) -> TimeUnit | None:
     """The unit in which a count since 1970 falls between 1973 and 2100."""
     units: tuple[TimeUnit, ...] = ("s", "ms", "us", "ns")
     return next((unit for unit in units if 1e17 <= count * _NANOSECONDS[unit] < 4.1e18), None)
+
+
+def read_lone_time(cell: str | float) -> np.datetime64 | None:
+    """The instant in one cell that has no column around it, if it can be read in only one way."""
+    if not isinstance(cell, str):
+        unit = epoch_unit(cell)
+        return None if unit is None else np.datetime64(round(cell * _NANOSECONDS[unit] / 1000), "us")
+    text = date_formats.tidy(cell)
+    formats = {date_formats.format_of(text, order) for order in get_args(DateOrder)}
+    readings = (
+        date_formats.parse_one(text, each) or date_formats.parse(pl.Series([text]), each)[0]
+        for each in formats
+        if each
+    )
+    times = {time for reading in readings if not np.isnat(time := np.datetime64(reading, "us"))}
+    return times.pop() if len(times) == 1 else None
 
 
 def _from_microseconds(counts: NDArray[np.float64]) -> Times:
@@ -183,21 +198,25 @@ class WrittenTimes:
             ]
         if not unsure:
             return "dmy"
-        readings = self._possible_readings(cells, unsure[0])
+        readings, turns = self._possible_readings(cells, unsure[0])
         unread = all(np.isnat(times).all() for times in readings.values())
         if unread or (self._column and len(readings) > 1 and date_formats.all_equal(readings.values())):
             return next(iter(readings))
-        self.order = self._choose_order(readings, unsure[0], cells.name)
+        self.order = self._choose_order(readings, turns, unsure[0], cells.name)
         return self.order
 
-    def _possible_readings(self, cells: pl.Series, example: str) -> dict[DateOrder, Times]:
-        """The distinct times of the whole column under each order that reads the most of it."""
+    def _possible_readings(
+        self, cells: pl.Series, example: str
+    ) -> tuple[dict[DateOrder, Times], Counter[DateOrder]]:
+        """The column's distinct times, and how often they turn, under each order that reads the most."""
+        turns: Counter[DateOrder] = Counter()
         orders: list[DateOrder] = [*get_args(DateOrder)[: 3 if _has_short_year(example) else 2]]
         readings = {order: np.array([], dtype="datetime64[us]") for order in orders}
         for texts in chain([cells], self._column() if self._column else ()):
             distinct = texts.drop_nulls().unique(maintain_order=True)
             examples = [date_formats.tidy(cell) for cell in some_cells(distinct, 20)]
             parsed = {order: _parse_any(distinct, order, _formats_of(examples, order)) for order in readings}
+            turns.update({order: date_formats.count_turns(times) for order, times in parsed.items()})
             fewest = min(np.isnat(times).sum() for times in parsed.values())
             readings = {
                 order: _thinned(np.union1d(readings[order], times))
@@ -206,12 +225,17 @@ class WrittenTimes:
             }
             if len(readings) == 1:
                 break
-        return readings
+        return readings, turns
 
-    def _choose_order(self, readings: dict[DateOrder, Times], example: str, name: str) -> DateOrder:
+    def _choose_order(
+        self, readings: dict[DateOrder, Times], turns: Counter[DateOrder], example: str, name: str
+    ) -> DateOrder:
         if self._earlier in readings:
             return self._earlier
-        orders = date_formats.by_spacing(readings)
+        orders = [order for order in readings if not turns[order]] or list(readings)
+        if "dmy" in orders and re.match(r"\d+\.", example):  # Hardly anyone writes yy.mm.dd.
+            orders = [order for order in orders if order != "ymd"]
+        orders = date_formats.by_spacing({order: readings[order] for order in orders})
         if len(orders) > 1 and not re.match(r"\d\d-", example):
             orders = [order for order in orders if order != "ymd"]
         customary = self._customary or ("dmy" if re.match(r"\d+\.", example) else None)
@@ -220,7 +244,11 @@ class WrittenTimes:
         if customary in orders:
             return customary
         choices = " or ".join(f"--date-order {order} ({_ORDER_NAMES[order]})" for order in orders)
-        raise InputError(f"column {quoted([name])}: {quoted([example])} is an ambiguous date; pass {choices}")
+        raise OptionNeededError(
+            f"column {quoted([name])}: {quoted([example])} is an ambiguous date",
+            f"pass {choices}",
+            "give the dates in ISO 8601, as in 2024-03-31, or in a type for dates",
+        )
 
 
 def _day_first_shaped(cells: pl.Series) -> list[str]:

@@ -1,0 +1,147 @@
+"""What follows the data of a table: totals, and closing text."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from neocort.files.formats.heading import Kind, kind_of
+from neocort.tables.source import Chunk
+
+_MOST_ROWS = 50
+_JUDGED_ROWS = 20
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|mittelwert|median|min|max|minimum|maximum|count"
+    r"|std|stdev|rows|\(\d+ rows?\)):?",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W\d]{3}")
+_RULE = re.compile(r"[-=*_#+ ]{3,}")
+_SENTENCE_WORDS = 3
+
+LeaveOut = Callable[[int, str], None]
+"""Takes a row's line, and what it is."""
+
+
+def without_footer(chunks: Iterator[Chunk], leave_out: LeaveOut) -> Iterator[Chunk]:
+    """A file's chunks, without the rows below its data."""
+    waiting: deque[Chunk] = deque()
+    for chunk in chunks:
+        waiting.append(chunk)
+        while sum(len(each.lines) for each in waiting) - len(waiting[0].lines) >= _MOST_ROWS + _JUDGED_ROWS:
+            yield waiting.popleft()
+    if not waiting:
+        return
+    tail = _MOST_ROWS + _JUDGED_ROWS
+    cells = pl.concat([each.cells.tail(tail) for each in waiting]).tail(tail)
+    lines = np.concatenate([each.lines[-tail:] for each in waiting])[-tail:]
+    footer = _footer(_texts(cells), lines.tolist())
+    for line, what in footer.items():
+        leave_out(line, what)
+    end = min(footer, default=np.inf)
+    kept = [
+        each if each.lines[-1] < end else each.filter(each.lines < end)
+        for each in waiting
+        if each.lines[0] < end
+    ]
+    yield from kept[:-1]
+    yield Chunk(kept[-1].cells, kept[-1].lines, 1.0)
+
+
+def without_totals(chunks: Iterator[Chunk], leave_out: LeaveOut) -> Iterator[Chunk]:
+    """A stream's chunks, without a row of totals at the end of what has arrived."""
+    above: list[list[str]] = []
+    for chunk in chunks:
+        above = above or _texts(chunk.cells.head(max(min(len(chunk.lines) - 1, _JUDGED_ROWS), 1)))
+        last = chunk.cells.row(-1)
+        summary = any(isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip()) for cell in last)
+        if summary and _sums_up(_texts(chunk.cells[-1:])[0], above, _usual_kinds(above)):
+            leave_out(int(chunk.lines[-1]), "sums up the others")
+            chunk = chunk.filter(chunk.lines < chunk.lines[-1])
+        if len(chunk.lines):
+            yield chunk
+
+
+def _texts(cells: pl.DataFrame) -> list[list[str]]:
+    """The rows as text. Only a cell that is stored as text can say anything, so any other stands as 0."""
+    return [
+        [cell.strip() if isinstance(cell, str) else "" if cell is None else "0" for cell in row]
+        for row in cells.rows()
+    ]
+
+
+def _footer(rows: list[list[str]], lines: list[int]) -> dict[int, str]:
+    if all(kind_of(cell) in (Kind.NUMBER, Kind.TIME) for cell in rows[-1]):
+        return {}
+    above = rows[: max(min(len(rows) // 2, _JUDGED_ROWS), 1)]
+    kinds = _usual_kinds(above)
+    apart = [later - line > 1 for line, later in pairwise(lines)]
+    footer: dict[int, str] = {}
+    doubtful: list[int] = []
+    for place in reversed(range(max(len(rows) - _MOST_ROWS, 1), len(rows))):
+        row = rows[place]
+        if _sums_up(row, rows[:place], kinds):
+            footer[lines[place]] = "sums up the others"
+        elif _is_closing_text(row, kinds):
+            footer[lines[place]] = "is closing text"
+        elif _is_detail(row, kinds) and not all(apart):
+            doubtful.append(lines[place])
+        elif any(row) or not footer:
+            break
+        else:
+            footer[lines[place]] = "is empty"
+        if doubtful and (
+            apart[place - 1] or lines[place] in footer
+        ):  # Details count below a gap or a remark.
+            footer |= dict.fromkeys(doubtful, "is closing text")
+            doubtful = []
+    return {line: what for line, what in sorted(footer.items()) if line > max(doubtful, default=0)}
+
+
+def _usual_kinds(rows: list[list[str]]) -> list[Kind]:
+    columns: Iterator[list[Kind]] = (
+        [kind for kind in map(kind_of, column) if kind is not Kind.BLANK]
+        for column in zip(*rows, strict=True)
+    )
+    return [max(Kind, key=kinds.count) for kinds in columns]
+
+
+def _sums_up(row: list[str], above: list[list[str]], kinds: list[Kind]) -> bool:
+    """Whether a row says "Total" in place of a time or a number, or has no time where others do."""
+    for column, cell in enumerate(row):
+        if _SUMMARY.fullmatch(cell) and all(cell != other[column] for other in above):
+            timeless = any(
+                not own and (kind is Kind.TIME or re.match(r"\d{10}", usual))
+                for own, kind, usual in zip(row, kinds, above[0], strict=True)
+            )
+            first = not any(row[:column])
+            return timeless or kinds[column] is Kind.TIME or (kinds[column] is Kind.NUMBER and first)
+    return False
+
+
+def _is_closing_text(row: list[str], kinds: list[Kind]) -> bool:
+    """Whether a row holds words, and neither a time nor a number where the others do."""
+    cells = [(cell, kind) for cell, kind in zip(row, kinds, strict=True) if cell]
+    data = (Kind.NUMBER, Kind.TIME)
+    if (
+        not cells
+        or not any(kind in data for kind in kinds)
+        or any(kind in data and kind_of(cell) is kind for cell, kind in cells)
+    ):
+        return False
+    text, kind = cells[0]
+    sentence = len(text.split()) >= _SENTENCE_WORDS or text.endswith(":") or text.startswith(("#", "©"))
+    alone = len(cells) == 1 and len(row) > 1 and row[0] == text and kind in data
+    if _RULE.fullmatch(text):
+        return len(row) > 1 and (alone or Kind.TIME in kinds)
+    return (
+        bool(_WORD.search(text)) and kind_of(text) is Kind.WORD and (sentence or alone or kind is Kind.TIME)
+    )
+
+
+def _is_detail(row: list[str], kinds: list[Kind]) -> bool:
+    """Whether a row is such as `Exported rows,399`, with a label where the others have their time."""
+    return kinds[0] is Kind.TIME and kind_of(row[0]) is Kind.WORD and bool(_WORD.match(row[0]))
