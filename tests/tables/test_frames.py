@@ -85,6 +85,7 @@ def test_times_in_an_arrow_table(times):
         np.array([1.5, np.nan, 3], np.float16),
         [Decimal("1.5"), None, Decimal(3)],
         [1.5, "-", 3],
+        pd.Series([1.5, 10**309, 3], dtype=object),
         [1.5, pd.NA, 3],
         ["1.5", "n/a", "3"],
     ],
@@ -186,6 +187,21 @@ def test_a_row_of_a_frame_is_bound_by_name_and_brings_its_time(indexed):
     with pytest.raises(InputError, match="no column 'heat'"):
         model.step(pd.Series({"load": 1.0, "other": 2.0}))
     assert model.step(pd.Series([1.0, 2.0])).point.shape == (1,)
+
+
+def test_a_first_row_keeps_measurements_that_have_short_names():
+    model = Detector()
+    with pytest.raises(InputError, match="from 1 to"):
+        model.step(pd.Series(dtype=float))
+    model.step(pd.Series({"i": 0, "t": 20.5, "h": 40.0}))
+    assert model.field_names == ("t", "h")
+
+
+def test_a_series_may_be_the_target_and_have_intervals_for_times(read, tmp_path):
+    series = pd.Series(LOAD, pd.interval_range(TIMES[0], periods=120, freq="h"), name="load")
+    assert Forecaster(target="load").run(series).point[:, 0].tolist() == forecasts()
+    series.to_frame().to_parquet(tmp_path / "t")
+    assert read(tmp_path / "t").times == TIMES.tolist()
 
 
 def test_events_in_a_frame():

@@ -29,7 +29,7 @@ def demo(
     from rich.console import Console
 
     from neocort.jobs.demo import FAULTS, run_demo
-    from neocort.jobs.job import counted
+    from neocort.tables.messages import counted
 
     with open_terminal():
         shown = run_demo(seed, report)

@@ -41,7 +41,7 @@ def classify(
 ) -> None:
     """Print each image's class, its probability, and from 0 to 1 how familiar the image is."""
     from neocort.jobs import images as job
-    from neocort.jobs.job import counted
+    from neocort.tables.messages import counted
 
     output = None if output == Path("-") else output
     with open_terminal(output is None and sys.stdout.isatty()) as terminal:

@@ -22,8 +22,8 @@ _Archived = Annotated[bool, Option("--archived", help="Only the keys that have f
 @state.command("show")
 def show_state(folder: _Folder, keys: _Keys = None, archived: _Archived = False) -> None:
     """List each stream with its rows and its last time."""
-    from neocort.jobs.job import counted
     from neocort.jobs.state.upkeep import list_streams
+    from neocort.tables.messages import counted
 
     entries = list_streams(folder, keys or (), archived=archived)
     table = new_table("stream", "status", "rows", "last time", figures=False)
@@ -42,8 +42,8 @@ def forget(
     everything: Annotated[bool, Option("--all", help="Every stream.")] = False,
 ) -> None:
     """Delete what some streams have learned. They start anew if they come again."""
-    from neocort.jobs.job import counted
     from neocort.jobs.state.upkeep import forget_streams, list_streams
+    from neocort.tables.messages import counted
 
     entries = list_streams(folder, keys or (), archived=archived)
     if len(entries) > 1 and not (keys or archived or everything):

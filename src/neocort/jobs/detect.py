@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from neocort.core.checks import positive
 from neocort.core.errors import InputError
 from neocort.files import Layout
-from neocort.jobs.job import ResultColumns, Stream, counted, rows_in_streams, write_report
+from neocort.jobs.job import ResultColumns, Stream, rows_in_streams, write_report
 from neocort.streams import Detections, Detector, EventDetector
 from neocort.streams.detections import INCIDENT, LEARNING
 from neocort.streams.fleet.portions import Portion
-from neocort.tables.messages import quoted
+from neocort.tables.messages import counted, quoted
 
 _EXCERPT_REACH = 64
 """The rows on each side of an alert that are kept for the report of a later run."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.files import Batch, Layout
 from neocort.jobs import rounds
-from neocort.jobs.job import Console, Job, Key, Stream, Task, counted, shown_time
+from neocort.jobs.job import Console, Job, Key, Stream, Task, shown_time
 from neocort.jobs.output import Output
 from neocort.jobs.rounds import Buffer, file_rounds, key_refusal
 from neocort.jobs.stopping import PAUSE, Attended, Stop, Stopped
@@ -20,6 +20,7 @@ from neocort.jobs.strays import find_strays
 from neocort.streams.fleet.driver import Driver, Engine, maker
 from neocort.streams.fleet.portions import Portion, scatter
 from neocort.streams.fleet.shelf import ScratchShelf
+from neocort.tables.messages import counted
 
 _ANSWERED_SECONDS = 0.25
 _STRAYS_NAMED = 10

@@ -8,13 +8,13 @@ import numpy as np
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.files import Layout
-from neocort.jobs.job import ResultColumns, Stream, counted, rows_in_streams, write_report
+from neocort.jobs.job import ResultColumns, Stream, rows_in_streams, write_report
 from neocort.streams import Forecaster, Forecasts
 from neocort.streams.fleet.portions import Portion
 from neocort.streams.forecaster import LONGEST_HORIZON
 from neocort.streams.hindsight import Hindsight
 from neocort.tables.column_names import find_column
-from neocort.tables.messages import quoted
+from neocort.tables.messages import counted, quoted
 
 _SUMMED_HORIZONS = 8
 

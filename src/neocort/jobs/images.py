@@ -10,7 +10,8 @@ from neocort.core.errors import InputError
 from neocort.core.model import load
 from neocort.files import list_images, open_writer, read_image
 from neocort.files.images import is_hidden
-from neocort.jobs.job import Console, counted
+from neocort.jobs.job import Console
+from neocort.tables.messages import counted
 from neocort.zeta import ImageClassifier
 from neocort.zeta.retina import Sketch, sketch
 

@@ -7,14 +7,14 @@ import numpy as np
 from neocort.core.checks import positive
 from neocort.core.errors import InputError
 from neocort.files import Table, open_table
-from neocort.jobs.job import Console, Job, Key, Stream, counted
+from neocort.jobs.job import Console, Job, Key, Stream
 from neocort.jobs.paths import check_paths
 from neocort.jobs.rounds import number_keys
 from neocort.plots.inspection import Inspection
 from neocort.streams import Detector, Fleet
 from neocort.streams.fleet.portions import Keys
 from neocort.streams.recording import record_detector
-from neocort.tables.messages import quoted
+from neocort.tables.messages import counted, quoted
 
 
 def inspect_file(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from neocort.files import Layout, ReadOptions
 from neocort.streams.fleet.driver import DEFAULT_MEMORY
 from neocort.streams.fleet.portions import Portion
+from neocort.tables.messages import counted
 
 Key = tuple[str, ...]
 """The cells of the key columns. Without any, the only key is `()`."""
@@ -96,15 +97,6 @@ class Console(Protocol):
 
     def progress(self, share: float) -> None:
         """Hear how much of the work is done, from 0 to 1."""
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, for a message.
-
-    >>> counted(1, "row"), counted(1200, "row")
-    ('1 row', '1,200 rows')
-    """
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def shown_time(time: float, layout: Layout) -> str:

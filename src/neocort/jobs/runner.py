@@ -13,11 +13,12 @@ from neocort.core.threads import in_threads
 from neocort.files import OutputError
 from neocort.jobs.feed import Context
 from neocort.jobs.inputs import recall, run_file, run_live
-from neocort.jobs.job import Console, Job, Task, counted
+from neocort.jobs.job import Console, Job, Task
 from neocort.jobs.paths import check_paths, plan_folder
 from neocort.jobs.state.folder import State, make_folder, open_state
 from neocort.jobs.stopping import Stop, Stopped
 from neocort.streams.fleet.driver import Engine
+from neocort.tables.messages import counted
 
 
 def run(job: Job, task: Task, console: Console, stop: Stop | None = None) -> int:

@@ -101,7 +101,7 @@ class StreamModel(Model[State]):
             time = row.name
         labels, cells = row.index.tolist(), row.tolist()
         named = dict(zip(map(str, labels), cells, strict=True))
-        if labels == list(range(len(labels))) and named.keys() != set(self.field_names):
+        if not labels or (labels == list(range(len(labels))) and named.keys() != set(self.field_names)):
             return self._take_row(cells, time)
         rows = self._read_table(Frame(named), None if time is None else [time])
         self._accept(rows)
@@ -111,7 +111,7 @@ class StreamModel(Model[State]):
         """What a data frame or a pandas Series holds for this model. The model does not change."""
         from neocort.tables.frames import Frame
 
-        frame = table if isinstance(table, Frame) else Frame(table)
+        frame = table if isinstance(table, Frame) else Frame(table, *self._wanted()[:1])
         names = self.field_names
         unnamed = names == default_names(len(names)) and not frame.cells.keys() >= set(names)
         earlier = vars(self).get("_layout")

@@ -24,6 +24,7 @@ from neocort.tables.options import ReadOptions
 from neocort.tables.source import frame_source, unique_names, workable
 from neocort.tables.time_column import is_recent
 
+_ROWS_OF_A_TREND = 3
 _FEW_ROWS = 256
 """A frame with fewer rows, and the columns of the one before, has nothing new to show about their roles."""
 
@@ -46,7 +47,7 @@ class Frame:
     The levels of a pandas index come first. They may be the time or keys, but no values.
     """
 
-    def __init__(self, table: Any) -> None:
+    def __init__(self, table: Any, series_name: str = "value") -> None:
         self.cells: dict[str, pl.Series] = {}
         self.index: list[str] = []
         self._lists: dict[str, Callable[[], list[Any]]] = {}
@@ -57,7 +58,7 @@ class Frame:
             for name, cell in table.items():
                 self._add(name, objects.from_objects(name, [cell]), partial(list, [cell]))
         elif pandas is not None and isinstance(table, pandas.Series):
-            self._lone = (unique_names([*map(str, table.index.names), "value"])[-1],)
+            self._lone = (unique_names([*map(str, table.index.names), series_name])[-1],)
             self._add_pandas(table.index, [(self._lone[0], table)])
         elif pandas is not None and isinstance(table, pandas.DataFrame):
             self._add_pandas(table.index, [(str(name), column) for name, column in table.items()])
@@ -85,6 +86,8 @@ class Frame:
         columns are values whatever they look like. `earlier` is the layout of the model's previous frame.
         """
         options = self._options(times, self._lone or fields, keys)
+        if earlier is None and self.height < _ROWS_OF_A_TREND:
+            wanted = (*wanted, *filter(self._may_be_measured, self.cells))
         chosen = {*options.values, *wanted}
         numeric = any(self.cells[name].dtype.is_numeric() for name in self.cells if name not in self.index)
         for name, cells in self.cells.items():
@@ -156,6 +159,14 @@ class Frame:
         name = unique_names([*self.cells, f"({what})"])[-1]
         self._add(name, cells.alias(name), cells.to_list)
         return name
+
+    def _may_be_measured(self, name: str) -> bool:
+        """Whether a column such as `t` or `n` starts at a number that no count or time would."""
+        cells = self.cells[name]
+        lettered = len(name) == 1 and name not in self.index and cells.dtype.is_numeric()
+        return lettered and any(
+            cell not in (0, 1, None) and not is_recent(float(cell)) for cell in cells.head(1)
+        )
 
     def _find_events(self, options: ReadOptions) -> str:
         free = [name for name in self.cells if name not in {*self.index, *options.keys, options.time}]

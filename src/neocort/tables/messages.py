@@ -36,6 +36,11 @@ def without_options() -> Iterator[None]:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, for a message.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 

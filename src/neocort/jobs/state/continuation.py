@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from neocort.core.times import DAY
 from neocort.files import Layout
 from neocort.jobs import rounds
-from neocort.jobs.job import Job, Key, counted, shown_time
+from neocort.jobs.job import Job, Key, shown_time
 from neocort.jobs.rounds import Buffer, key_refusal
 from neocort.jobs.state.folder import State
 from neocort.jobs.state.history import History, Rows, as_rows
@@ -19,6 +19,7 @@ from neocort.jobs.state.overlap import Doubt, Mask, Overlap
 from neocort.jobs.strays import FAR
 from neocort.streams.fleet.portions import Portion
 from neocort.tables import column_names
+from neocort.tables.messages import counted
 
 _SWEEPS = 24  # How often silent keys are looked for, in the time that it takes to fall silent.
 

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
@@ -24,6 +25,8 @@ def from_pandas(name: str, column: Any) -> pl.Series:
         return from_numpy(name, np.asarray(cells))
     if hasattr(cells, "to_timestamp"):  # periods
         return from_numpy(name, np.asarray(cells.to_timestamp()))
+    if hasattr(cells, "left") and cells.left.dtype.kind == "M":  # intervals of time
+        return from_pandas(name, cells.left)
     if hasattr(cells, "tz_convert"):
         return from_numpy(name, np.asarray(cells.tz_convert(None)))
     if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "storage", None) == "pyarrow":
@@ -75,7 +78,8 @@ def from_objects(name: str, cells: Sequence[Any]) -> pl.Series:
     if all_are(timedelta, np.timedelta64):
         return from_numpy(name, np.array(cells, "timedelta64[us]"))
     if all_are(*_NUMBERS):
-        return pl.Series(name, np.array(cells, np.float64))
+        with suppress(OverflowError):
+            return pl.Series(name, np.array(cells, np.float64))
     if types and all(
         issubclass(kind, date | np.datetime64) or hasattr(kind, "to_timestamp") for kind in types
     ):

@@ -29,6 +29,11 @@ def plain(cells: pl.Series, *, uuids: bool = False) -> pl.Series:
         stored = cells.alias("cells").ext.storage().alias(name)
         if dtype.ext_name() == "pandas.period":
             return _period_starts(stored, json.loads(dtype.ext_metadata() or "{}").get("freq", ""))
+        if (
+            dtype.ext_name() == "pandas.interval"
+            and (left := stored.struct.field("left")).dtype.is_temporal()
+        ):
+            return left.alias(name)
         return plain(stored, uuids=uuids)
     if uuids:
         digits = cells.alias("cells").bin.encode("hex")

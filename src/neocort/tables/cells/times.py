@@ -108,7 +108,8 @@ def read_lone_time(cell: str | float) -> np.datetime64 | None:
         unit = epoch_unit(cell)
         return None if unit is None else np.datetime64(round(cell * _NANOSECONDS[unit] / 1000), "us")
     text = date_formats.tidy(cell)
-    formats = {date_formats.format_of(text, order) for order in get_args(DateOrder)}
+    orders = ("dmy",) if re.match(r"\d+\.", text) else get_args(DateOrder)
+    formats = {date_formats.format_of(text, order) for order in orders}
     readings = (
         date_formats.parse_one(text, each) or date_formats.parse(pl.Series([text]), each)[0]
         for each in formats
