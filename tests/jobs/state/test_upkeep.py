@@ -71,3 +71,8 @@ def test_the_files_of_a_folder_are_shown_and_forgotten_by_name(tmp_path):
     detect(tmp_path / "in", "-o", tmp_path / "out", "--state", tmp_path / "state")
     neocort("state", "forget", tmp_path / "state", "--key", "a.csv")
     assert shown(tmp_path / "state") == ["x/b.csv active 5 2024-03-01T00:20:00"]
+
+
+def test_a_key_is_shown_as_text(cron):
+    cron.run(pods(3, "\x1b[2J[red]", "b"))
+    assert r"\x1b[2J[red]" in shown(cron.state)[0]

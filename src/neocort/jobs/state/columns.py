@@ -9,15 +9,11 @@ from neocort.files import Layout, Table
 from neocort.jobs.state.folder import State
 from neocort.jobs.state.ledger import StateError
 from neocort.jobs.state.models import ADJUSTABLE
+from neocort.tables.column_names import means_identifier
 from neocort.tables.messages import quoted
 
 _TELLING_ROWS = 3  # In fewer, any text may be the same throughout.
 
-_SERIES = re.compile(
-    "host|server|instance|node|pod|container|machine|device|sensor|meter$|service|cluster|region|zone|site|"
-    "station|location|series|metric|tenant|customer|rechner|gerät|^(name|id|label|key|tags?|job|app)$",
-    re.IGNORECASE,
-)
 _REMARK = re.compile(
     "status|state|level|severity|quality|flag|mode|result|note|comment|remark|message|description|version|"
     "time_?zone|batch|export|file|(^|_| )run|request|trace",
@@ -58,15 +54,11 @@ def follow_columns(state: State, layout: Layout, table: Table | None, name: str,
         for column in set(layout.copied) - set(earlier.echoed):
             state.ledger.put("added", column, before.get(column, ""))
         labels = {column: cell for column, cell in before.items() if column in layout.left_out} | labels
-        remembered = ("date_order", "decimal", "time_unit")
-        layout = replace(
-            layout, **{part: getattr(layout, part) or getattr(earlier, part) for part in remembered}
-        )
     state.remember(replace(layout, labels=tuple(labels.items())))
 
 
 def _names_series(column: str) -> bool:
-    return bool(_SERIES.search(column)) and not _is_remark(column)
+    return means_identifier(column) and not _is_remark(column)
 
 
 def _is_remark(column: str) -> bool:

@@ -39,7 +39,7 @@ class State:
     def layout(self) -> Layout | None:
         """How the last input was read, once anything has been learned."""
         stored = self._binding("layout", None)
-        return None if stored is None else Layout(**{name: _tupled(part) for name, part in stored.items()})
+        return None if stored is None else Layout(**stored)
 
     def remember(self, layout: Layout) -> None:
         """Keep how an input was read, for the next."""
@@ -95,10 +95,6 @@ def make_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for path in missing:
         sync_folder(path.parent)
-
-
-def _tupled(data: Any) -> Any:
-    return tuple(map(_tupled, data)) if isinstance(data, list) else data
 
 
 def _shown(setting: Any) -> str:
