@@ -7,7 +7,7 @@ from typer import Option
 
 from neocort.cli.streaming import Report
 from neocort.cli.tables import new_table
-from neocort.cli.terminal import open_terminal
+from neocort.cli.terminal import open_terminal, printable
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -44,7 +44,9 @@ def demo(
     console.print(
         f"Found {found} of {len(FAULTS)} faults, with {counted(len(shown.false_alerts), 'false alert')}."
     )
-    console.print(f"Report: {report}" if report else "Next: neocort detect your.csv --report report.html")
+    console.print(
+        printable(f"Report: {report}") if report else "Next: neocort detect your.csv --report report.html"
+    )
 
 
 def _chart(shown: "Demo", width: int, bars: str) -> Iterator["Text"]:

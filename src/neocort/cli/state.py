@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from neocort.cli.tables import new_table, show
-from neocort.cli.terminal import say
+from neocort.cli.terminal import printable, say
 from neocort.core.errors import InputError
 
 state = Typer(no_args_is_help=True, help="See and prune the streams that --state has kept.")
@@ -29,7 +29,9 @@ def show_state(folder: _Folder, keys: _Keys = None, archived: _Archived = False)
     table = new_table("stream", "status", "rows", "last time", figures=False)
     for file, key, silent, rows, last_time in entries:
         name = " ".join(filter(None, [file, *(f"{column}={cell}" for column, cell in key.items())]))
-        table.add_row(name or "(no key)", "archived" if silent else "active", f"{rows:,}", last_time)
+        table.add_row(
+            printable(name) or "(no key)", "archived" if silent else "active", f"{rows:,}", last_time
+        )
     show(table)
     say(f"{folder}: {counted(len(entries), 'stream')}, {sum(entry.archived for entry in entries):,} archived")
 

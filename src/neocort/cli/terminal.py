@@ -66,11 +66,14 @@ def say(line: str) -> None:
     """Print one line, with no control character from the data. Having no reader is no failure."""
     if sys.stderr is not None:
         try:
-            print(
-                "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr, flush=True
-            )
+            print(printable(line), file=sys.stderr, flush=True)
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def printable(text: str) -> str:
+    """Users' text with each control character spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _start_bar() -> Any:
