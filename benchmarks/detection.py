@@ -11,11 +11,11 @@ import numpy as np
 
 from benchmarks.common import Figures, labelled_set, timed
 from neocort import Detector
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
+from neocort.streams.detection.incidents import Incidents
+from neocort.streams.detection.kernel import Watch, conclude
+from neocort.streams.detection.signals import COUNT, SIGNALS
 from neocort.streams.evaluation import ProfileFigures, evaluate
-from neocort.streams.incidents import Incidents
-from neocort.streams.signals.kinds import COUNT, SIGNALS
-from neocort.streams.watch import Watch, conclude
 
 TARGETS = {"nab": 75, "cloud": 55, "spacecraft": 75, "servers": 55}
 

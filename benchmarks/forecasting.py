@@ -12,7 +12,7 @@ from benchmarks.common import Figures, apart
 from neocort import Forecaster
 from neocort.experiments import hotgym, taxi
 from neocort.experiments.forecast_task import Readings, Trial, read_series
-from neocort.streams.forecasting.engine import PARTS
+from neocort.streams.forecasting.kernel import PARTS
 
 _INSIDE = "87 to 93%"
 _GENERATED_ROWS = 4000

@@ -71,7 +71,7 @@ def test_the_report_has_every_stream_of_a_folder(tmp_path):
 def test_compiling_is_announced_once(capsys):
     with terminal.open_terminal():
         for kernel in "ab":
-            logging.getLogger("neocort.core.compiler").info("compiling %s", kernel, extra={"kept": True})
+            logging.getLogger("neocort.core.jit.compiler").info("compiling %s", kernel, extra={"kept": True})
     assert capsys.readouterr().err.count("compiling for first use") == 1
 
 

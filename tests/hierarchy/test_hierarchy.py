@@ -11,7 +11,7 @@ from neocort import SDR, InputError, ParameterError
 from neocort.experiments.sentences import SIZE, Language
 from neocort.experiments.two_regions import accuracy, ending_odds, trained
 from neocort.hierarchy import Hierarchy, Region
-from neocort.hierarchy.naming import best_groups, inherit
+from neocort.hierarchy.grouping import best_groups, inherit
 
 CODES = [SDR.random(400, 20, seed) for seed in range(60)]
 

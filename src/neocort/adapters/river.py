@@ -13,7 +13,7 @@ import numpy as np
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.extras import needing
-from neocort.core.struct import Checkpoint
+from neocort.core.jit.struct import Checkpoint
 from neocort.streams import detector, forecaster
 from neocort.streams.detections import Detection
 

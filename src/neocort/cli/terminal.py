@@ -50,7 +50,7 @@ class Terminal(logging.Handler):
 def open_terminal(results_shown: bool = False) -> Iterator[Terminal]:
     """The console for one command. There is no bar among results that are shown on the terminal."""
     terminal = Terminal(sys.stderr is not None and sys.stderr.isatty() and not results_shown)
-    compiler = logging.getLogger("neocort.core.compiler")
+    compiler = logging.getLogger("neocort.core.jit.compiler")
     level = compiler.level
     compiler.setLevel(logging.INFO)
     compiler.addHandler(terminal)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
 
 UNUSED = -1
 """What fills the places of a padded row that hold no index."""

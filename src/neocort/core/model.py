@@ -9,9 +9,9 @@ from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar
 
 from neocort.core.errors import ModelFileError
+from neocort.core.jit.struct import Arrays, Struct
 from neocort.core.migrations import Description, migrate, present_version
 from neocort.core.modelfile import read_model, write_model
-from neocort.core.struct import Arrays, Struct
 from neocort.core.threads import ONE_AT_A_TIME
 
 State = TypeVar("State", bound=Struct)

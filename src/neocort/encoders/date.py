@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.checks import positive, require, whole
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
 from neocort.core.times import DAY, NO_TIME, WEEK, as_times
 from neocort.encoders.base import Encoder, blank
 from neocort.encoders.scalar import place_run

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.checks import as_floats, require
+from neocort.core.jit.struct import Struct
 from neocort.core.model import Model
-from neocort.core.struct import Struct
 from neocort.encoders.base import Encoder, flat
 from neocort.encoders.logarithmic import LogEncoder
 from neocort.encoders.scalar import RandomScalarEncoder, ScalarEncoder

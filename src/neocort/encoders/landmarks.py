@@ -8,8 +8,8 @@ A search from the largest boxes down thus costs the same for any radius.
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.chance import below, derive
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import below, derive
 
 LEVELS = 24
 LARGEST_RADIUS = 2**LEVELS

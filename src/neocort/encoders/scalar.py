@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.chance import below, derive
 from neocort.core.checks import LARGEST_SEED, as_floats, flag, positive, real, require, whole
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import below, derive
 from neocort.encoders.base import MOST_BITS, Encoder, blank, flat
 
 _EXACT = 2.0**53

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.chance import derive
 from neocort.core.checks import LARGEST_SEED, flag, real, require, whole
-from neocort.core.compiler import compiled
 from neocort.core.errors import InputError
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import derive
 from neocort.encoders.base import MOST_BITS, Encoder
 
 _WORD = re.compile(r"\w+")

@@ -12,8 +12,8 @@ from neocort.core.errors import InputError
 from neocort.files import ReadOptions, open_table
 from neocort.plots.experiment import Plot, Series
 from neocort.streams import Forecaster, Forecasts
-from neocort.streams.forecasting.engine import PARTS
-from neocort.streams.hindsight import Due, Hindsight
+from neocort.streams.forecasting.backtest import Due, Hindsight
+from neocort.streams.forecasting.kernel import PARTS
 
 Floats = NDArray[np.float64]
 

@@ -7,8 +7,9 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from neocort.core.arrays import Floats, flattened
-from neocort.core.compiler import compiled
+from neocort.core.arrays import Floats
+from neocort.core.jit.arrays import flattened
+from neocort.core.jit.compiler import compiled
 
 ACTIVATIONS = ("logistic", "tanh", "linear", "softmax")
 LOGISTIC, TANH, LINEAR, SOFTMAX = range(4)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from neocort.core.arrays import Floats, Integers, copy, fill, flattened, shuffle
-from neocort.core.chance import derive
-from neocort.core.compiler import compiled
-from neocort.core.struct import Arrays, Struct, take, verify
+from neocort.core.arrays import Floats, Integers
+from neocort.core.jit.arrays import copy, fill, flattened, shuffle
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import derive
+from neocort.core.jit.struct import Arrays, Struct, take, verify
 from neocort.gradients.activations import activate, pull_back
 from neocort.gradients.dense import accumulate, backward, forward, transpose
 from neocort.gradients.losses import compare

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.arrays import Floats
 from neocort.core.checks import LARGEST_SEED, as_floats, choice, positive, real, require, whole
-from neocort.core.compiler import compiled
 from neocort.core.errors import InputError
+from neocort.core.jit.compiler import compiled
 from neocort.gradients.activations import ACTIVATIONS
 from neocort.gradients.losses import LOSSES
 from neocort.gradients.optimisers import LARGEST, OPTIMISERS

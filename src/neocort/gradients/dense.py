@@ -5,9 +5,10 @@ errors and deltas have a row for each example. An error is the loss's derivative
 and a delta its derivative by the unit's summed input: `pull_back` turns one into the other.
 """
 
-from neocort.core.arrays import Floats, copy
-from neocort.core.compiler import compiled
-from neocort.gradients.products import add_product
+from neocort.core.arrays import Floats
+from neocort.core.jit.arrays import copy
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.products import add_product
 
 
 @compiled(entry=True)

@@ -3,7 +3,7 @@
 import math
 
 from neocort.core.arrays import Floats
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
 from neocort.gradients.activations import LOGISTIC, SOFTMAX, pull_back
 
 LOSSES = ("matching", "squared")

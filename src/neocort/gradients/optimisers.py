@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from neocort.core.arrays import Floats
-from neocort.core.compiler import compiled
 from neocort.core.errors import NeocortError
-from neocort.core.struct import Arrays, Struct, aligned, verify
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, Struct, aligned, verify
 
 OPTIMISERS = ("momentum", "adam")
 MOMENTUM, ADAM = range(2)

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from neocort.core.checks import flag, is_sequence, require, whole
 from neocort.core.sdr import SDR
+from neocort.hierarchy.base import MOST_INPUTS, Stack
 from neocort.hierarchy.region import Prediction, Region
-from neocort.hierarchy.stack import MOST_INPUTS, Stack
 from neocort.hierarchy.tree import NAME_SIZE, Tree, tree
-from neocort.htm.segments import NONE
+from neocort.htm.connections.segments import NONE
 
 MOST_BOTTOM_REGIONS = 256
 MOST_LEVELS = 16

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.bits import count_bits, list_bits, unsigned
-from neocort.core.compiler import compiled
-from neocort.core.struct import Arrays, Struct, take, verify
-from neocort.htm.segments import NONE
+from neocort.core.jit.bits import count_bits, list_bits, unsigned
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.htm.connections.segments import NONE
 
 ACTIVE_COLUMNS = 20
 

@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from neocort.core.batch import SDRBatch
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
-from neocort.core.lanes import LANES
+from neocort.core.jit.simd import LANES
 from neocort.core.sdr import SDR, as_sdr
-from neocort.hierarchy.layers import Layers
-from neocort.hierarchy.naming import best_groups, inherit, lasting
+from neocort.hierarchy.base import MOST_INPUTS, Stack
+from neocort.hierarchy.grouping import best_groups, inherit, lasting
+from neocort.hierarchy.kernel import Layers
 from neocort.hierarchy.patterns import ACTIVE_COLUMNS, patterns, recognise
-from neocort.hierarchy.stack import MOST_INPUTS, Stack
 from neocort.hierarchy.tree import Tree, step_rows, tree
+from neocort.htm.connections.segments import NONE
 from neocort.htm.ranking import as_top
-from neocort.htm.segments import NONE
 from neocort.htm.spatial_pooler import SpatialPooler
 from neocort.htm.temporal_memory import TemporalMemory
 from neocort.zeta.markov import MarkovGraph

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.compiler import compiled
-from neocort.core.struct import Arrays, Struct, verify
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.encoders.scalar import scatter
-from neocort.hierarchy.layers import Layers, can_learn, expect, heed, take_in
-from neocort.htm.segments import NONE
+from neocort.hierarchy.kernel import Layers, can_learn, expect, heed, take_in
+from neocort.htm.connections.segments import NONE
 
 NAME_SIZE, NAME_ACTIVE = 512, 16
 """A group's name, as its parent hears it, is an SDR of this size with this many bits on."""

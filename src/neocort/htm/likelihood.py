@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.checks import as_floats, whole
-from neocort.core.compiler import compiled
 from neocort.core.errors import InputError
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, Struct, verify
 
 _LEAST_DEVIATION = 0.02  # so that one bursting column in a perfectly learned stream is no event
 

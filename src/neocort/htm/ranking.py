@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.bits import lowest_bit
 from neocort.core.checks import whole
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load
-from neocort.htm.vocabulary import MISSING, Label
+from neocort.core.jit.bits import lowest_bit
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load
+from neocort.core.labels import MISSING, Label
 
 _MOST_RANKED = 2**24
 

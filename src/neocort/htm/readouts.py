@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from neocort.core.batch import Batch, SDRBatch
 from neocort.core.checks import positive, require, whole
 from neocort.core.errors import InputError
+from neocort.core.labels import MISSING, Label, LabelModel, as_label, as_labels
 from neocort.core.sdr import SDR, as_sdr
 from neocort.htm.ranking import Ranking, as_mapping, as_top
 from neocort.htm.softmax import Horizons, horizons, read_one, read_rows
-from neocort.htm.vocabulary import MISSING, Label, LabelModel, as_label, as_labels
 
 MOST_INPUTS = 2**24
 MOST_LABELS = 2**16

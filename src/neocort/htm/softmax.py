@@ -10,12 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.bits import wide
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load, padded, store
-from neocort.core.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.jit.bits import wide
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load, padded, store
+from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.labels import Labelled
 from neocort.htm.ranking import rank
-from neocort.htm.vocabulary import Labelled
 
 Slots = NDArray[np.int32]
 Chances = NDArray[np.float32]

@@ -12,7 +12,7 @@ from neocort.jobs.job import ResultColumns, Stream, rows_in_streams, write_repor
 from neocort.streams import Forecaster, Forecasts
 from neocort.streams.fleet.portions import Portion
 from neocort.streams.forecaster import LONGEST_HORIZON
-from neocort.streams.hindsight import Hindsight
+from neocort.streams.forecasting.backtest import Hindsight
 from neocort.tables.column_names import find_column
 from neocort.tables.messages import counted, quoted
 

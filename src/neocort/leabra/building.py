@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats
 from neocort.core.checks import require
-from neocort.core.lanes import LANES, padded
-from neocort.core.struct import aligned
+from neocort.core.jit.simd import LANES, padded
+from neocort.core.jit.struct import aligned
 from neocort.leabra import state
 from neocort.leabra.anatomy import Layer, Projection
 from neocort.leabra.learning import refresh

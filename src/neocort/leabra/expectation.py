@@ -9,8 +9,8 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.checks import LARGEST_SEED, real, require, whole
 from neocort.core.errors import InputError
+from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, Struct, verify
 from neocort.leabra.anatomy import Layer, Projection, as_parts
 from neocort.leabra.events import Events, Patterns, Rows, as_rows, side_by_side
 from neocort.leabra.network import Network

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from neocort.core.bits import count_bits
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load, store, where
+from neocort.core.jit.bits import count_bits
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load, store, where
 from neocort.leabra.neurons import REST
 from neocort.leabra.state import BASIC, FIXED, UNINHIBITED, Units
 

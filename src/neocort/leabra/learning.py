@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load, store, where
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load, store, where
 from neocort.gradients.activations import LOGISTIC, slope
 from neocort.gradients.dense import backward, transpose
 from neocort.leabra.state import (

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from neocort.core.arrays import Floats
 from neocort.core.checks import LARGEST_SEED, as_floats, as_tuple, choice, real, require, whole
 from neocort.core.errors import InputError
+from neocort.core.jit.struct import Arrays, take, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, take, verify
 from neocort.gradients.checks import within
 from neocort.leabra.anatomy import RULES, Layer, Projection, as_parts
 from neocort.leabra.building import build, connected_units, set_weights

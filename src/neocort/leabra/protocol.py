@@ -2,10 +2,11 @@
 
 import math
 
-from neocort.core.arrays import Floats, Integers, copy, shuffle
-from neocort.core.chance import derive
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load, store
+from neocort.core.arrays import Floats, Integers
+from neocort.core.jit.arrays import copy, shuffle
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import derive
+from neocort.core.jit.simd import LANES, load, store
 from neocort.leabra.learning import learn
 from neocort.leabra.settling import clamp, cycle, rest
 from neocort.leabra.state import Circuit, Units

@@ -3,9 +3,9 @@
 import numpy as np
 
 from neocort.core.arrays import Floats
-from neocort.core.bits import lowest_bit, unsigned
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load, store, where
+from neocort.core.jit.bits import lowest_bit, unsigned
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load, store, where
 from neocort.gradients.activations import logistic
 from neocort.leabra.inhibition import inhibition
 from neocort.leabra.neurons import REST, TABLE_STEPS

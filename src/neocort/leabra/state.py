@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats
-from neocort.core.lanes import LANES, padded
-from neocort.core.struct import Arrays, Struct, verify
+from neocort.core.jit.simd import LANES, padded
+from neocort.core.jit.struct import Arrays, Struct, verify
 
 BASIC, AVERAGE, UNINHIBITED, FIXED = range(4)
 """The kinds of inhibition."""

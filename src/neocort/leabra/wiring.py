@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from neocort.core.checks import require
-from neocort.core.lanes import padded
+from neocort.core.jit.simd import padded
 from neocort.leabra.anatomy import Layer, Projection
 from neocort.leabra.neurons import Logistic
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import LARGEST_SEED, as_floats, real, require, whole
 from neocort.core.errors import InputError
-from neocort.core.lanes import LANES, padded
+from neocort.core.jit.simd import LANES, padded
+from neocort.core.jit.struct import Arrays, take, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, take, verify
 from neocort.motor.saccades import CHOOSE, FAR, Pixels, Views, look_at
 from neocort.zeta.classes import export_classes, numbered, restore_classes
 from neocort.zeta.markov import as_numbers

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats, Integers
-from neocort.core.compiler import compiled
-from neocort.core.struct import Arrays, Struct, verify
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.zeta.transitions import Transitions
 
 _TOLERANCE = 1e-9

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats, Integers
-from neocort.core.bits import list_bits, wide
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load
-from neocort.core.struct import Struct
+from neocort.core.jit.bits import list_bits, wide
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load
+from neocort.core.jit.struct import Struct
 
 CHOOSE = -1
 """In place of a position: the eye chooses."""

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
+from neocort.core.jit.struct import Arrays, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, verify
 from neocort.recurrent.patterns import MOST_UNITS, Memory, Sums, hebb, read_patterns, signs
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
 from neocort.gradients.activations import TANH, slope, tanh
 from neocort.gradients.dense import accumulate, forward
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats
 from neocort.core.checks import LARGEST_SEED, choice, real, whole
+from neocort.core.jit.struct import Arrays, Struct, take, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, Struct, take, verify
 from neocort.gradients.activations import ACTIVATIONS, LINEAR, activate
 from neocort.gradients.dense import accumulate, forward
 from neocort.gradients.losses import MATCHING, compare

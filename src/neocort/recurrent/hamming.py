@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.checks import whole
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, take, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, take, verify
 from neocort.recurrent.patterns import Bits, Memory, Sums, Words, add_products, packed, read_patterns
 
 MOST_UNITS = 2**24

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.checks import LARGEST_SEED, choice, whole
 from neocort.core.errors import InputError
+from neocort.core.jit.struct import aligned
 from neocort.core.model import Model
-from neocort.core.struct import aligned
 from neocort.recurrent.attractors import LARGEST_WEIGHT, Attractors, learn, settle
 from neocort.recurrent.patterns import MOST_UNITS, hebb, read_patterns, signs
 

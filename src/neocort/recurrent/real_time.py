@@ -6,13 +6,14 @@ to each weight, which gives the exact gradient. The truncated form backpropagate
 
 import numpy as np
 
-from neocort.core.arrays import Floats, add, as_row, copy, fill, flattened, flushed
-from neocort.core.compiler import compiled
+from neocort.core.arrays import Floats
 from neocort.core.errors import ParameterError
-from neocort.core.struct import Arrays, Struct, take, verify
+from neocort.core.jit.arrays import add, as_row, copy, fill, flattened, flushed
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.products import add_product
+from neocort.core.jit.struct import Arrays, Struct, take, verify
 from neocort.gradients.activations import SOFTMAX, slope
 from neocort.gradients.optimisers import LARGEST, descend
-from neocort.gradients.products import add_product
 from neocort.recurrent.sequences import Sequences
 from neocort.recurrent.through_time import DIFFERENTIATE, LEARN
 from neocort.recurrent.wiring import (

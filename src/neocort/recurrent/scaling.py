@@ -3,7 +3,7 @@
 import numpy as np
 
 from neocort.core.arrays import Floats
-from neocort.core.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.gradients.activations import ACTIVATIONS, LINEAR, LOGISTIC, SOFTMAX
 from neocort.gradients.losses import compare
 from neocort.gradients.optimisers import LARGEST

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from neocort.core.arrays import Floats, Integers, add, copy, fill, flattened
-from neocort.core.chance import derive
-from neocort.core.compiler import compiled
+from neocort.core.arrays import Floats, Integers
+from neocort.core.jit.arrays import add, copy, fill, flattened
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import derive
 from neocort.gradients.optimisers import descend
 from neocort.recurrent.sequences import Sequences
 from neocort.recurrent.wiring import Tape, Wiring, advance, present, report, reverse_weights, score, unwind

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Floats, add, copy, fill, flattened
-from neocort.core.compiler import compiled
-from neocort.core.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.arrays import Floats
+from neocort.core.jit.arrays import add, copy, fill, flattened
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
 from neocort.gradients.activations import ACTIVATIONS, activate, pull_back
 from neocort.gradients.dense import accumulate, backward, forward, transpose
 from neocort.gradients.losses import compare

@@ -9,20 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.checks import flag, real, require
-from neocort.core.compiler import compiled
 from neocort.core.errors import InputError
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Struct
 from neocort.core.model import Parameters
-from neocort.core.struct import Struct
 from neocort.core.times import NO_TIME
 from neocort.encoders import DateEncoder, RandomScalarEncoder
 from neocort.encoders.date import through_day
 from neocort.encoders.scalar import bucket_of, place_run, scatter
 from neocort.htm import AnomalyLikelihood, SpatialPooler, TemporalMemory
+from neocort.htm.connections.segments import has_room
 from neocort.htm.likelihood import Likelihood, surprise
-from neocort.htm.pooling import Pooler, pool, settle
-from neocort.htm.segments import has_room
-from neocort.htm.sequencing import Memory, remember
-from neocort.streams.incidents import Incidents, judge, pass_over
+from neocort.htm.spatial_pooler.kernel import Pooler, pool, settle
+from neocort.htm.temporal_memory.kernel import Memory, remember
+from neocort.streams.detection.incidents import Incidents, judge, pass_over
 
 PUNISHING: dict[str, Any] = {
     "activation_threshold": 20,

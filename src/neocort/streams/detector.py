@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from neocort.core.checks import positive, require
 from neocort.streams.classic import Classic, ClassicState
+from neocort.streams.detection.incidents import Incidents
+from neocort.streams.detection.kernel import Watch, new_watch
 from neocort.streams.detections import STATUSES, Detection, Detections, Verdicts, verdicts
-from neocort.streams.incidents import Incidents
 from neocort.streams.stream_model import StreamModel
-from neocort.streams.watch import Watch, new_watch
 
 _CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
 

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from neocort.core.checks import positive, require
 from neocort.core.errors import InputError
+from neocort.core.labels import Label, as_label, as_labels
 from neocort.core.times import as_time, as_times
 from neocort.htm.ranking import as_mapping
-from neocort.htm.vocabulary import Label, as_label, as_labels
+from neocort.streams.detection.incidents import Incidents
 from neocort.streams.detections import STATUSES, Detection, Detections, verdicts
-from neocort.streams.events import Events, watch_events
 from neocort.streams.frames import answer, check_room, is_table
-from neocort.streams.incidents import Incidents
 from neocort.streams.sequence_model import SymbolModel
+from neocort.streams.symbols.events import Events, watch_events
 
 if TYPE_CHECKING:
     from neocort.tables.frames import Rows

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from neocort.core.checks import require, whole
 from neocort.core.errors import InputError
-from neocort.streams.forecasting.band import TAILS
-from neocort.streams.forecasting.cortex import ACTIVE
-from neocort.streams.forecasting.engine import PARTS, Engine, advance, new_engine
+from neocort.streams.forecasting.kernel import PARTS, Engine, advance, new_engine
+from neocort.streams.forecasting.tile_coding import ACTIVE
 from neocort.streams.forecasts import Forecasts
+from neocort.streams.statistics.quantiles import TAILS
 from neocort.streams.stream_model import MOST_FIELDS, StreamModel
 
 LONGEST_HORIZON = 10_000

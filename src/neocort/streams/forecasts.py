@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.checks import as_floats
 from neocort.core.errors import InputError
-from neocort.streams.forecasting.band import TAILS
+from neocort.streams.statistics.quantiles import TAILS
 
 LOWER, UPPER = 0.05, 0.95
 """The quantiles in `Forecasts.columns`."""

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.checks import LARGEST_SEED, real, require, whole
+from neocort.core.labels import Label, LabelModel, State, as_label, as_labels
 from neocort.htm.ranking import as_mapping, as_top
-from neocort.htm.vocabulary import Label, LabelModel, State, as_label, as_labels
-from neocort.streams.assemblies import ACTIVE
-from neocort.streams.symbols import Sequences, hear_one, hear_rows, rank_next, sequences
+from neocort.streams.symbols.assemblies import ACTIVE
+from neocort.streams.symbols.kernel import Sequences, hear_one, hear_rows, rank_next, sequences
 
 MOST_SYMBOLS = 2**24
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Integers
 from neocort.core.errors import InputError, ModelFileError
-from neocort.core.struct import Arrays, take, verify
+from neocort.core.jit.struct import Arrays, take, verify
 
 MOST_CLASSES = 4096
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Integers
 from neocort.core.checks import LARGEST_SEED, choice, flag, require, whole
 from neocort.core.errors import InputError
-from neocort.core.lanes import LANES
+from neocort.core.jit.simd import LANES
+from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, Struct, verify
 from neocort.zeta.classes import export_classes, numbered, restore_classes
 from neocort.zeta.grouping import Floats
 from neocort.zeta.memory import scaled

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.arrays import Integers
 from neocort.core.checks import whole
-from neocort.core.compiler import compiled
 from neocort.core.errors import InputError
-from neocort.core.struct import Struct
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Struct
 
 Floats = NDArray[np.float64]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Integers
 from neocort.core.checks import real, require, whole
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
 from neocort.core.model import Parameters
 from neocort.zeta.memory import Members, Singles
 from neocort.zeta.node import Node

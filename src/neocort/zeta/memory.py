@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Integers
-from neocort.core.bits import lowest_bit
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load, padded, store
-from neocort.core.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.jit.bits import lowest_bit
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load, padded, store
+from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
 from neocort.zeta.transitions import Transitions
 
 Singles = NDArray[np.float32]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.checks import as_floats, positive, real, whole
-from neocort.core.compiler import compiled
 from neocort.core.errors import InputError
+from neocort.core.jit.compiler import compiled
 from neocort.zeta.grouping import Floats
 from neocort.zeta.memory import Singles, in_range
 

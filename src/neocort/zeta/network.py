@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from neocort.core.checks import LARGEST_SEED, as_floats, flag, positive, require, whole
 from neocort.core.errors import InputError
+from neocort.core.jit.struct import Arrays, Struct, take, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, Struct, take, verify
 from neocort.zeta.classes import export_classes, numbered, restore_classes
 from neocort.zeta.feedback import believe, paint, send_down
 from neocort.zeta.foresight import next_frames

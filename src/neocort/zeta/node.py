@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from neocort.core.arrays import Integers
 from neocort.core.checks import as_floats, flag, positive, real, require, whole
 from neocort.core.errors import InputError
-from neocort.core.lanes import LANES
+from neocort.core.jit.simd import LANES
+from neocort.core.jit.struct import Arrays, aligned, verify
 from neocort.core.model import Model
-from neocort.core.struct import Arrays, aligned, verify
 from neocort.zeta.grouping import Floats, temporal_groups
 from neocort.zeta.markov import MarkovGraph, as_actions, as_numbers
 from neocort.zeta.memory import (

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from neocort.core.arrays import Integers
-from neocort.core.lanes import padded
+from neocort.core.jit.simd import padded
+from neocort.core.jit.struct import Arrays, take, verify
 from neocort.core.model import rebuild
-from neocort.core.struct import Arrays, take, verify
 from neocort.zeta.grouping import Floats
 from neocort.zeta.levels import Level
 from neocort.zeta.memory import Singles

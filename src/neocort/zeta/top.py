@@ -10,9 +10,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from neocort.core.arrays import Integers
-from neocort.core.compiler import compiled
-from neocort.core.lanes import LANES, load, padded, store
-from neocort.core.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load, padded, store
+from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
 from neocort.zeta.memory import Singles
 
 _RIDGE = 0.02

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Integers
-from neocort.core.chance import derive
-from neocort.core.compiler import compiled
-from neocort.core.struct import Arrays, Struct, take, verify
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import derive
+from neocort.core.jit.struct import Arrays, Struct, take, verify
 
 RESET = -1
 """In place of a pattern: the sequence ends here, and no transition is counted across it."""

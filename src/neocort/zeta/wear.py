@@ -2,8 +2,8 @@
 
 import math
 
-from neocort.core.chance import below, derive
-from neocort.core.compiler import compiled
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import below, derive
 from neocort.zeta.memory import Singles
 
 _SIDE = 32  # the lengths below are in pixels of an image this large

@@ -10,10 +10,10 @@ import numpy as np
 
 from neocort.core.checks import as_floats, require, whole
 from neocort.core.errors import InputError, ModelFileError
+from neocort.core.jit.struct import Arrays, take
+from neocort.core.labels import as_labels
 from neocort.core.model import Model, rebuild
-from neocort.core.struct import Arrays, take
 from neocort.core.times import as_times
-from neocort.htm.vocabulary import as_labels
 from neocort.streams.detector import Detector
 from neocort.streams.event_detector import EventDetector
 from neocort.streams.fleet.driver import DEFAULT_MEMORY, Driver, Engine, maker

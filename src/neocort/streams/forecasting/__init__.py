@@ -1,1 +1,1 @@
-"""The forecaster's parts: seasons, leading fields, a temporal memory, a regression, a blend and a band."""
+"""The forecaster's parts: tile coding, lagged regressors, a model for each horizon, and the backtest."""

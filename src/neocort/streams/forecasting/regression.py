@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.compiler import compiled
-from neocort.core.struct import Struct
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Struct
 
 _ROWS = 1000.0
 _RIDGE = 30.0  # each weight is drawn to 0 as if by so many rows, times the share left unexplained

@@ -1,0 +1,1 @@
+"""The tools for compiled code. No other package imports Numba or llvmlite."""

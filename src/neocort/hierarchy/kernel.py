@@ -1,0 +1,245 @@
+"""One region's step: recognise the input, learn what follows what, and name the group that it is in."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.bits import unsigned
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.hierarchy.patterns import (
+    ACTIVE_COLUMNS,
+    LEAST_TRUST,
+    MOST_TRUST,
+    VOTERS,
+    Patterns,
+    list_pattern,
+    recognise,
+    vote,
+)
+from neocort.htm.connections.segments import NONE
+from neocort.htm.connections.segments import has_room as has_segments
+from neocort.htm.spatial_pooler.kernel import Pooler, pool, settle
+from neocort.htm.temporal_memory.kernel import Memory, list_active_segments, remember, silence
+from neocort.zeta.transitions import Transitions, chance, observe
+from neocort.zeta.transitions import has_room as has_edges
+
+MEMORY, PARENT = 0, 1
+"""The two advisers that a region weighs, as columns of `Patterns.trusts`."""
+
+_TRUST_RATE = 0.1
+_ESCAPE = 0.5  # the weight of the base rates, in transitions, for each kind of successor seen
+_MOST_MISSING = 3  # a pattern is predicted if no more of its columns are not
+_EXPECTED = 0.75  # the least probability of a pattern that is expected
+_OPENING = 16  # the steps after a reset that are one phrase, whatever comes
+
+
+class Layers(Struct):
+    """A region's state."""
+
+    pooler: Pooler
+    memory: Memory
+    graph: Transitions  # its `recent` holds the present pattern
+    patterns: Patterns
+    lasts: NDArray[np.bool_]  # by group: whether a visit is usually longer than a step
+
+    steps: int = 0
+    learned: int = 0  # steps with learning on
+    group_at: int = 0  # what `learned` will be when the groups are found anew
+    since_reset: int = 0
+    group: int = NONE  # the one that the parent knows of
+    surprise: float = 0.0
+
+    plain: NDArray[np.float64]  # scratch, by pattern: its chance of coming next, by the graph
+    own: NDArray[np.float64]  # and with the memory's advice
+    chances: NDArray[np.float64]  # and with the parent's too
+    novelty: float = 1.0  # the chance of a pattern that is not known
+    wishes: NDArray[np.float64]  # scratch, by group: the parent's chance that it is the next
+    shares: NDArray[np.float64]  # scratch, by group: the sum of `own`
+    predicted: NDArray[np.uint8]  # scratch, by column
+    inputs: NDArray[np.int32]  # scratch
+
+    stored = (
+        *("pooler", "memory", "graph", "patterns", "lasts"),
+        *("steps", "learned", "group_at", "since_reset", "group", "surprise"),
+    )
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        counts = (self.steps, self.learned, self.group_at, self.since_reset)
+        verify([0 <= count < 2**62 for count in counts], "step counts")
+        verify(NONE <= self.group < len(self.lasts) and 0 <= self.surprise < math.inf, "group or surprise")
+        known, occurrences = self.patterns.count, self.graph.occurrences
+        verify(self.graph.recent[0] < known and not occurrences[known:].any(), "transitions")
+        verify(occurrences[:known] > 0, "occurrences")
+
+    def reset(self) -> None:
+        """End a sequence."""
+        self.memory.reset()
+        self.graph.recent[:] = self.group = NONE
+        self.since_reset = 0
+
+
+@compiled
+def can_learn(region: Layers) -> bool:
+    """Whether a learning step fits, and the groups are recent enough."""
+    fits = has_segments(region.memory.segments, ACTIVE_COLUMNS) and has_edges(region.graph)
+    return fits and region.patterns.count < len(region.chances) and region.learned < region.group_at
+
+
+@compiled
+def _follow_graph(region: Layers) -> None:
+    """The present pattern's successors by their counts, blended with the base rates (Witten and Bell)."""
+    graph, known, present = region.graph, region.patterns.count, region.graph.recent[0]
+    successors, sightings = 0, known + 1
+    for pattern in range(known):
+        region.plain[pattern] = 0.0 if present == NONE else chance(graph, present, 0, pattern)
+        successors += region.plain[pattern] > 0
+        sightings += graph.occurrences[pattern]
+    escape = _ESCAPE * successors / (_ESCAPE * successors + graph.departures[present]) if successors else 1.0
+    for pattern in range(known):
+        base_rate = graph.occurrences[pattern] / sightings
+        region.plain[pattern] = (1 - escape) * region.plain[pattern] + escape * base_rate
+    region.novelty = escape * (known + 1) / sightings
+
+
+@compiled
+def _is_predicted(region: Layers, pattern: int) -> bool:
+    missing = ACTIVE_COLUMNS - region.patterns.widths[pattern]
+    for place in range(region.patterns.widths[pattern]):
+        missing += 1 - region.predicted[unsigned(region.patterns.columns[pattern, place])]
+        if missing > _MOST_MISSING:
+            break
+    return bool(missing <= _MOST_MISSING)
+
+
+@compiled
+def _ask_memory(region: Layers) -> None:
+    """Move a trusted share of the known patterns' probability to those whose columns the memory predicts."""
+    layer, known, favoured = region.memory.segments, region.patterns.count, 0.0
+    for column in range(len(region.predicted)):
+        region.predicted[column] = 0
+    for place in range(list_active_segments(region.memory)):
+        region.predicted[unsigned(layer.cells[layer.chosen[place]]) // unsigned(layer.cells_per_column)] = 1
+    for pattern in range(known):
+        region.own[pattern] = region.plain[pattern] * _is_predicted(region, pattern)
+        favoured += region.own[pattern]
+    trust = region.patterns.trusts[region.graph.recent[0], MEMORY] if favoured else 0.0
+    gain = trust * (1 - region.novelty) / favoured if favoured else 0.0
+    for pattern in range(known):
+        region.own[pattern] = (1 - trust) * region.plain[pattern] + gain * region.own[pattern]
+
+
+@compiled
+def expect(region: Layers) -> None:
+    """Put in `chances` each pattern's probability of coming next, as the region alone sees it."""
+    _follow_graph(region)
+    _ask_memory(region)
+    for pattern in range(region.patterns.count):
+        region.chances[pattern] = region.own[pattern]
+
+
+@compiled
+def heed(region: Layers, parent: Layers, parts: NDArray[np.int64]) -> None:
+    """Feedback. The region knows how likely it is to leave its group, and the parent knows for which.
+
+    `parts` holds this region's group in each of the parent's patterns.
+    """
+    groups, present = region.patterns.groups, region.graph.recent[0]
+    if present == NONE or region.group == NONE or groups[present] != region.group:
+        return
+    leaving = wished = 0.0
+    for pattern in range(region.patterns.count):
+        if groups[pattern] != NONE and groups[pattern] != region.group:
+            region.shares[groups[pattern]] += region.own[pattern]
+            leaving += region.own[pattern]
+    for pattern in range(parent.patterns.count):
+        if parts[pattern] != NONE and region.shares[parts[pattern]] > 0:
+            region.wishes[parts[pattern]] += parent.chances[pattern]
+            wished += parent.chances[pattern]
+    trust = region.patterns.trusts[present, PARENT]
+    for pattern in range(region.patterns.count):
+        group = groups[pattern]
+        if group != NONE and group != region.group:
+            gain = leaving * region.wishes[group] / region.shares[group]
+            region.chances[pattern] *= 1 + trust * (gain - wished)
+    for pattern in range(region.patterns.count):
+        region.shares[groups[pattern]] = region.wishes[groups[pattern]] = 0
+
+
+@compiled
+def _judge(region: Layers, adviser: int, before: float, after: float) -> None:
+    """Move the trust in an adviser towards its share of the probability that the pattern was given."""
+    trusts = region.patterns.trusts[region.graph.recent[0]]
+    share = 1 - (1 - trusts[adviser]) * before / after
+    trusts[adviser] += _TRUST_RATE * (share - trusts[adviser])
+    trusts[adviser] = min(max(trusts[adviser], LEAST_TRUST), MOST_TRUST)
+
+
+@compiled
+def _memorise(region: Layers, pattern: int, bits: NDArray[np.int32]) -> int:
+    """Learn a sighting of a pattern, or of a new one, and return its number."""
+    known = region.patterns
+    if pattern == NONE:
+        pattern, known.count = known.count, known.count + 1
+    elif region.graph.recent[0] != NONE:
+        _judge(region, MEMORY, region.plain[pattern], region.own[pattern])
+        _judge(region, PARENT, region.own[pattern], region.chances[pattern])
+    observe(region.graph, pattern, 0)
+    known.seen[pattern], region.learned = region.steps, region.learned + 1
+    if region.graph.occurrences[pattern] <= VOTERS:
+        vote(known, pattern, bits, region.graph.occurrences[pattern])
+        shaped = region.inputs[: list_pattern(known, pattern, region.inputs)]
+        known.widths[pattern] = pool(region.pooler, shaped, True)
+        settle(region.pooler)
+        for place in range(known.widths[pattern]):
+            known.columns[pattern, place] = region.pooler.active[place]
+    return pattern
+
+
+@compiled
+def _starts_phrase(region: Layers, pattern: int) -> bool:
+    """Whether a pattern that came unexpected is a new beginning: it says by itself what follows."""
+    likeliest = 0.0
+    if pattern != NONE and region.since_reset >= _OPENING:
+        for successor in range(region.patterns.count):
+            likeliest = max(likeliest, chance(region.graph, pattern, 0, successor))
+    return likeliest >= _EXPECTED
+
+
+@compiled
+def _remember(region: Layers, pattern: int, learn: bool, restart: bool) -> None:
+    """Step the temporal memory. To restart, it hears the pattern again with no context.
+
+    A memory that never restarted would gain new contexts at every random branch, and know none well.
+    """
+    columns = region.patterns.columns[pattern][: 0 if pattern == NONE else region.patterns.widths[pattern]]
+    for again in range(1 + restart):
+        if again:
+            silence(region.memory)
+        remember(region.memory, columns, learn and not again)
+
+
+@compiled
+def _name(region: Layers, previous: int, pattern: int) -> None:
+    """Enter the pattern's group. One that lasts must come twice running, so that a stray is passed over."""
+    groups = region.patterns.groups
+    if pattern != NONE and groups[pattern] != NONE:
+        confirmed = previous != NONE and groups[previous] == groups[pattern]
+        if confirmed or region.group == NONE or not region.lasts[groups[pattern]]:
+            region.group = groups[pattern]
+
+
+@compiled
+def take_in(region: Layers, bits: NDArray[np.int32], learn: bool) -> None:
+    """One step on the input's bits, after `expect`, and once `can_learn` holds."""
+    previous, pattern = region.graph.recent[0], recognise(region.patterns, bits)
+    region.surprise = max(-math.log2(region.novelty if pattern == NONE else region.chances[pattern]), 0.0)
+    expected = pattern != NONE and region.own[pattern] >= _EXPECTED
+    if learn:
+        pattern = _memorise(region, pattern, bits)
+    region.graph.recent[0] = pattern
+    _remember(region, pattern, learn, not expected and _starts_phrase(region, pattern))
+    _name(region, previous, pattern)
+    region.steps, region.since_reset = region.steps + 1, region.since_reset + 1

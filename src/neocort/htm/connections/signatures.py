@@ -1,0 +1,40 @@
+"""Signatures: 256 bits that say roughly which columns a set of cells lies in.
+
+Each bit that a segment's signature has and the active cells' lacks stands for at least one silent
+synapse. That rules most segments out without reading their synapses.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.bits import count_bits, unsigned, wide
+from neocort.core.jit.compiler import compiled
+
+WORDS = 4
+
+
+@compiled
+def sign(signature: NDArray[np.int64], cell: int, cell_bits: int) -> None:
+    """Add a cell to a signature. Cells that differ only in their lowest `cell_bits` count as one."""
+    group = cell >> (cell_bits & 31)
+    signature[unsigned((group >> 6) & (WORDS - 1))] |= 1 << (group & 63)
+
+
+@compiled
+def sign_all(signature: NDArray[np.int64], cells: NDArray[Any], cell_bits: int) -> None:
+    """Make it the signature of these cells alone."""
+    for word in range(WORDS):
+        signature[word] = 0
+    for cell in cells:
+        sign(signature, wide(cell), cell_bits)
+
+
+@compiled
+def least_silent(signature: NDArray[np.int64], active: NDArray[np.int64]) -> int:
+    """How many of a segment's synapses cannot come from the active cells."""
+    silent = 0
+    for word in range(WORDS):
+        silent += count_bits(signature[word] & ~active[word])
+    return silent

@@ -1,0 +1,146 @@
+"""Inhibition: which columns win, given their scores."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.bits import count_bits, lowest_bit
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load, padded, store, where
+from neocort.core.jit.struct import Struct
+
+
+class Neighbourhoods(Struct):
+    """The columns as a sheet, framed by a margin that makes every neighbourhood a full rectangle."""
+
+    height: int
+    width: int
+    reach_down: int
+    reach_across: int
+    column_at: NDArray[np.int32]  # for each place in the framed sheet: its column, or -1
+    sheet: NDArray[np.float32]  # scratch: a value for each place
+    quotas: NDArray[np.float32]  # by row and lane: how many may win in that column's neighbourhood
+    tie_breakers: NDArray[np.float32]
+
+    stored = ("tie_breakers",)
+
+
+def neighbourhoods(
+    shape: tuple[int, int], radius: int | None, wrap: bool, density: float, seed: int
+) -> Neighbourhoods:
+    """The sheet for local inhibition, or an empty one if `radius` is None."""
+    height, width = shape if radius is not None else (0, 0)
+    reach = [max(min(radius or 0, (side - 1) // (1 + wrap)), 0) for side in (height, width)]
+    column_at = np.arange(height * width, dtype=np.int32).reshape(height, width)
+    quotas = np.zeros((height, padded(width)), np.float32)
+    if radius is not None:
+        margins = [(far, far) for far in reach]
+        column_at = (
+            np.pad(column_at, margins, "wrap") if wrap else np.pad(column_at, margins, constant_values=-1)
+        )
+        windows = np.lib.stride_tricks.sliding_window_view(
+            column_at >= 0, (2 * reach[0] + 1, 2 * reach[1] + 1)
+        )
+        quotas[:, :width] = np.maximum(np.round(density * windows.sum(axis=(2, 3))), 1)
+        column_at = np.pad(column_at, [(0, 0), (0, padded(width) - width)], constant_values=-1)
+    return Neighbourhoods(
+        height=height,
+        width=width,
+        reach_down=reach[0],
+        reach_across=reach[1],
+        column_at=column_at,
+        sheet=np.zeros(column_at.shape, np.float32),
+        quotas=quotas,
+        tie_breakers=(np.random.default_rng(seed).random(height * width) / 100).astype(np.float32),
+    )
+
+
+@compiled
+def _count_at_least(scores: NDArray[Any], level: int) -> int:
+    count = 0
+    for start in range(0, len(scores), LANES):
+        count += count_bits(load(scores, start) >= level)
+    return count
+
+
+@compiled
+def kth_score(scores: NDArray[Any], k: int, guess: int, floor: int, ceiling: int) -> int:
+    """The highest level from `floor` to `ceiling` that `k` scores reach, or else `floor`.
+
+    The search strides out from `guess`. The level moves little between steps, so two passes
+    over the scores usually settle it.
+    """
+    low, high, stride = floor, ceiling, 1
+    level = min(max(guess, low + 1), high)
+    while low < high:
+        if _count_at_least(scores, level) >= k:
+            low, level = level, level + stride
+        else:
+            high, level = level - 1, level - stride
+        stride *= 2
+        if not low < level <= high:
+            level, stride = (low + high + 1) // 2, high - low
+    return low
+
+
+@compiled
+def inhibit_globally(scores: NDArray[Any], k: int, level: int, winners: NDArray[np.int32]) -> int:
+    """List the columns above `level`, and the first of those at it until there are `k`."""
+    ties_left = k
+    for start in range(0, len(scores), LANES):
+        ties_left -= count_bits(load(scores, start) > level)
+    count = 0
+    for start in range(0, len(scores), LANES):
+        mask = load(scores, start) >= level
+        while mask:
+            column = start + lowest_bit(mask)
+            mask &= mask - 1
+            tied = scores[column] == level
+            ties_left -= tied
+            winners[count] = column
+            count += (ties_left >= 0) | (not tied)
+    return count
+
+
+@compiled
+def _spread(area: Neighbourhoods, values: NDArray[np.float32]) -> None:
+    for y in range(area.sheet.shape[0]):
+        for x in range(area.sheet.shape[1]):
+            column = area.column_at[y, x]
+            area.sheet[y, x] = values[column] if column >= 0 else 0
+
+
+@compiled
+def inhibit_locally(area: Neighbourhoods, scores: NDArray[np.float32], winners: NDArray[np.int32]) -> int:
+    """List the scoring columns that fewer than their quota of neighbours beat."""
+    for column in range(len(area.tie_breakers)):
+        scores[column] += area.tie_breakers[column] if scores[column] > 0 else np.float32(0)
+    _spread(area, scores)
+    count = 0
+    for y in range(area.height):
+        for x in range(0, area.width, LANES):
+            own = load(area.sheet[y + area.reach_down], x + area.reach_across)
+            room = load(area.quotas[y], x)
+            for down in range(2 * area.reach_down + 1):
+                for across in range(2 * area.reach_across + 1):
+                    room = where(load(area.sheet[y + down], x + across) > own, room - 1, room)
+            mask = (room > 0) & (own > 0)
+            while mask:
+                winners[count] = y * area.width + x + lowest_bit(mask)
+                mask &= mask - 1
+                count += 1
+    return count
+
+
+@compiled
+def neighbourhood_maxima(area: Neighbourhoods, values: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    """For each column, the largest of `values` in its neighbourhood. `out` has `LANES` to spare."""
+    _spread(area, values)
+    for y in range(area.height):
+        for x in range(0, area.width, LANES):
+            most = load(area.sheet[y], x)
+            for down in range(2 * area.reach_down + 1):
+                for across in range(2 * area.reach_across + 1):
+                    most = max(most, load(area.sheet[y + down], x + across))
+            store(out, y * area.width + x, most)

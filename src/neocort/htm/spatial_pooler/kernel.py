@@ -1,0 +1,286 @@
+"""The spatial pooler's step: overlap, inhibition, learning and homeostasis."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.bits import lowest_bit, unsigned
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import below, derive
+from neocort.core.jit.simd import LANES, load, store, where
+from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.htm.permanence import ONE
+from neocort.htm.spatial_pooler.inhibition import (
+    Neighbourhoods,
+    inhibit_globally,
+    inhibit_locally,
+    kth_score,
+    neighbourhood_maxima,
+)
+
+OUTSIDE_POOL = -1
+FLOOR_INTERVAL = 50
+"""Learning steps between updates of the duty cycle under which a column counts as rarely stimulated."""
+
+_LEAST_DUTY = 1e-20  # keeps fading duty cycles clear of subnormal floats, which are slow
+_INFINITY_BITS = 0x7F800000
+
+
+class Pooler(Struct):
+    """A spatial pooler's state. Arrays over columns or inputs are padded to whole lanes."""
+
+    columns: int
+    winners: int
+    stimulus_threshold: int
+    connected: int
+    increment: int
+    decrement: int
+    boost: float
+    duty_period: int
+    min_duty_share: float
+    area: Neighbourhoods
+
+    steps: int = 0
+    permanences: NDArray[np.int16]  # by column and input
+    active_duty: NDArray[np.float32]
+    overlap_duty: NDArray[np.float32]
+    duty_floors: NDArray[np.float32]
+
+    listeners: NDArray[np.uint32]  # by input: a bit for each column that is connected to it
+    on: NDArray[np.int16]  # by input: 1 if it is on
+    inputs_on: NDArray[np.int32]
+    input_count: int = 0
+    overlaps: NDArray[Any]  # always `on` times `listeners`
+    active: NDArray[np.int32]
+    active_count: int = 0
+
+    steady: int = 0  # whether the same input would make the same columns win
+    owed: int = 0  # learning steps on the present input that the winners have yet to take
+    level: int = 0  # the last step's lowest winning score
+    changed: NDArray[np.int32]
+    changes: NDArray[np.int16]
+    scores: NDArray[np.float32]
+    score_bits: NDArray[np.int32]  # the same memory: positive floats sort as their bits do
+
+    stored = ("area", "steps", "permanences", "active_duty", "overlap_duty", "duty_floors")
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        verify(0 <= self.steps < 2**62, "step count")
+        verify((self.permanences >= OUTSIDE_POOL) & (self.permanences <= ONE), "permanences")
+        verify(self.permanences[:, len(self.listeners) :] == OUTSIDE_POOL, "permanences")
+        for shares in (self.active_duty, self.overlap_duty, self.duty_floors, self.area.tie_breakers):
+            verify((shares >= 0) & (shares <= 1.001), "duty cycles")
+        verify(self.duty_floors[self.columns :] == 0, "duty cycles")
+        self.connect()
+
+    def connect(self) -> None:
+        """Derive `listeners` from the permanences, before any input is seen."""
+        connected = self.connected <= self.permanences[:, : len(self.listeners)].T
+        packed = np.packbits(connected, axis=1, bitorder="little")
+        self.listeners.view(np.uint8)[:, : packed.shape[1]] = packed
+
+
+@compiled(entry=True)
+def draw_pools(permanences: NDArray[np.int16], share: float, connected: int, seed: int) -> None:
+    """Of each column's inputs marked 0, pool `share`, and connect about half of those."""
+    for column in range(len(permanences)):
+        row, key = permanences[column], derive(seed, column)
+        left = 0
+        for bit in range(len(row)):
+            left += row[bit] == 0
+        wanted = max(int(share * left + 0.5), 1)
+        for bit in range(len(row)):
+            if row[bit] == 0:
+                luck = derive(key, bit)
+                pooled = below(luck, left) < wanted
+                strong, weak = (
+                    connected + below(luck >> 31, ONE - connected + 1),
+                    below(luck >> 31, connected),
+                )
+                row[bit] = (strong if luck < 0 else weak) if pooled else OUTSIDE_POOL
+                left, wanted = left - 1, wanted - pooled
+
+
+@compiled
+def _add_listeners(pooler: Pooler, bits: NDArray[np.int32], count: int, amount: int) -> None:
+    for word in range(pooler.listeners.shape[1]):
+        overlaps = load(pooler.overlaps, word * LANES)
+        for place in range(count):
+            overlaps = where(pooler.listeners[unsigned(bits[place]), word], overlaps + amount, overlaps)
+        store(pooler.overlaps, word * LANES, overlaps)
+
+
+@compiled
+def _overlap(pooler: Pooler, bits: NDArray[np.int32]) -> None:
+    """Count each column's connected inputs that are on, by correcting the last counts for what changed."""
+    on, changed = pooler.on, pooler.changed
+    risen = 0
+    for bit in bits:
+        changed[unsigned(risen)] = bit
+        risen += on[unsigned(bit)] == 0
+        on[unsigned(bit)] = 2
+    fallen = 0
+    for place in range(pooler.input_count):
+        bit = unsigned(pooler.inputs_on[place])
+        changed[unsigned(risen + fallen)] = bit
+        fallen += on[bit] == 1
+        on[bit] = 0
+    for place in range(len(bits)):
+        pooler.inputs_on[place] = bits[place]
+        on[unsigned(bits[place])] = 1
+    pooler.input_count = len(bits)
+    if risen + fallen > len(bits):
+        for start in range(0, len(pooler.overlaps), LANES):
+            store(pooler.overlaps, start, 0)
+        _add_listeners(pooler, pooler.inputs_on, len(bits), 1)
+    elif risen + fallen:
+        _add_listeners(pooler, changed, risen, 1)
+        _add_listeners(pooler, changed[risen:], fallen, -1)
+
+
+@compiled
+def _boost(pooler: Pooler) -> None:
+    """Score the stimulated columns, favouring those that have won less than their share."""
+    share = pooler.winners / pooler.columns
+    for column in range(pooler.columns):
+        overlap = pooler.overlaps[column]
+        score = float(overlap) if overlap >= pooler.stimulus_threshold else 0.0
+        if pooler.boost and score:
+            score *= math.exp(min(max(pooler.boost * (share - pooler.active_duty[column]), -60.0), 60.0))
+        pooler.scores[column] = score
+
+
+@compiled
+def _inhibit(pooler: Pooler) -> int:
+    k, winners = pooler.winners, pooler.active
+    if not (pooler.boost or pooler.area.height):
+        if pooler.input_count < pooler.stimulus_threshold:
+            return 0
+        pooler.level = kth_score(
+            pooler.overlaps, k, pooler.level, pooler.stimulus_threshold, pooler.input_count
+        )
+        return inhibit_globally(pooler.overlaps, k, pooler.level, winners)
+    _boost(pooler)
+    if pooler.area.height:
+        return inhibit_locally(pooler.area, pooler.scores, winners)
+    pooler.level = kth_score(pooler.score_bits, k, pooler.level, 1, _INFINITY_BITS)
+    return inhibit_globally(pooler.score_bits, k, pooler.level, winners)
+
+
+@compiled
+def _adapt(pooler: Pooler, column: int) -> None:
+    """Add `changes` to a column's pool, and follow each synapse that connects or disconnects."""
+    row, changes, connected = pooler.permanences[column], pooler.changes, pooler.connected
+    for start in range(0, len(row), LANES):
+        old = load(row, start)
+        new = min(max(old + load(changes, start), 0), ONE) | old >> 15  # which keeps OUTSIDE_POOL
+        store(row, start, new)
+        crossed = (old < connected) ^ (new < connected)
+        while crossed:
+            bit = start + lowest_bit(crossed)
+            crossed &= crossed - 1
+            pooler.listeners[bit, column // LANES] ^= 1 << column % LANES
+            pooler.overlaps[column] += pooler.on[bit] if row[bit] >= connected else -pooler.on[bit]
+
+
+@compiled(inline=False)
+def settle(pooler: Pooler) -> None:
+    """Winners raise their permanences to the inputs that are on, and lower the rest, for each step owed."""
+    if pooler.owed:
+        rise, fall = min(pooler.owed * pooler.increment, ONE), min(pooler.owed * pooler.decrement, ONE)
+        for start in range(0, len(pooler.on), LANES):
+            store(pooler.changes, start, load(pooler.on, start) * (rise + fall) - fall)
+        for place in range(pooler.active_count):
+            _adapt(pooler, pooler.active[place])
+        pooler.owed = 0
+
+
+@compiled
+def _update_duty_cycles(pooler: Pooler) -> bool:
+    """Track how often each column is stimulated, and how often it wins. Says whether any is weak."""
+    pooler.steps += 1
+    weight, threshold = np.float32(1 / min(pooler.steps, pooler.duty_period)), pooler.stimulus_threshold
+    kept, margins = np.float32(1) - weight, load(pooler.overlap_duty, 0)
+    for start in range(0, len(pooler.overlaps), LANES):
+        stimulated = load(pooler.overlaps, start) >= threshold
+        faded = max(load(pooler.overlap_duty, start) * kept, _LEAST_DUTY)
+        duty = where(stimulated, faded + weight, faded)
+        margins = min(margins, duty - load(pooler.duty_floors, start))
+        store(pooler.overlap_duty, start, duty)
+        store(pooler.active_duty, start, max(load(pooler.active_duty, start) * kept, _LEAST_DUTY))
+    for place in range(pooler.active_count):
+        pooler.active_duty[pooler.active[place]] += weight
+    return bool(margins < 0)
+
+
+@compiled
+def _update_duty_floors(pooler: Pooler) -> None:
+    floors, most = pooler.duty_floors, np.float32(0)
+    if pooler.area.height:
+        neighbourhood_maxima(pooler.area, pooler.overlap_duty, floors)
+    else:
+        for duty in pooler.overlap_duty:
+            most = max(most, duty)
+    for column in range(len(floors)):
+        busiest = floors[column] if pooler.area.height else most
+        floors[column] = busiest * pooler.min_duty_share if column < pooler.columns else 0
+
+
+@compiled
+def _raise_weak_columns(pooler: Pooler) -> None:
+    """A rarely stimulated column has all its permanences raised by a tenth of the connected threshold."""
+    for start in range(0, len(pooler.overlap_duty), LANES):
+        weak = load(pooler.overlap_duty, start) < load(pooler.duty_floors, start)
+        while weak:
+            for bit in range(0, len(pooler.changes), LANES):
+                store(pooler.changes, bit, max(pooler.connected // 10, 1))
+            _adapt(pooler, start + lowest_bit(weak))
+            weak &= weak - 1
+
+
+@compiled
+def _repeats(pooler: Pooler, bits: NDArray[np.int32]) -> bool:
+    """Whether this is the last input again, and its winners stand."""
+    if not pooler.steady or len(bits) != pooler.input_count:
+        return False
+    shared = 0
+    for bit in bits:
+        shared += pooler.on[unsigned(bit)]
+    return shared == len(bits)
+
+
+@compiled
+def pool(pooler: Pooler, bits: NDArray[np.int32], learn: bool) -> int:
+    """One step on distinct input bits. Returns how many columns won; `pooler.active` lists them.
+
+    Under global inhibition without boosting, learning only widens the winners' lead on the same input. So it
+    is put off while the input repeats, and then done once. Call `settle` before returning to Python.
+    """
+    if not _repeats(pooler, bits):
+        settle(pooler)
+        _overlap(pooler, bits)
+        pooler.active_count = _inhibit(pooler)
+        pooler.steady = not (pooler.boost or pooler.area.height)
+    if learn:
+        pooler.owed += 1
+        if _update_duty_cycles(pooler):
+            settle(pooler)
+            _raise_weak_columns(pooler)
+            pooler.steady = 0
+        if pooler.steps % FLOOR_INTERVAL == 0:
+            _update_duty_floors(pooler)
+    return pooler.active_count
+
+
+@compiled(entry=True)
+def pool_rows(
+    pooler: Pooler, bits: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[np.int32]
+) -> None:
+    """Step through a batch, writing each row's active columns at the start of that row of `out`."""
+    for row in range(len(starts) - 1):
+        for place in range(pool(pooler, bits[starts[row] : starts[row + 1]], learn)):
+            out[row, place] = pooler.active[place]
+    settle(pooler)

@@ -1,0 +1,416 @@
+"""The temporal memory's step, by the rules of Hawkins and Ahmad 2016."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import below, derive
+from neocort.core.jit.simd import LANES, load, store
+from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.htm.connections.segments import (
+    BLOCK,
+    NONE,
+    Segments,
+    adapt,
+    add_synapse,
+    count_by_axons,
+    create,
+    expect,
+    has_room,
+    keep_signatures,
+    listen,
+    listens_to,
+    reaching,
+    remove_weakest,
+)
+from neocort.htm.connections.signatures import least_silent, sign_all
+
+
+class Memory(Struct):
+    """A temporal memory's state. External inputs are numbered as cells after its own."""
+
+    activation_threshold: int
+    matching_threshold: int
+    new_synapses: int
+    initial: int
+    increment: int
+    decrement: int
+    punishment: int
+    seed: int
+
+    steps: int = 0
+    anomaly: float = 0.0
+    segments: Segments
+    is_active: NDArray[np.uint8]  # by cell
+    active: NDArray[np.int32]
+    active_count: int = 0
+    winners: NDArray[np.int32]
+    winner_count: int = 0
+
+    counted: int = 0  # whether `segments.overlaps` is that of the active cells
+    steady: int = 0  # whether the last step's columns, if they came again, would choose the same segments
+    columns: NDArray[np.int32]  # the last step's, if it was steady
+    column_count: int = 0
+    sift_from: int = 8192  # segments; with fewer it costs more than it saves, and every overlap is counted
+    sifting: int = 0
+    signature: NDArray[np.int64]  # scratch: of the active cells
+    chosen_count: int = 0  # how many of `segments.chosen` learn in this step
+    ends: NDArray[np.int32]  # scratch: where each active column's candidates end
+    bursting: NDArray[np.int32]  # scratch: the winner of each column that bursts
+    column_is_active: NDArray[np.uint8]  # scratch
+    shuffled: NDArray[np.int32]  # scratch: the winners
+    picks: NDArray[np.int32]  # scratch: those of them that a segment grows to
+
+    stored = ("steps", "anomaly", "segments")
+
+    def export(self) -> Arrays:
+        active, winners = self.active[: self.active_count], self.winners[: self.winner_count]
+        return super().export() | {"active": np.sort(active), "winners": np.sort(winners)}
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        verify(0 <= self.steps < 2**62 and 0 <= self.anomaly <= 1, "step count or anomaly")
+        active, winners = (take(arrays, name, np.int32, (None,)) for name in ("active", "winners"))
+        verify((active >= 0) & (active < len(self.is_active)), "active cells")
+        verify((np.diff(active) > 0).all() and (np.diff(winners) > 0).all(), "active cells")
+        verify(np.isin(winners, active), "winner cells")
+        self.reset()
+        self.add_active(active, winners)
+
+    def add_active(self, active: NDArray[np.int32], winners: NDArray[np.int32]) -> None:
+        """Make more cells active, and some of those winners. All are above the present ones."""
+        self.is_active[active] = 1
+        self.active[self.active_count :][: len(active)] = active
+        self.winners[self.winner_count :][: len(winners)] = winners
+        self.active_count += len(active)
+        self.winner_count += len(winners)
+        self.counted = self.steady = 0
+
+    def reset(self) -> None:
+        """Silence every cell, so that the next input starts a sequence."""
+        self.is_active[self.active[: self.active_count]] = 0
+        self.active_count = self.winner_count = self.counted = self.steady = 0
+
+    def make_room(self, columns: int) -> None:
+        """Make room for a learning step with that many active columns."""
+        self.segments.make_room(columns)
+        self.counted = self.steady = 0
+
+
+@compiled
+def silence(memory: Memory) -> None:
+    """Make every cell inactive."""
+    for place in range(memory.active_count):
+        memory.is_active[unsigned(memory.active[place])] = 0
+    memory.active_count = memory.winner_count = memory.counted = memory.steady = 0
+
+
+@compiled
+def excite(memory: Memory, cell: int) -> None:
+    """Make an inactive cell active and a winner."""
+    memory.is_active[cell] = 1
+    memory.active[memory.active_count] = memory.winners[memory.winner_count] = cell
+    memory.active_count += 1
+    memory.winner_count += 1
+    memory.counted = memory.steady = 0
+
+
+@compiled
+def _count_overlaps(memory: Memory) -> None:
+    """Count every segment's active synapses through the axons, or without those, get ready to sift."""
+    layer = memory.segments
+    if layer.indexed and not memory.counted:
+        count_by_axons(layer, memory.active[: memory.active_count])
+        memory.counted = 1
+    memory.sifting = not layer.indexed and layer.count >= memory.sift_from
+    if memory.sifting:
+        keep_signatures(layer)
+        sign_all(memory.signature, memory.active[: memory.active_count], layer.cell_bits)
+
+
+@compiled
+def _sift(memory: Memory, block: int, mask: int) -> int:
+    """Those of a block's segments in `mask` that may be matching. The others' overlaps count as 0."""
+    layer, kept = memory.segments, 0
+    if not memory.sifting:
+        return mask
+    while mask:
+        place = lowest_bit(mask)
+        mask &= mask - 1
+        segment = unsigned(block * BLOCK + place)
+        layer.overlaps[segment] = 0
+        most = wide(layer.sizes[segment]) - least_silent(layer.signatures[segment], memory.signature)
+        kept |= wide(most >= memory.matching_threshold) << place
+    return kept
+
+
+@compiled
+def _list_candidates(memory: Memory, columns: NDArray[np.int32]) -> int:
+    """List, column by column, the segments that may be active, and count them."""
+    layer, threshold, count = memory.segments, memory.activation_threshold, 0
+    bounds = layer.overlaps if layer.indexed else layer.strengths
+    for place in range(len(columns)):
+        block = wide(layer.first_blocks[unsigned(columns[place])])
+        while block != NONE:
+            mask = _sift(memory, block, reaching(bounds, block, threshold))
+            count = list_bits(layer.chosen, count, mask, block * BLOCK)
+            block = layer.next_blocks[unsigned(block)]
+        memory.ends[place] = count
+    return count
+
+
+@compiled
+def _choose_active_segments(memory: Memory, columns: NDArray[np.int32]) -> int:
+    """Choose the columns' active segments. Lists the columns without one in `bursting`, and counts them."""
+    layer, threshold, count = memory.segments, memory.activation_threshold, 0
+    candidates = _list_candidates(memory, columns)
+    for place in range(candidates):
+        expect(layer, layer.chosen[place + 4])
+        count += listen(layer, layer.chosen[place], memory.is_active) >= threshold
+        layer.tally[place + 1] = count
+    for place in range(candidates):  # apart, or each `listen` would wait for the place of the last store
+        layer.chosen[unsigned(layer.tally[place])] = layer.chosen[place]
+    memory.chosen_count, bursts, before = count, 0, 0
+    for place in range(len(columns)):
+        so_far = layer.tally[unsigned(memory.ends[place])]
+        memory.bursting[unsigned(bursts)] = columns[place]
+        bursts, before = bursts + (so_far == before), so_far
+    return bursts
+
+
+@compiled
+def _best_matching_segment(memory: Memory, column: int) -> int:
+    """The column's matching segment with the most active synapses; of equals, the oldest."""
+    layer, best, most = memory.segments, NONE, memory.matching_threshold
+    bounds = layer.overlaps if layer.indexed else layer.sizes
+    block = wide(layer.first_blocks[column])
+    while block != NONE:
+        mask = reaching(bounds, block, most)
+        heard = 0 if layer.indexed else mask & reaching(layer.strengths, block, memory.activation_threshold)
+        mask = heard & reaching(layer.overlaps, block, most) | _sift(memory, block, mask & ~heard)
+        while mask:
+            segment = block * BLOCK + lowest_bit(mask)
+            mask &= mask - 1
+            if not heard >> segment % BLOCK & 1:  # in the search for active segments
+                listen(layer, segment, memory.is_active)
+            potential = wide(layer.overlaps[segment])
+            if potential > most or (
+                potential == most and (best == NONE or layer.born[segment] < layer.born[best])
+            ):
+                best, most = segment, potential
+        block = layer.next_blocks[block]
+    return best
+
+
+@compiled
+def least_used_cell(memory: Memory, column: int) -> int:
+    """The column's cell with the fewest segments; of equals, one at random."""
+    first = column * memory.segments.cells_per_column
+    counts = memory.segments.on_cell[first : first + memory.segments.cells_per_column]
+    fewest, ties = counts[0], 0
+    for count in counts:
+        fewest = min(fewest, count)
+    for count in counts:
+        ties += count == fewest
+    left, place = below(derive(derive(memory.seed, memory.steps), ~column), ties), -1
+    while left >= 0:
+        place += 1
+        left -= counts[place] == fewest
+    return first + place
+
+
+@compiled
+def _burst(memory: Memory, column: int, learn: bool) -> int:
+    """The winner of a column that was not predicted. Its best matching segment is chosen, or a new one."""
+    layer = memory.segments
+    segment = _best_matching_segment(memory, column)
+    winner = least_used_cell(memory, column) if segment == NONE else wide(layer.cells[segment])
+    if segment == NONE and learn and memory.winner_count:
+        segment = create(layer, winner, memory.steps)
+    if segment != NONE:
+        layer.chosen[memory.chosen_count] = segment
+        memory.chosen_count += 1
+    return winner
+
+
+@compiled
+def grow(
+    memory: Memory,
+    segment: int,
+    wanted: int,
+    candidates: NDArray[np.int32],
+    key: int,
+    spared: NDArray[np.uint8],
+) -> None:
+    """Grow synapses to a random sample of `candidates`, shuffling them. At the cap, the weakest make way."""
+    layer, count = memory.segments, len(candidates)
+    picked = 0
+    while picked < wanted and count:
+        place = unsigned(below(derive(key, count), count))
+        count -= 1
+        source, candidates[place] = candidates[place], candidates[unsigned(count)]
+        memory.picks[unsigned(picked)] = source
+        picked += not listens_to(layer, segment, source)
+    for _ in range(layer.sizes[unsigned(segment)] + picked - layer.synapses_per_segment):
+        remove_weakest(layer, segment, spared)
+    for place in range(picked):
+        add_synapse(layer, segment, memory.picks[place], memory.initial)
+
+
+@compiled
+def _grow_to_winners(memory: Memory, segment: int, wanted: int) -> None:
+    layer, count = memory.segments, memory.winner_count
+    key = derive(derive(derive(memory.seed, memory.steps), layer.cells[segment]), layer.born[segment])
+    for start in range(0, count, LANES):
+        store(memory.shuffled, start, load(memory.winners, start))
+    grow(memory, segment, wanted, memory.shuffled[:count], key, memory.is_active)
+
+
+@compiled
+def _sort_winners(memory: Memory) -> None:
+    """An insertion sort: the list is out of order only within columns."""
+    winners = memory.winners
+    for end in range(1, memory.winner_count):
+        cell, place = winners[end], end
+        while place and winners[place - 1] > cell:
+            winners[place] = winners[place - 1]
+            place -= 1
+        winners[place] = cell
+
+
+@compiled
+def _learn(memory: Memory) -> None:
+    """Chosen segments reinforce their active synapses, weaken the others, and grow up to `new_synapses`."""
+    layer, in_order = memory.segments, False
+    for place in range(memory.chosen_count):
+        segment = layer.chosen[place]
+        layer.used[segment] = memory.steps
+        wanted = memory.new_synapses - adapt(layer, segment, memory.increment, -memory.decrement)
+        if wanted > 0:
+            if not in_order:
+                _sort_winners(memory)
+                in_order = True
+            _grow_to_winners(memory, segment, wanted)
+
+
+@compiled
+def _punish(memory: Memory, columns: NDArray[np.int32]) -> None:
+    """Matching segments in columns that stayed inactive weaken their active synapses."""
+    layer = memory.segments
+    for column in columns:
+        memory.column_is_active[column] = 1
+    for start in range(0, layer.blocks_used * BLOCK, LANES):
+        mask = load(layer.overlaps, start) >= memory.matching_threshold
+        while mask:
+            segment = start + lowest_bit(mask)
+            mask &= mask - 1
+            if not memory.column_is_active[
+                unsigned(layer.cells[segment]) // unsigned(layer.cells_per_column)
+            ]:
+                listen(layer, segment, memory.is_active)
+                adapt(layer, segment, -memory.punishment, 0)
+    for column in columns:
+        memory.column_is_active[column] = 0
+
+
+@compiled
+def _activate(memory: Memory, predicted: int, bursts: int) -> None:
+    """The first `predicted` chosen segments' cells become active, and all cells of a bursting column."""
+    layer, is_active, active, winners = memory.segments, memory.is_active, memory.active, memory.winners
+    silence(memory)
+    count = 0
+    for place in range(predicted):
+        cell = unsigned(layer.cells[unsigned(layer.chosen[place])])
+        active[unsigned(count)] = winners[unsigned(count)] = cell
+        count += 1 - is_active[cell]
+        is_active[cell] = 1
+    memory.winner_count, height = count + bursts, layer.cells_per_column
+    for place in range(bursts):
+        winners[count + place] = winner = memory.bursting[place]
+        first, end = winner - winner % height, count + place * height
+        for cell in range(height):
+            active[unsigned(end + cell)], is_active[unsigned(first + cell)] = first + cell, 1
+    memory.active_count = count + bursts * height
+
+
+@compiled
+def _are_active(memory: Memory, segments: NDArray[np.int32]) -> bool:
+    """Whether the cell of each of these segments is active."""
+    count = 0
+    for segment in segments:
+        count += memory.is_active[unsigned(memory.segments.cells[unsigned(segment)])]
+    return count == len(segments)
+
+
+@compiled
+def _repeats(memory: Memory, columns: NDArray[np.int32]) -> bool:
+    """Whether the last step was steady, and had these columns."""
+    if not memory.steady or len(columns) != memory.column_count:
+        return False
+    differences = 0
+    for place in range(len(columns)):
+        differences |= columns[place] ^ memory.columns[place]
+    return differences == 0
+
+
+@compiled(inline=False)
+def remember(memory: Memory, columns: NDArray[np.int32], learn: bool) -> float:
+    """One step on distinct active columns, once `has_room` holds. Returns the share of them that burst.
+
+    A step is steady if it leaves the same cells active, and no synapse comes or goes. If its columns then
+    come again, as they do in half the rows of real streams, the same segments learn and no search is needed.
+    """
+    layer, repeated, bursts = memory.segments, _repeats(memory, columns), 0
+    layer.rewired = 0
+    if not repeated:
+        _count_overlaps(memory)
+        bursts = _choose_active_segments(memory, columns)
+    predicted = memory.chosen_count
+    for place in range(bursts):
+        memory.bursting[place] = _burst(memory, memory.bursting[place], learn)
+    if learn:
+        _learn(memory)
+        if memory.punishment:
+            _punish(memory, columns)
+    steady, before = not (bursts or layer.rewired), memory.active_count
+    if not repeated:
+        steady = steady and _are_active(memory, layer.chosen[:predicted])
+        _activate(memory, predicted, bursts)
+        memory.column_count = len(columns)
+        for place in range(len(columns)):
+            memory.columns[place] = columns[place]
+    memory.steady = steady and memory.active_count == before
+    memory.steps += 1
+    memory.anomaly = bursts / max(len(columns), 1)
+    return memory.anomaly
+
+
+@compiled(entry=True)
+def remember_rows(
+    memory: Memory,
+    columns: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    learn: bool,
+    out: NDArray[np.float64],
+) -> int:
+    """Step through a batch, writing each anomaly. Returns how many rows it did before it needed room."""
+    for row in range(len(starts) - 1):
+        if learn and not has_room(memory.segments, starts[row + 1] - starts[row]):
+            return row
+        out[row] = remember(memory, columns[starts[row] : starts[row + 1]], learn)
+    return len(starts) - 1
+
+
+@compiled(entry=True)
+def list_active_segments(memory: Memory) -> int:
+    """List in `segments.chosen` every segment that the active cells activate, and count them."""
+    _count_overlaps(memory)
+    layer, count, memory.steady = memory.segments, 0, 0
+    for start in range(0, layer.blocks_used * BLOCK, LANES):
+        mask = load(layer.overlaps, start) >= memory.activation_threshold
+        while mask:
+            layer.chosen[count] = segment = start + lowest_bit(mask)
+            mask &= mask - 1
+            count += listen(layer, segment, memory.is_active) >= memory.activation_threshold
+    return count

@@ -1,0 +1,327 @@
+"""The temporal pooler's step, by the rules of 2011: activate, predict, and apply the queued updates."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.random import derive
+from neocort.core.jit.simd import LANES, load, store
+from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.htm.connections.segments import (
+    BLOCK,
+    NONE,
+    Segments,
+    adapt,
+    count_by_axons,
+    create,
+    has_room,
+    listen,
+    reaching,
+)
+from neocort.htm.temporal_memory.kernel import Memory, grow, least_used_cell
+from neocort.htm.temporal_pooler.updates import Updates, enqueue
+
+PREDICTIVE, THROUGH_LEARNING = 1, 2
+
+_SPARSE = {"active": 1, "learning": 1, "expecting": THROUGH_LEARNING, "match_overlaps": 255}
+"""The arrays that are stored as their entries above zero, and the most that one may be."""
+
+
+class Anticipation(Struct):
+    """A temporal pooler's state. Arrays by cell are padded to whole lanes."""
+
+    memory: Memory  # its settings, step count and segments; the cells' states are below
+    reach: int
+    queue: Updates
+    serial: int = 0  # how many segments have ever been made
+
+    active: NDArray[np.uint8]  # by step, as a ring, and cell
+    learning: NDArray[np.uint8]  # likewise
+    expecting: NDArray[np.uint8]  # by cell: 0, PREDICTIVE or THROUGH_LEARNING
+    match_overlaps: NDArray[np.uint8]  # by cell: the active synapses of its best matching segment, or 0
+    match_serials: NDArray[np.int64]  # by cell: that segment, if there is one
+
+    listed: NDArray[np.int32]  # scratch: a list of cells
+    learners: NDArray[np.int32]  # scratch: the learning cells of step `learners_step`
+    learner_count: int = 0
+    learners_step: int = NONE
+
+    stored = ("memory", "queue", "serial")
+
+    def export(self) -> Arrays:
+        arrays = super().export() | {"match_serials": self.match_serials[self.match_overlaps > 0]}
+        for name in _SPARSE:
+            values = getattr(self, name).ravel()
+            arrays |= {f"{name}.places": np.flatnonzero(values), f"{name}.values": values[values > 0]}
+        return arrays
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        cells = len(self.memory.segments.on_cell)
+        for name, most in _SPARSE.items():
+            array, places = getattr(self, name), take(arrays, f"{name}.places", np.int64, (None,))
+            values = take(arrays, f"{name}.values", np.uint8, places.shape)
+            verify((places >= 0) & (places < array.size) & (places % array.shape[-1] < cells), "cells")
+            verify(values <= most, "cells")
+            array.ravel()[places] = values
+        matched = np.flatnonzero(self.match_overlaps)
+        self.match_serials[matched] = take(arrays, "match_serials", np.int64, matched.shape)
+        verify(0 <= self.serial < 2**62 and (self.match_serials >= 0).all(), "serial numbers")
+        verify((self.queue.cells < cells) & (self.queue.heard < self.memory.steps), "queue")
+
+    def reset(self) -> None:
+        """End a sequence. Its open predictions are neither right nor wrong, so their updates are dropped."""
+        latest = self.memory.steps - 1
+        self.active[latest % len(self.active)] = self.learning[latest % len(self.active)] = 0
+        self.expecting[:] = self.match_overlaps[:] = self.queue.count = 0
+
+    def make_room(self, columns: NDArray[np.int32]) -> None:
+        """Make room for a learning step on these columns."""
+        layer = self.memory.segments
+        layer.make_room(most_new_segments(self, columns))
+        self.queue.reserve(2 * layer.count + len(columns))
+
+
+@compiled(entry=True)
+def most_new_segments(state: Anticipation, columns: NDArray[np.int32]) -> int:
+    """A step makes at most one segment for each active column, and one for each predictive cell in those."""
+    layer, new = state.memory.segments, len(columns)
+    for column in columns:
+        for cell in range(column * layer.cells_per_column, (column + 1) * layer.cells_per_column):
+            new += state.expecting[unsigned(cell)] > 0
+    return min(new, layer.max_segments)
+
+
+@compiled
+def _can_learn(state: Anticipation, columns: NDArray[np.int32]) -> bool:
+    layer, queue = state.memory.segments, state.queue
+    queue_fits = queue.count + 2 * layer.count + len(columns) <= len(queue.cells)
+    return queue_fits and has_room(layer, most_new_segments(state, columns))
+
+
+@compiled
+def _slot(state: Anticipation, step: int) -> int:
+    """Where the rings hold a step."""
+    return unsigned(step % len(state.active))
+
+
+@compiled
+def _clear(flags: NDArray[np.uint8]) -> None:
+    for start in range(0, len(flags), LANES):
+        store(flags, start, 0)
+
+
+@compiled
+def _list(flags: NDArray[np.uint8], others: NDArray[np.uint8], out: NDArray[np.int32]) -> int:
+    """List in rising order the cells that are above zero in either array, and count them."""
+    count = 0
+    for start in range(0, len(flags), LANES):
+        mask = max(load(flags, start), load(others, start)) > 0
+        if mask:
+            count = list_bits(out, count, mask, start)
+    return count
+
+
+@compiled
+def _queue_match(state: Anticipation, cell: int) -> None:
+    """Queue growth for the cell's segment that best matched the step before, or for a new one."""
+    if state.memory.steps:
+        serial = state.match_serials[cell] if state.match_overlaps[cell] else NONE
+        enqueue(state.queue, cell, serial, state.memory.steps - 1, 1)
+
+
+@compiled
+def _best_matching_cell(state: Anticipation, column: int) -> int:
+    """The cell with the best matching segment; of equals, the oldest's. Failing that, the least used cell."""
+    size, best, most = state.memory.segments.cells_per_column, NONE, 0
+    for cell in range(column * size, (column + 1) * size):
+        overlap = wide(state.match_overlaps[cell])
+        if overlap > most or (0 < overlap == most and state.match_serials[cell] < state.match_serials[best]):
+            best, most = cell, overlap
+    return least_used_cell(state.memory, column) if best == NONE else best
+
+
+@compiled
+def _activate(state: Anticipation, columns: NDArray[np.int32], learn: bool) -> None:
+    """Phase 1: predictive cells of active columns become active, and each such column has a learning cell."""
+    memory, size, bursts = state.memory, state.memory.segments.cells_per_column, 0
+    active, learning = state.active[_slot(state, memory.steps)], state.learning[_slot(state, memory.steps)]
+    _clear(active)
+    _clear(learning)
+    for column in columns:
+        best = 0
+        for cell in range(column * size, (column + 1) * size):
+            best = max(best, wide(state.expecting[unsigned(cell)]))
+        for cell in range(column * size, (column + 1) * size):
+            active[unsigned(cell)] = best == 0 or state.expecting[unsigned(cell)] > 0
+            learning[unsigned(cell)] = state.expecting[unsigned(cell)] == THROUGH_LEARNING
+        bursts += best == 0
+        if best < THROUGH_LEARNING:
+            chosen = _best_matching_cell(state, column)
+            active[chosen] = learning[chosen] = 1
+            if learn:
+                _queue_match(state, chosen)
+    memory.anomaly = bursts / max(len(columns), 1)
+
+
+@compiled
+def _list_matching_segments(state: Anticipation) -> int:
+    """List in `segments.chosen` every segment that matches the active cells, and count them."""
+    layer, active, count = state.memory.segments, state.active[_slot(state, state.memory.steps)], 0
+    count_by_axons(layer, state.listed[: _list(active, active, state.listed)])
+    for start in range(0, layer.blocks_used * BLOCK, LANES):
+        mask = load(layer.overlaps, start) >= state.memory.matching_threshold
+        count = list_bits(layer.chosen, count, mask, start)
+    return count
+
+
+@compiled
+def _predict(state: Anticipation, matching: NDArray[np.int32], learn: bool) -> None:
+    """Phase 2: a cell with an active segment is predictive, and queues that segment and one a step back."""
+    memory, layer, threshold = state.memory, state.memory.segments, state.memory.activation_threshold
+    active, learning = state.active[_slot(state, memory.steps)], state.learning[_slot(state, memory.steps)]
+    _clear(state.expecting)
+    for segment in matching:
+        cell = layer.cells[segment]
+        through_learning = listen(layer, segment, learning) >= threshold
+        if listen(layer, segment, active) >= threshold:
+            state.expecting[cell] = max(wide(state.expecting[cell]), PREDICTIVE + through_learning)
+            if learn:
+                enqueue(state.queue, cell, layer.born[segment], memory.steps, 0)
+    if learn:
+        for cell in state.listed[: _list(state.expecting, state.expecting, state.listed)]:
+            if not learning[cell]:  # which has that update already
+                _queue_match(state, cell)
+
+
+@compiled
+def _note_matches(state: Anticipation, matching: NDArray[np.int32]) -> None:
+    """Keep each cell's best matching segment for the next step; of equals, the oldest."""
+    layer = state.memory.segments
+    _clear(state.match_overlaps)
+    for segment in matching:
+        cell, overlap, serial = layer.cells[segment], layer.overlaps[segment], layer.born[segment]
+        most = state.match_overlaps[cell]
+        if overlap > most or (overlap == most and serial < state.match_serials[cell]):
+            state.match_overlaps[cell], state.match_serials[cell] = overlap, serial
+
+
+@compiled
+def _find(layer: Segments, cell: int, serial: int) -> int:
+    """The cell's segment with that serial number, or NONE if it has gone."""
+    block = wide(layer.first_blocks[unsigned(cell) // unsigned(layer.cells_per_column)])
+    while block != NONE:
+        mask = (load(layer.born, block * BLOCK) == serial) & reaching(layer.sizes, block, 1)
+        if mask:
+            return block * BLOCK + lowest_bit(mask)
+        block = layer.next_blocks[block]
+    return NONE
+
+
+@compiled
+def _candidates(state: Anticipation, cell: int, heard: int) -> int:
+    """List in `listed` that step's learning cells in other columns than the cell's, and count them."""
+    if state.learners_step != heard:
+        learning = state.learning[_slot(state, heard)]
+        state.learners_step, state.learner_count = heard, _list(learning, learning, state.learners)
+    size, count = state.memory.segments.cells_per_column, 0
+    first = cell - cell % size
+    for source in state.learners[: state.learner_count]:
+        state.listed[count] = source
+        count += not first <= source < first + size
+    return count
+
+
+@compiled
+def _reinforce(state: Anticipation, cell: int, serial: int, heard: int, grows: int) -> None:
+    """Raise the synapses that were active and lower the rest, then grow up to `new_synapses` active ones."""
+    memory, layer = state.memory, state.memory.segments
+    segment, wanted = NONE, memory.new_synapses
+    if serial != NONE:
+        segment = _find(layer, cell, serial)
+        if segment == NONE:
+            return
+        listen(layer, segment, state.active[_slot(state, heard)])
+        wanted -= adapt(layer, segment, memory.increment, -memory.decrement)
+        layer.used[segment] = memory.steps
+        if not (grows and wanted > 0 and layer.sizes[segment]):
+            return
+    count = _candidates(state, cell, heard)
+    if segment == NONE:
+        if not (count and has_room(layer, 1)):
+            return
+        segment = create(layer, cell, state.serial)
+        layer.used[segment] = memory.steps
+        state.serial += 1
+    key = derive(derive(derive(memory.seed, memory.steps), layer.born[segment]), heard)
+    grow(memory, segment, wanted, state.listed[:count], key, state.active[_slot(state, heard)])
+
+
+@compiled
+def _weaken(state: Anticipation, cell: int, serial: int, heard: int) -> None:
+    """Lower the synapses that made a prediction which failed."""
+    layer = state.memory.segments
+    segment = _find(layer, cell, serial)
+    if segment != NONE:
+        listen(layer, segment, state.active[_slot(state, heard)])
+        adapt(layer, segment, -state.memory.punishment, 0)
+
+
+@compiled
+def _apply(state: Anticipation) -> None:
+    """Phase 3: learning cells apply their updates, and cells that stop predicting apply theirs in reverse."""
+    queue, now = state.queue, state.memory.steps
+    learning, count, queue.count = state.learning[_slot(state, now)], queue.count, 0
+    for place in range(count):
+        cell, serial = queue.cells[place], queue.serials[place]
+        heard, grows = queue.heard[place], wide(queue.grows[place])
+        if learning[unsigned(cell)]:
+            _reinforce(state, cell, serial, heard, grows)
+        elif not state.expecting[unsigned(cell)]:
+            _weaken(state, cell, serial, heard)
+        elif now - heard < state.reach:
+            enqueue(queue, cell, serial, heard, grows)
+
+
+@compiled
+def _output(state: Anticipation, unit: int, out: NDArray[np.int32]) -> int:
+    """List the active and predictive cells, as units of that many cells, and count them."""
+    count, last = 0, NONE
+    found = _list(state.active[_slot(state, state.memory.steps)], state.expecting, state.listed)
+    for cell in state.listed[:found]:
+        index = wide(unsigned(cell) // unsigned(unit))
+        out[count] = index
+        count, last = count + (index != last), index
+    return count
+
+
+@compiled(entry=True)
+def anticipate_rows(
+    state: Anticipation,
+    columns: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    learn: bool,
+    unit: int,
+    out: NDArray[np.int32],
+    ends: NDArray[np.int64],
+) -> int:
+    """Step through a batch, writing the outputs end to end. Returns the rows done before it needed room.
+
+    `ends` starts with a zero, and receives where each row's output ends.
+    """
+    for row in range(len(starts) - 1):
+        inputs = columns[starts[row] : starts[row + 1]]
+        if ends[row] + len(state.expecting) >= len(out) or (learn and not _can_learn(state, inputs)):
+            return row
+        state.learners_step = NONE
+        _activate(state, inputs, learn)
+        matching = state.memory.segments.chosen[: _list_matching_segments(state)]
+        _predict(state, matching, learn)
+        _note_matches(state, matching)
+        if not learn:
+            state.queue.count = 0
+        _apply(state)
+        ends[row + 1] = ends[row] + _output(state, unit, out[ends[row] :])
+        state.memory.steps += 1
+    return len(starts) - 1

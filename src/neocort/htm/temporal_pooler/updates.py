@@ -1,0 +1,54 @@
+"""The temporal pooler's queue: changes to segments that wait until a prediction proves right or wrong."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.htm.connections.segments import NONE
+
+_BY_UPDATE = ("cells", "serials", "heard", "grows")
+
+
+class Updates(Struct):
+    """Updates, oldest first. One names its segment by serial number, since the store moves its rows."""
+
+    count: int = 0
+    cells: NDArray[np.int32]
+    serials: NDArray[np.int64]  # the segment's `born`, or NONE to make a new segment
+    heard: NDArray[np.int64]  # the step whose active cells the segment learns from
+    grows: NDArray[np.bool_]  # whether it gains synapses from that step's learning cells
+
+    def reserve(self, new: int) -> None:
+        """Make room for that many more."""
+        if self.count + new > len(self.cells):
+            for name in _BY_UPDATE:
+                setattr(self, name, np.resize(getattr(self, name), 2 * (self.count + new)))
+
+    def export(self) -> Arrays:
+        return {name: getattr(self, name)[: self.count].copy() for name in _BY_UPDATE}
+
+    def restore(self, arrays: Arrays) -> None:
+        self.count = len(take(arrays, "cells", np.int32, (None,)))
+        for name in _BY_UPDATE:
+            setattr(self, name, take(arrays, name, getattr(self, name).dtype, (self.count,)).copy())
+        verify((self.cells >= 0) & (self.serials >= NONE) & (self.heard >= 0), "queue")
+
+
+def updates() -> Updates:
+    """An empty queue."""
+    return Updates(
+        cells=np.zeros(0, np.int32),
+        serials=np.zeros(0, np.int64),
+        heard=np.zeros(0, np.int64),
+        grows=np.zeros(0, np.bool_),
+    )
+
+
+@compiled
+def enqueue(queue: Updates, cell: int, serial: int, heard: int, grows: int) -> None:
+    """Add an update, in room that `reserve` has made."""
+    place = queue.count
+    queue.cells[place], queue.serials[place] = cell, serial
+    queue.heard[place], queue.grows[place] = heard, grows
+    queue.count += 1

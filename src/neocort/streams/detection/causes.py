@@ -1,0 +1,36 @@
+"""The cause of an alert, in an operator's words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.streams.detection.field import Field
+from neocort.streams.detection.signals import PARTING, SIGNALS, STUCK
+
+_MOST_NAMED = 3
+_NEARLY = 0.8  # of an alert's evidence: enough for a signal to describe the fault
+
+
+def describe(
+    fields: Sequence[Field], names: Sequence[str], partners: NDArray[np.int64], weights: NDArray[np.float64]
+) -> str:
+    """The fields with most evidence, once `weights` scale it, each with its most telling signal."""
+    evidence: NDArray[np.float64] = np.array([field.evidence for field in fields]) * weights
+    strongest = evidence.max(axis=1)
+    evidence[:, STUCK] *= 4  # other signals notice a frozen value first, but this one says it best
+    signals: list[int] = (evidence >= _NEARLY).argmax(axis=1).tolist()
+    named: list[int] = []
+    for place in sorted(
+        np.flatnonzero(strongest >= 1).tolist(), key=lambda p: (signals[p] == PARTING, -strongest[p])
+    ):
+        if not (signals[place] == PARTING and partners[place] in named):  # its partner's fault says it all
+            named.append(place)
+    causes = []
+    for place in named[:_MOST_NAMED]:
+        side = "above" if fields[place].residual > 0 else "below" if fields[place].residual < 0 else "off"
+        words = SIGNALS[signals[place]].words.format(partner=names[partners[place]], side=side)
+        causes.append(f"{names[place]}: {words}")
+    if len(named) > _MOST_NAMED:
+        causes.append(f"and {len(named) - _MOST_NAMED} more")
+    return "; ".join(causes)

@@ -1,0 +1,196 @@
+"""The default detector's step: every field's signals, and one verdict for the row."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Struct
+from neocort.core.threads import ONE_AT_A_TIME
+from neocort.core.times import DAY
+from neocort.streams.detection.causes import describe
+from neocort.streams.detection.correlation import Partners, learn_partners, new_partners, parting
+from neocort.streams.detection.field import Field, new_field, observe, report, scale_of, weigh
+from neocort.streams.detection.incidents import Incidents, judge, pass_over
+from neocort.streams.detection.region import ACTIVE_COLUMNS, catch_up
+from neocort.streams.detection.signals import COUNT, PARTING, SPANS
+from neocort.streams.detections import INCIDENT
+from neocort.streams.statistics.clock import Clock, new_clock, tick
+from neocort.streams.statistics.counter import Counter, read
+
+WARM_UP_ROWS = 300
+"""A field is watched after this many values, or after a third as many if they cover two days."""
+
+_LARGEST = 1e300  # sums of larger values could overflow
+_MEMORY_DAYS = 30  # peaks fade over this time, kept within the next two numbers of rows
+_SHORTEST_MEMORY, _LONGEST_MEMORY = 300.0, 8000.0
+_LONGEST_CYCLE = 400  # rows; a change looks new until a whole cycle has passed, but no wait is longer
+_WARY_ROWS = 30  # just after an incident a new one needs half as much evidence again, fading over these rows
+
+
+class Watch(Struct):
+    """The default detector's state."""
+
+    seed: int
+    clock: Clock
+    counters: tuple[Counter, ...]
+    fields: tuple[Field, ...]
+    partners: Partners
+    incidents: Incidents
+
+    ready: int = 0  # whether any field is past its warm-up
+    cycle: int = 0  # rows in which the field with most lasting evidence comes round again
+    evidence: NDArray[np.float64]  # by signal: the most that any field gives
+    weights: NDArray[np.float64]  # by signal: how much of that counted on this row
+
+    stored = ("clock", "counters", "fields", "partners", "incidents")
+
+    def advance(self, *batch: Any) -> int:
+        """Go through rows as `_advance` does, and see to whatever stopped it."""
+        row = _advance(self, *batch)
+        if row >= 0:
+            return row
+        for place, counter in enumerate(self.counters):
+            if counter.is_misread:  # values and rates have nothing in common, so the field starts again
+                counter.is_counter, counter.is_misread = 1 - counter.is_counter, 0
+                self.fields = (*self.fields[:place], new_field(self.seed), *self.fields[place + 1 :])
+            with ONE_AT_A_TIME:
+                for region in self.fields[place].regions:
+                    region.memory.make_room(ACTIVE_COLUMNS)
+        return ~row
+
+    def explain(self, names: Sequence[str]) -> str:
+        """The cause of the alert on the latest row."""
+        names = [
+            f"rate of {name}" if c.is_counter else name for name, c in zip(names, self.counters, strict=True)
+        ]
+        weights = self.weights * self.incidents.sensitivity * (1 + 1e-9)  # rounding must not hide the cause
+        return describe(self.fields, names, self.partners.partners, weights)
+
+
+def new_watch(field_count: int, incidents: Incidents, seed: int) -> Watch:
+    """A detector that has learned nothing."""
+    return Watch(
+        seed=seed,
+        clock=new_clock(),
+        counters=tuple(Counter() for _ in range(field_count)),
+        fields=tuple(new_field(seed) for _ in range(field_count)),
+        partners=new_partners(field_count),
+        incidents=incidents,
+        evidence=np.zeros(COUNT),
+        weights=np.zeros(COUNT),
+    )
+
+
+@compiled
+def _prepare(state: Watch) -> bool:
+    """Get every field ready for a row. False if that needs Python."""
+    for place in range(len(state.fields)):
+        if state.counters[place].is_misread:
+            return False
+        for scale in range(len(state.fields[place].regions)):
+            if not catch_up(state.fields[place].regions[scale]):
+                return False
+    return True
+
+
+@compiled
+def _observe(state: Watch, values: NDArray[np.float64], learn: bool) -> float:
+    """Show each field its value. Returns the mean share of bursting columns, or NaN if all are missing."""
+    bursting = present = 0.0
+    for place in range(len(values)):
+        field, value = state.fields[place], values[place]
+        value = min(max(value, -_LARGEST), _LARGEST) if math.isfinite(value) else math.nan
+        observe(field, state.clock, read(state.counters[place], value, state.clock.elapsed, learn), learn)
+        if math.isnan(field.departure):
+            state.partners.departures[place] = math.nan
+        else:
+            swings = field.departure / scale_of(field) if field.departure else 0.0
+            state.partners.departures[place] = min(max(swings, -4.0), 4.0)
+            bursting, present = bursting + field.regions[0].memory.anomaly, present + 1
+    return bursting / present
+
+
+@compiled
+def _crowd_weight(state: Watch) -> float:
+    """Chance strikes sooner among many fields that vary, so each counts for a little less."""
+    varying = 0
+    for place in range(len(state.fields)):
+        varying += scale_of(state.fields[place]) > 0
+    return 1 / (1 + math.log(varying) / 25) if varying > 1 else 1.0
+
+
+@compiled
+def _gather_evidence(state: Watch, learn: bool) -> None:
+    interval = state.clock.interval
+    memory = min(max(_MEMORY_DAYS * DAY / interval, _SHORTEST_MEMORY), _LONGEST_MEMORY)
+    weight, strongest = _crowd_weight(state), 0.0
+    state.ready = state.cycle = 0
+    for signal in range(COUNT):
+        state.evidence[signal] = 0.0
+    for place in range(len(state.fields)):
+        field = state.fields[place]
+        report(field, PARTING, abs(parting(state.partners, place)), 0.5)
+        rows = field.texture.rows
+        ready = rows > WARM_UP_ROWS or (3 * rows > WARM_UP_ROWS and rows * interval >= 2 * DAY)
+        weigh(field, memory, weight * ready, learn)
+        state.ready |= ready
+        for signal in range(COUNT):
+            state.evidence[signal] = max(state.evidence[signal], field.evidence[signal])
+            if SPANS[signal] and field.evidence[signal] > strongest:
+                strongest, state.cycle = (
+                    field.evidence[signal],
+                    field.by_row.period * 5 // 4,
+                )
+    if learn and len(state.fields) > 1:
+        learn_partners(state.partners)
+
+
+@compiled
+def conclude(state: Watch) -> None:
+    """Judge the row by its strongest signal, discounting what the last incident may have left behind."""
+    since = state.incidents.calm_rows + 1
+    ongoing, strongest = state.incidents.status == INCIDENT, 0.0
+    weight = 1.0 if ongoing else 1 / (1 + math.exp(-since / _WARY_ROWS) / 2)
+    for signal in range(COUNT):
+        span = (
+            max(SPANS[signal], state.cycle)
+            if SPANS[signal] and state.cycle <= _LONGEST_CYCLE
+            else SPANS[signal]
+        )
+        state.weights[signal] = weight if ongoing or since > span else 0.0
+        strongest = max(strongest, state.evidence[signal] * state.weights[signal])
+    judge(state.incidents, strongest, state.ready != 0)
+
+
+@compiled(entry=True)
+def _advance(
+    state: Watch,
+    values: NDArray[np.float64],
+    times: NDArray[np.int64],
+    first: int,
+    stop: int,
+    learn: bool,
+    scores: NDArray[np.float64],
+    raws: NDArray[np.float64],
+    statuses: NDArray[np.uint8],
+) -> int:
+    """Take rows up to `stop` or an alert. Returns the next row, or its complement if that needs Python."""
+    for row in range(first, stop):
+        if not _prepare(state):
+            return ~row
+        tick(state.clock, times[row], learn)
+        raws[row] = _observe(state, values[row], learn)
+        if math.isnan(raws[row]):
+            raws[row] = 0
+            pass_over(state.incidents)
+        else:
+            _gather_evidence(state, learn)
+            conclude(state)
+        scores[row], statuses[row] = state.incidents.score, state.incidents.status
+        if state.incidents.alert:
+            return row + 1
+    return stop

@@ -1,0 +1,58 @@
+"""A field's level: the mean of the middle half of its latest values."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neocort.core.jit.bits import count_bits
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.simd import LANES, load
+from neocort.core.jit.struct import Arrays, Struct, verify
+
+WINDOW = 128
+
+
+class Level(Struct):
+    """No spike moves it, however large, and it has fully followed a step after three quarters of a window."""
+
+    count: int = 0
+    value: float = 0.0
+    latest: NDArray[np.float64]  # a ring
+    ordered: NDArray[np.float64]  # the same values, rising; infinity fills both at first
+
+    stored = ("count", "value", "latest")
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        verify(0 <= self.count < 2**62 and not np.isnan(self.latest).any(), "level")
+        self.ordered[:] = np.sort(self.latest)
+
+
+def new_level() -> Level:
+    """A level that has seen no value."""
+    return Level(latest=np.full(WINDOW, np.inf), ordered=np.full(WINDOW, np.inf))
+
+
+@compiled
+def _rank(ordered: NDArray[np.float64], value: float) -> int:
+    below = 0
+    for start in range(0, WINDOW, LANES):
+        below += count_bits(load(ordered, start) < value)
+    return below
+
+
+@compiled
+def follow(level: Level, value: float) -> None:
+    """Take a finite value in place of the oldest."""
+    ordered, oldest = level.ordered, level.count % WINDOW
+    gone, new = _rank(ordered, level.latest[oldest]), _rank(ordered, value)
+    for place in range(gone, new - 1):
+        ordered[place] = ordered[place + 1]
+    for place in range(gone, new, -1):
+        ordered[place] = ordered[place - 1]
+    ordered[new - 1 if new > gone else new] = level.latest[oldest] = value
+    level.count += 1
+    held = min(level.count, WINDOW)
+    middle, total = ordered[held // 2], 0.0
+    for place in range(held // 4, held - held // 4):
+        total += ordered[place] - middle
+    level.value = middle + total / (held - held // 4 * 2)
