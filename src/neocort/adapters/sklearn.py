@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neocort import htm, leabra, zeta
+from neocort.core.arrays import Floats
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.extras import needing
@@ -19,8 +20,6 @@ with needing("sklearn"):
     from sklearn.utils import check_random_state
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
-
-Floats = NDArray[np.float64]
 
 
 class SpatialPooler(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

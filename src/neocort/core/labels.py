@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices, Integers
 from neocort.core.errors import InputError, ModelFileError
 from neocort.core.jit.struct import Arrays, Struct, take, verify
 from neocort.core.model import Model
@@ -63,7 +64,7 @@ class Labelled(Struct):
         """The number of labels that it has met."""
         raise NotImplementedError
 
-    def keep(self, slots: NDArray[np.int64]) -> None:
+    def keep(self, slots: Integers) -> None:
         """Forget all labels but these, whose slots rise, and number them again from 0."""
         raise NotImplementedError
 
@@ -104,7 +105,7 @@ class Vocabulary:
 
     def pieces(
         self, labels: list[Label | None], learn: bool, state: Labelled
-    ) -> Iterator[tuple[slice, NDArray[np.int32]]]:
+    ) -> Iterator[tuple[slice, Indices]]:
         """The rows and their slots, in pieces within which no label is forgotten."""
         first = 0
         while first < len(labels):
@@ -116,7 +117,7 @@ class Vocabulary:
             yield slice(first, first + len(slots)), np.array(slots, np.int32)
             first += len(slots)
 
-    def names(self, slots: NDArray[np.int32]) -> NDArray[np.object_]:
+    def names(self, slots: Indices) -> NDArray[np.object_]:
         """The label in each slot, and None for `MISSING`."""
         return np.array([*self.labels, None], object)[slots]
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Floats, Integers
 from neocort.core.threads import in_threads
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.seeds import tally
@@ -44,7 +44,7 @@ class Trial(NamedTuple):
     """The share of the hidden activities' variance that the four states account for."""
 
 
-def states_of(x: Floats) -> Floats:
+def states_of(x: Integers) -> Integers:
     """After each column of two bits, least significant first: twice the carry, plus the printed digit."""
     states, carry = np.zeros(x.shape[:2], np.int64), np.zeros(len(x), np.int64)
     for column in range(x.shape[1]):
@@ -53,7 +53,7 @@ def states_of(x: Floats) -> Floats:
     return states
 
 
-def _adds(network: RecurrentNet, x: Floats) -> bool:
+def _adds(network: RecurrentNet, x: Integers) -> bool:
     return bool((network.predict(x)[..., 0].round() == states_of(x) % 2).all())
 
 
@@ -100,7 +100,7 @@ def accuracy_by_length(recurrent: RecurrentNet) -> tuple[list[float], list[float
     """The share of sums right at 1 to 16 bits, for a layered network with room for 16 and for this one."""
     random = np.random.default_rng(0)
 
-    def sums(count: int, bits: int) -> tuple[Floats, Floats]:
+    def sums(count: int, bits: int) -> tuple[Integers, Integers]:
         x = random.integers(2, size=(count, _WIDEST, 2)) * (np.arange(_WIDEST) < bits)[:, None]
         return x, states_of(x) % 2
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Booleans, Floats
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.plots.experiment import Graph, Picture, Plot, Series
 from neocort.recurrent import RecurrentNet, extract_automaton
@@ -98,7 +98,7 @@ def chaos() -> Showing:
     return Showing(figures, Plot("Chaos: each output against the one before", "Output", "Next output", pairs))
 
 
-def _switching(random: np.random.Generator, count: int, steps: int) -> tuple[Floats, Floats]:
+def _switching(random: np.random.Generator, count: int, steps: int) -> tuple[Floats, Booleans]:
     """Pulses that set or clear each bit, beside an input that means nothing, and the bits that result."""
     x = random.choice([-1, 0, 1], (count, steps, _BITS + 1), p=(0.15, 0.7, 0.15))
     latest = np.maximum.accumulate(np.arange(steps)[:, None] * (x != 0), axis=1)

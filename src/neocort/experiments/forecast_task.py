@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.errors import InputError
 from neocort.files import ReadOptions, open_table
 from neocort.plots.experiment import Plot, Series
 from neocort.streams import Forecaster, Forecasts
 from neocort.streams.forecasting.backtest import Due, Hindsight
 from neocort.streams.forecasting.kernel import PARTS
-
-Floats = NDArray[np.float64]
 
 
 class Readings(NamedTuple):

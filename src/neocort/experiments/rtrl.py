@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure, Outcome
@@ -17,7 +18,7 @@ RECALL_ROUNDS = 50
 
 _TEST, _PERIOD, _NUDGE = 1000, 20, 1e-5
 
-Task = Callable[[np.random.Generator, int], tuple[Floats, Floats]]
+Task = Callable[[np.random.Generator, int], tuple[NDArray[Any], NDArray[Any]]]
 
 
 def gradient_gaps(
@@ -44,13 +45,13 @@ def gradient_gaps(
     }
 
 
-def delayed_xor(random: np.random.Generator, steps: int) -> tuple[Floats, Floats]:
+def delayed_xor(random: np.random.Generator, steps: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """The XOR of the two bits of three steps ago."""
     x = random.integers(2, size=(steps, 2))
     return x, np.roll(x.sum(axis=1) % 2, 3)
 
 
-def first_b_after_a(random: np.random.Generator, steps: int) -> tuple[Floats, Floats]:
+def first_b_after_a(random: np.random.Generator, steps: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """Of four letters, signal the first b after an a, however many c and d lie between."""
     letters, y = random.choice(4, steps, p=(0.1, 0.1, 0.4, 0.4)), np.zeros(steps)
     cues = np.flatnonzero(letters < 2)

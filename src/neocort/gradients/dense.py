@@ -5,7 +5,7 @@ errors and deltas have a row for each example. An error is the loss's derivative
 and a delta its derivative by the unit's summed input: `pull_back` turns one into the other.
 """
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Floats, Reals
 from neocort.core.jit.arrays import copy
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.products import add_product
@@ -30,7 +30,7 @@ def accumulate(gradient: Floats, below: Floats, deltas: Floats) -> None:
 
 
 @compiled(entry=True)
-def transpose(weights: Floats, reverse: Floats) -> None:
+def transpose(weights: Reals, reverse: Reals) -> None:
     """Put the weights, without any biases, in `reverse`, of shape (receivers, senders)."""
     receivers, senders = reverse.shape
     for first in range(0, senders, 8):
@@ -42,6 +42,6 @@ def transpose(weights: Floats, reverse: Floats) -> None:
 
 
 @compiled
-def backward(reverse: Floats, deltas: Floats, errors: Floats) -> None:
+def backward(reverse: Reals, deltas: Reals, errors: Reals) -> None:
     """Add to the senders' `errors` what the receivers' deltas send back through the transposed weights."""
     add_product(errors, deltas, reverse, False)

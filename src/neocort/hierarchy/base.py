@@ -5,8 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Floats, Indices, Integers
 from neocort.core.batch import SDRBatch
 from neocort.core.checks import LARGEST_SEED, by_row, positive, require, whole
 from neocort.core.errors import InputError
@@ -62,7 +63,7 @@ class Stack(Model[Tree]):
         self._advance(indices, np.array((0, len(indices))), learn, out)
         return float(out[0])
 
-    def run(self, inputs: SDRBatch | Iterable[Row], learn: bool = True) -> NDArray[np.float64]:
+    def run(self, inputs: SDRBatch | Iterable[Row], learn: bool = True) -> Floats:
         """The surprise of each row in turn. It equals `step` on each, and is faster."""
         inputs = by_row(inputs)
         if isinstance(inputs, Iterable) and not isinstance(inputs, SDRBatch | np.ndarray):
@@ -85,9 +86,7 @@ class Stack(Model[Tree]):
             raise InputError(f"the bottom regions take SDRs of sizes {wanted}, not {sizes}")
         return row[0].concatenate(*row[1:])
 
-    def _advance(
-        self, indices: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[np.float64]
-    ) -> None:
+    def _advance(self, indices: Indices, starts: Integers, learn: bool, out: Floats) -> None:
         with self.lock:
             while True:
                 done = step_rows(self.state, indices, starts[: _ROWS_PER_CALL + 1], bool(learn), out)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Booleans, Integers
 from neocort.htm.connections.segments import NONE
 from neocort.zeta.grouping import temporal_groups
 
@@ -64,7 +64,7 @@ def inherit(groups: Integers, old_names: Integers, occurrences: Integers, every_
     return names[groups]
 
 
-def lasting(counts: "coo_array", names: Integers, size: int) -> NDArray[np.bool_]:
+def lasting(counts: "coo_array", names: Integers, size: int) -> Booleans:
     """By name: whether the walk stays in that group at least as often as it leaves."""
     sources = names[counts.row]
     return np.bincount(sources, np.where(sources == names[counts.col], counts.data, -counts.data), size) >= 0

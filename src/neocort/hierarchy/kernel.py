@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
+from neocort.core.arrays import Booleans, Bytes, Floats, Indices, Integers
 from neocort.core.jit.bits import unsigned
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
@@ -42,7 +40,7 @@ class Layers(Struct):
     memory: Memory
     graph: Transitions  # its `recent` holds the present pattern
     patterns: Patterns
-    lasts: NDArray[np.bool_]  # by group: whether a visit is usually longer than a step
+    lasts: Booleans  # by group: whether a visit is usually longer than a step
 
     steps: int = 0
     learned: int = 0  # steps with learning on
@@ -51,14 +49,14 @@ class Layers(Struct):
     group: int = NONE  # the one that the parent knows of
     surprise: float = 0.0
 
-    plain: NDArray[np.float64]  # scratch, by pattern: its chance of coming next, by the graph
-    own: NDArray[np.float64]  # and with the memory's advice
-    chances: NDArray[np.float64]  # and with the parent's too
+    plain: Floats  # scratch, by pattern: its chance of coming next, by the graph
+    own: Floats  # and with the memory's advice
+    chances: Floats  # and with the parent's too
     novelty: float = 1.0  # the chance of a pattern that is not known
-    wishes: NDArray[np.float64]  # scratch, by group: the parent's chance that it is the next
-    shares: NDArray[np.float64]  # scratch, by group: the sum of `own`
-    predicted: NDArray[np.uint8]  # scratch, by column
-    inputs: NDArray[np.int32]  # scratch
+    wishes: Floats  # scratch, by group: the parent's chance that it is the next
+    shares: Floats  # scratch, by group: the sum of `own`
+    predicted: Bytes  # scratch, by column
+    inputs: Indices  # scratch
 
     stored = (
         *("pooler", "memory", "graph", "patterns", "lasts"),
@@ -141,7 +139,7 @@ def expect(region: Layers) -> None:
 
 
 @compiled
-def heed(region: Layers, parent: Layers, parts: NDArray[np.int64]) -> None:
+def heed(region: Layers, parent: Layers, parts: Integers) -> None:
     """Feedback. The region knows how likely it is to leave its group, and the parent knows for which.
 
     `parts` holds this region's group in each of the parent's patterns.
@@ -178,7 +176,7 @@ def _judge(region: Layers, adviser: int, before: float, after: float) -> None:
 
 
 @compiled
-def _memorise(region: Layers, pattern: int, bits: NDArray[np.int32]) -> int:
+def _memorise(region: Layers, pattern: int, bits: Indices) -> int:
     """Learn a sighting of a pattern, or of a new one, and return its number."""
     known = region.patterns
     if pattern == NONE:
@@ -232,7 +230,7 @@ def _name(region: Layers, previous: int, pattern: int) -> None:
 
 
 @compiled
-def take_in(region: Layers, bits: NDArray[np.int32], learn: bool) -> None:
+def take_in(region: Layers, bits: Indices, learn: bool) -> None:
     """One step on the input's bits, after `expect`, and once `can_learn` holds."""
     previous, pattern = region.graph.recent[0], recognise(region.patterns, bits)
     region.surprise = max(-math.log2(region.novelty if pattern == NONE else region.chances[pattern]), 0.0)

@@ -1,8 +1,8 @@
 """A region's memory of the inputs that it has met, each as the majority of its first sightings."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Floats, Indices, Integers
 from neocort.core.jit.bits import count_bits, list_bits, unsigned
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, take, verify
@@ -25,24 +25,24 @@ class Patterns(Struct):
     similarity: float
     column_count: int
     count: int = 0
-    bits: NDArray[np.int64]  # packed, 64 inputs to a word
-    votes: NDArray[np.uint8]  # by input: how many of the first sightings had it on
-    columns: NDArray[np.int32]  # what the spatial pooler made of it
-    widths: NDArray[np.int64]  # how many columns those are
-    seen: NDArray[np.int64]  # the step in which it last came
-    groups: NDArray[np.int64]  # or NONE
-    trusts: NDArray[np.float64]  # in the memory and in the parent, about what follows it
+    bits: Integers  # packed, 64 inputs to a word
+    votes: Bytes  # by input: how many of the first sightings had it on
+    columns: Indices  # what the spatial pooler made of it
+    widths: Integers  # how many columns those are
+    seen: Integers  # the step in which it last came
+    groups: Integers  # or NONE
+    trusts: Floats  # in the memory and in the parent, about what follows it
 
-    packed: NDArray[np.int64]  # scratch: the input
+    packed: Integers  # scratch: the input
 
-    def keep(self, kept: NDArray[np.int64]) -> None:
+    def keep(self, kept: Integers) -> None:
         """Forget all patterns but these, and number them again from 0."""
         self.count = len(kept)
         for name, blank in _BLANK.items():
             array = getattr(self, name)
             array[: self.count], array[self.count :] = array[kept], blank
 
-    def unpacked(self, patterns: NDArray[np.int64]) -> NDArray[np.uint8]:
+    def unpacked(self, patterns: Integers) -> Bytes:
         """A row of zeros and ones for each of these patterns."""
         octets = self.bits[patterns].view(np.uint8)
         return np.unpackbits(octets, axis=1, count=self.votes.shape[1], bitorder="little")
@@ -84,7 +84,7 @@ def patterns(inputs: int, column_count: int, most: int, similarity: float) -> Pa
 
 
 @compiled(entry=True)
-def recognise(known: Patterns, bits: NDArray[np.int32]) -> int:
+def recognise(known: Patterns, bits: Indices) -> int:
     """The pattern most like the input, or NONE if none is like enough.
 
     Likeness is the bits in common over those of the larger. Of equals, the oldest wins.
@@ -106,7 +106,7 @@ def recognise(known: Patterns, bits: NDArray[np.int32]) -> int:
 
 
 @compiled
-def vote(known: Patterns, pattern: int, bits: NDArray[np.int32], sightings: int) -> None:
+def vote(known: Patterns, pattern: int, bits: Indices, sightings: int) -> None:
     """Count one of a pattern's first sightings. After an odd number, it is the bits that most of them had."""
     votes, words = known.votes[pattern], known.bits[pattern]
     for bit in bits:
@@ -120,7 +120,7 @@ def vote(known: Patterns, pattern: int, bits: NDArray[np.int32], sightings: int)
 
 
 @compiled
-def list_pattern(known: Patterns, pattern: int, out: NDArray[np.int32]) -> int:
+def list_pattern(known: Patterns, pattern: int, out: Indices) -> int:
     """List a pattern's bits in rising order, and count them."""
     count = 0
     for word in range(known.bits.shape[1]):

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Floats, Integers
 from neocort.core.batch import SDRBatch
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
@@ -161,7 +162,7 @@ class Region(Stack):
             layers.lasts[:] = lasting(counts, groups[familiar], self.max_patterns)
         layers.group_at = layers.learned + min(max(layers.learned // 2, _SHORTEST_WAIT), _LONGEST_WAIT)
 
-    def _chances(self) -> NDArray[np.float64]:
+    def _chances(self) -> Floats:
         step_rows(self._whole, _NO_BITS, np.zeros(1, np.int64), False, np.empty(0))
         return self._layers.chances[: self._layers.patterns.count]
 
@@ -189,7 +190,7 @@ class Region(Stack):
         return SDRBatch(self.inputs, np.nonzero(bits)[1], bits.sum(axis=1))
 
     @property
-    def group_of(self) -> NDArray[np.int64]:
+    def group_of(self) -> Integers:
         """Each pattern's group, or -1 if it has none yet."""
         with self.lock:
             return self._layers.patterns.groups[: self._layers.patterns.count].copy()

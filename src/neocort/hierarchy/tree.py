@@ -1,8 +1,8 @@
 """A hierarchy's step: expectations flow down, and then the names of groups flow up."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Booleans, Floats, Indices, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.encoders.scalar import scatter
@@ -18,13 +18,13 @@ class Tree(Struct):
 
     regions: tuple[Layers, ...]
     feedback: int
-    starts: NDArray[np.int64]  # where each bottom region's share of the input starts, and the last one's ends
-    parents: NDArray[np.int64]  # by region, or NONE
-    children: NDArray[np.int64]  # by region: its first child, and one past its last
-    parts: NDArray[np.int64]  # by region and its parent's pattern: its group in that pattern, or NONE
+    starts: Integers  # where each bottom region's share of the input starts, and the last one's ends
+    parents: Integers  # by region, or NONE
+    children: Integers  # by region: its first child, and one past its last
+    parts: Integers  # by region and its parent's pattern: its group in that pattern, or NONE
 
-    stale: NDArray[np.bool_]  # by region: whether its `chances` must be worked out anew
-    moved: NDArray[np.bool_]  # scratch, by region: whether this step changed its group
+    stale: Booleans  # by region: whether its `chances` must be worked out anew
+    moved: Booleans  # scratch, by region: whether this step changed its group
     needs_room: int = 0
 
     stored = ("regions", "parts")
@@ -72,7 +72,7 @@ def _send_down(state: Tree) -> None:
 
 
 @compiled
-def _sense(state: Tree, place: int, bits: NDArray[np.int32]) -> int:
+def _sense(state: Tree, place: int, bits: Indices) -> int:
     """List a bottom region's share of the bits as its inputs, and count them."""
     inputs, count = state.regions[place].inputs, 0
     for bit in bits:
@@ -99,7 +99,7 @@ def _hear_children(state: Tree, place: int) -> int:
 
 
 @compiled
-def _send_up(state: Tree, bits: NDArray[np.int32], learn: bool) -> float:
+def _send_up(state: Tree, bits: Indices, learn: bool) -> float:
     """Step each region that has an input, from the bottom. Returns the bottom ones' surprise."""
     surprise = 0.0
     for place in range(len(state.regions)):
@@ -118,9 +118,7 @@ def _send_up(state: Tree, bits: NDArray[np.int32], learn: bool) -> float:
 
 
 @compiled(entry=True)
-def step_rows(
-    state: Tree, bits: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[np.float64]
-) -> int:
+def step_rows(state: Tree, bits: Indices, starts: Integers, learn: bool, out: Floats) -> int:
     """Step through a batch, writing each surprise. Returns how many rows it did before it needed room.
 
     If it did not, `chances` are up to date, even after no rows.

@@ -5,8 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Floats
 from neocort.core.checks import as_floats, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
@@ -25,7 +26,7 @@ class Likelihood(Struct):
     learned: int = 0
     mean: float = 0.0
     variance: float = 0.0
-    recent: NDArray[np.float64]
+    recent: Floats
 
     stored = ("steps", "learned", "mean", "variance", "recent")
 
@@ -59,7 +60,7 @@ def surprise(state: Likelihood, raw: float, learn: bool) -> float:
 
 
 @compiled(entry=True)
-def _rate_rows(state: Likelihood, raw: NDArray[np.float64], learn: bool, out: NDArray[np.float64]) -> bool:
+def _rate_rows(state: Likelihood, raw: Floats, learn: bool, out: Floats) -> bool:
     """Write each row's likelihood. False, with nothing changed, if an anomaly is not from 0 to 1."""
     for anomaly in raw:
         if math.isfinite(anomaly) and not 0 <= anomaly <= 1:
@@ -104,7 +105,7 @@ class AnomalyLikelihood(Model[Likelihood]):
         """The likelihood after one more raw anomaly."""
         return float(self.run([raw], learn)[0])
 
-    def run(self, raw: ArrayLike, learn: bool = True) -> NDArray[np.float64]:
+    def run(self, raw: ArrayLike, learn: bool = True) -> Floats:
         """The likelihood after each raw anomaly in turn."""
         anomalies = as_floats(raw, "raw anomalies")
         out = np.empty(anomalies.size)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices, Singles
 from neocort.core.checks import whole
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
@@ -20,13 +21,11 @@ class Ranking(NamedTuple):
 
     labels: NDArray[np.object_]
     """None where the model knew too few labels."""
-    probabilities: NDArray[np.float32]
+    probabilities: Singles
 
 
 @compiled
-def rank(
-    chances: NDArray[np.float32], known: int, slots: NDArray[np.int32], best: NDArray[np.float32]
-) -> None:
+def rank(chances: Singles, known: int, slots: Indices, best: Singles) -> None:
     """Fill `slots` and `best` with the greatest of `chances[:known]`; of equals, the lowest slot first."""
     last = len(slots) - 1
     for place in range(len(slots)):

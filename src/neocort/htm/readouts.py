@@ -6,8 +6,9 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Indices, Singles
 from neocort.core.batch import Batch, SDRBatch
 from neocort.core.checks import positive, require, whole
 from neocort.core.errors import InputError
@@ -53,7 +54,7 @@ class _Readout(LabelModel[Horizons]):
                 state.make_room(slot + 1, len(bits))
             return list(map(as_mapping, repeat(vocabulary.labels), slots.tolist(), best.tolist()))
 
-    def _lone_ranking(self, top: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    def _lone_ranking(self, top: int) -> tuple[Indices, Singles]:
         """Room for one row's ranking, kept from step to step while `top` stays."""
         own = vars(self)
         if own.get("_top") != top:

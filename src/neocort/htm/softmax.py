@@ -8,17 +8,14 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices, Integers, Singles
 from neocort.core.jit.bits import wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, padded, store
 from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
 from neocort.core.labels import Labelled
 from neocort.htm.ranking import rank
-
-Slots = NDArray[np.int32]
-Chances = NDArray[np.float32]
 
 _NEGLIGIBLE = -30.0  # a score this far under the best counts as that, which keeps denormal floats out
 
@@ -29,24 +26,24 @@ class Softmax(Struct):
     rate: float
     most_labels: int
     known: int = 0
-    weights: NDArray[np.float32]  # by input bit and label
-    chances: NDArray[np.float32]  # by label: what `infer` last found
+    weights: Singles  # by input bit and label
+    chances: Singles  # by label: what `infer` last found
 
     def make_room(self, labels: int) -> None:
         """Make room for labels up to `labels - 1`."""
         if labels > len(self.chances):
             self._place(*self._used(), max(labels, min(2 * len(self.chances), self.most_labels)))
 
-    def keep(self, slots: NDArray[np.int64]) -> None:
+    def keep(self, slots: Integers) -> None:
         """Forget all labels but these, and number them again from 0."""
         rows, weights = self._used()
         self._place(rows, weights[:, slots[slots < self.known]], len(self.chances))
 
-    def _used(self) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    def _used(self) -> tuple[Integers, Singles]:
         rows = np.flatnonzero(self.weights.any(axis=1))
         return rows, self.weights[rows, : self.known]
 
-    def _place(self, rows: NDArray[np.int64], weights: NDArray[np.float32], labels: int) -> None:
+    def _place(self, rows: Integers, weights: Singles, labels: int) -> None:
         self.known = weights.shape[1]
         self.weights = aligned((len(self.weights), padded(labels)), np.float32)
         self.chances = aligned(padded(labels), np.float32)
@@ -70,7 +67,7 @@ def softmax(inputs: int, rate: float, most_labels: int) -> Softmax:
 
 
 @compiled
-def infer(layer: Softmax, bits: NDArray[np.int32]) -> None:
+def infer(layer: Softmax, bits: Indices) -> None:
     """Put each known label's probability, given the active bits, in `layer.chances`."""
     chances, width = layer.chances, len(layer.chances)
     for start in range(0, layer.known, LANES):
@@ -90,7 +87,7 @@ def infer(layer: Softmax, bits: NDArray[np.int32]) -> None:
 
 
 @compiled
-def _descend(layer: Softmax, bits: NDArray[np.int32], label: int) -> None:
+def _descend(layer: Softmax, bits: Indices, label: int) -> None:
     """One step of gradient descent on the label's log loss, after `infer`."""
     layer.chances[label] -= 1
     step, width = layer.rate / max(len(bits), 1), len(layer.chances)
@@ -102,7 +99,7 @@ def _descend(layer: Softmax, bits: NDArray[np.int32], label: int) -> None:
 
 
 @compiled
-def teach(layer: Softmax, bits: NDArray[np.int32], label: int) -> None:
+def teach(layer: Softmax, bits: Indices, label: int) -> None:
     """Learn that the active bits go with the label. It overwrites `layer.chances`."""
     layer.known = max(layer.known, label + 1)
     infer(layer, bits)
@@ -116,10 +113,10 @@ class Horizons(Labelled):
     """
 
     known: int = 0
-    horizons: NDArray[np.int64]
+    horizons: Integers
     layers: tuple[Softmax, ...]
-    recent: NDArray[np.int32]  # a ring of inputs, a row each
-    sizes: NDArray[np.int32]  # by row of the ring: its number of bits
+    recent: Indices  # a ring of inputs, a row each
+    sizes: Indices  # by row of the ring: its number of bits
     newest: int = 0
 
     stored = ("known", "layers", "sizes", "newest")
@@ -136,7 +133,7 @@ class Horizons(Labelled):
     def label_count(self) -> int:
         return self.known
 
-    def keep(self, slots: NDArray[np.int64]) -> None:
+    def keep(self, slots: Integers) -> None:
         self.known = len(slots)
         for layer in self.layers:
             layer.keep(slots)
@@ -164,7 +161,7 @@ def horizons(inputs: int, steps: Sequence[int], rate: float, most_labels: int) -
 
 
 @compiled
-def foresee(state: Horizons, bits: NDArray[np.int32], label: int) -> None:
+def foresee(state: Horizons, bits: Indices, label: int) -> None:
     """Take the next input and its label, negative if there is none to learn.
 
     Each layer learns the label from the input of its horizon ago, and then leaves its forecast from
@@ -184,7 +181,7 @@ def foresee(state: Horizons, bits: NDArray[np.int32], label: int) -> None:
 
 
 @compiled
-def _classify(state: Horizons, bits: NDArray[np.int32], label: int, slots: Slots, best: Chances) -> None:
+def _classify(state: Horizons, bits: Indices, label: int, slots: Indices, best: Singles) -> None:
     """Rank the input's labels, and then learn its own."""
     layer = state.layers[0]
     infer(layer, bits)
@@ -197,7 +194,7 @@ def _classify(state: Horizons, bits: NDArray[np.int32], label: int, slots: Slots
 
 
 @compiled(entry=True)
-def read_one(state: Horizons, bits: NDArray[np.int32], label: int, slots: Slots, best: Chances) -> bool:
+def read_one(state: Horizons, bits: Indices, label: int, slots: Indices, best: Singles) -> bool:
     """Take a row, and rank the labels of each horizon. False, with nothing done, if it first needs room."""
     if label >= len(state.layers[0].chances) or len(bits) > state.recent.shape[1]:
         return False
@@ -213,11 +210,11 @@ def read_one(state: Horizons, bits: NDArray[np.int32], label: int, slots: Slots,
 @compiled(entry=True)
 def read_rows(
     state: Horizons,
-    bits: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    labels: NDArray[np.int32],
-    slots: Slots,
-    best: Chances,
+    bits: Indices,
+    starts: Integers,
+    labels: Indices,
+    slots: Indices,
+    best: Singles,
 ) -> None:
     """`read_one` on each row of a batch that there is room for."""
     for row in range(len(labels)):

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Reals
 from neocort.core.checks import require
 from neocort.core.jit.simd import LANES, padded
 from neocort.core.jit.struct import aligned
@@ -34,7 +34,7 @@ def build(layers: Sequence[Layer], projections: Sequence[Projection], cycles: in
     place = {layer.name: index for index, layer in enumerate(layers)}
     units = tuple(_units(layer, projections) for layer in layers)
     random, made = np.random.default_rng(seed), []
-    draws: dict[tuple[int, int], Floats] = {}
+    draws: dict[tuple[int, int], Reals] = {}
     fan_in = [np.zeros(layer.size) for layer in layers]
     for projection in projections:
         ends = place[projection.sender], place[projection.receiver]
@@ -155,9 +155,9 @@ def _initial(projection: Projection, receiver: Layer) -> tuple[float, float]:
 def _draw(
     shape: tuple[int, ...],
     ends: tuple[int, int],
-    mirrored: dict[tuple[int, int], Floats] | None,
+    mirrored: dict[tuple[int, int], Reals] | None,
     random: np.random.Generator,
-) -> Floats:
+) -> Reals:
     """Numbers from 0 to 1. They mirror themselves, or the earlier draws that run the other way, if given."""
     draws = random.random(shape, np.float32)
     if mirrored is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Reals
 from neocort.core.checks import LARGEST_SEED, real, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import Arrays, Struct, verify
@@ -27,7 +27,7 @@ class Memory(Struct):
     stored = ("recent",)
 
     circuit: Circuit
-    recent: Floats
+    recent: Reals
 
 
 @dataclass(frozen=True, eq=False)

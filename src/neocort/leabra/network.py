@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Reals
 from neocort.core.checks import LARGEST_SEED, as_floats, as_tuple, choice, real, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import Arrays, take, verify
@@ -204,7 +204,7 @@ class Network(Model[Circuit]):
         )
         return minus, plus
 
-    def weights(self, sender: str, receiver: str, *, effective: bool = False) -> Floats:
+    def weights(self, sender: str, receiver: str, *, effective: bool = False) -> Reals:
         """A copy of a projection's weights, with a row for each receiving unit, and 0 where there is none.
 
         The `effective` weights are those after contrast enhancement.
@@ -228,7 +228,7 @@ class Network(Model[Circuit]):
         with self.lock:
             set_weights(synapses, matrix)
 
-    def biases(self, layer: str) -> Floats:
+    def biases(self, layer: str) -> Reals:
         """A copy of a layer's bias weights."""
         units = self.state.layers[self.layers.index(find(self.layers, layer))]
         with self.lock:
@@ -271,8 +271,8 @@ class Network(Model[Circuit]):
         recorded: Sequence[Layer],
         epochs: int = 1,
         patience: int = _NEVER,
-        trace: Floats = _NO_TRACE,
-    ) -> tuple[Floats, Floats]:
+        trace: Reals = _NO_TRACE,
+    ) -> tuple[Reals, Reals]:
         """Run the kernel. Returns the scores, and the activities of the `recorded` layers."""
         x, y = events.x.values, events.y.values
         columns = columns_of(self.layers, events.x.layers, events.y.layers, recorded)

@@ -2,7 +2,7 @@
 
 import math
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Integers, Reals
 from neocort.core.jit.arrays import copy, shuffle
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
@@ -28,13 +28,13 @@ def present(
     circuit: Circuit,
     mode: int,
     patience: int,
-    x: Floats,
-    y: Floats,
+    x: Reals,
+    y: Reals,
     columns: Integers,
     order: Integers,
-    scores: Floats,
-    record: Floats,
-    trace: Floats,
+    scores: Reals,
+    record: Reals,
+    trace: Reals,
 ) -> int:
     """Run an epoch for each row of `scores`, or until `patience` have been right. Returns how many.
 
@@ -59,12 +59,12 @@ def present(
 def _trial(
     circuit: Circuit,
     mode: int,
-    x: Floats,
-    y: Floats,
+    x: Reals,
+    y: Reals,
     columns: Integers,
-    scores: Floats,
-    record: Floats,
-    trace: Floats,
+    scores: Reals,
+    record: Reals,
+    trace: Reals,
 ) -> None:
     """Without an outcome to see, the plus phase would only repeat the minus phase, and is skipped."""
     for phase in range(2):
@@ -84,13 +84,13 @@ def _trial(
 
 
 @compiled
-def _is_given(values: Floats, column: int) -> bool:
+def _is_given(values: Reals, column: int) -> bool:
     """Targets that start with NaN are absent from this event."""
     return column >= 0 and not math.isnan(values[column])
 
 
 @compiled
-def _begin(units: Units, phase: int, x: Floats, y: Floats, input_column: int, target_column: int) -> None:
+def _begin(units: Units, phase: int, x: Reals, y: Reals, input_column: int, target_column: int) -> None:
     rest(units)
     values, column = (y, target_column) if phase == PLUS and target_column >= 0 else (x, input_column)
     if _is_given(values, column):
@@ -98,7 +98,7 @@ def _begin(units: Units, phase: int, x: Floats, y: Floats, input_column: int, ta
 
 
 @compiled
-def _settle(circuit: Circuit, columns: Integers, trace: Floats) -> tuple[int, bool]:
+def _settle(circuit: Circuit, columns: Integers, trace: Reals) -> tuple[int, bool]:
     """Cycle until nothing moves. Returns the cycles taken, and whether that came about."""
     for count in range(circuit.cycles):
         moved = cycle(circuit)
@@ -113,7 +113,7 @@ def _settle(circuit: Circuit, columns: Integers, trace: Floats) -> tuple[int, bo
 
 
 @compiled
-def _end_minus_phase(units: Units, y: Floats, column: int, scores: Floats) -> None:
+def _end_minus_phase(units: Units, y: Reals, column: int, scores: Reals) -> None:
     """Keep the activities, and score them. An output is wrong unless it is within 0.5 of its target."""
     for start in range(0, len(units.act), LANES):
         store(units.act_m, start, load(units.act, start))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Reals
 from neocort.core.jit.bits import lowest_bit, unsigned
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store, where
@@ -29,7 +29,7 @@ def rest(units: Units) -> None:
 
 
 @compiled
-def clamp(units: Units, values: Floats, column: int) -> None:
+def clamp(units: Units, values: Reals, column: int) -> None:
     """Hold the layer at the values that start at this column."""
     units.clamped = 1
     for unit in range(units.size):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Reals
 from neocort.core.jit.simd import LANES, padded
 from neocort.core.jit.struct import Arrays, Struct, verify
 
@@ -34,35 +34,35 @@ class Units(Struct):
     dt: float
     ceiling: float
     tolerance: float
-    table: Floats
+    table: Reals
     silent_below: float
     """The potential under which the table is zero."""
-    bias: Floats
-    bias_scale: Floats
+    bias: Reals
+    bias_scale: Reals
     bias_rate: float
     backpropagates: int
     """Its error comes back along the weights that it sends through, and not from the plus phase."""
     clamped: int = 0
-    net: Floats
+    net: Reals
     """The sum of all that has been sent to each unit."""
-    excitation: Floats
-    potential: Floats
-    act: Floats
-    sent: Floats
+    excitation: Reals
+    potential: Reals
+    act: Reals
+    sent: Reals
     """The activity as the receivers last heard it."""
     changes: int = 0
     """How many units have news to send. `changed` lists them, and `change` has the news by unit."""
     changed: NDArray[np.uint32]
-    change: Floats
+    change: Reals
     divide: float = 0.0
     """An excitation that parts the winners from the rest."""
-    sides: Floats
+    sides: Reals
     """Room for two rows of lanes."""
-    act_m: Floats
-    error: Floats
+    act_m: Reals
+    error: Reals
     """What learning is to correct. By then, `act` is the plus phase's."""
-    error_blocks: Floats
-    error_row: Floats
+    error_blocks: Reals
+    error_row: Reals
     """Views of `error` for backpropagation: as [block, lane], and as one row without the padding."""
 
 
@@ -84,11 +84,11 @@ class Synapses(Struct):
     highest: float
     connected: NDArray[np.uint32]
     """A bit for each lane."""
-    scale: Floats
-    weights: Floats
-    strengths: Floats
+    scale: Reals
+    weights: Reals
+    strengths: Reals
     """The effective weights, times the receiver's `scale`: what a unit of activity adds to `net`."""
-    reverse: Floats
+    reverse: Reals
     """Room for backpropagation's copy of a block, as [lane, sender]."""
 
 

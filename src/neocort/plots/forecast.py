@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.plots.experiment import plain
 from neocort.plots.page import write_page
 from neocort.plots.record import points_for
-from neocort.plots.thinning import Floats, Focus, Series, bucket_width, milliseconds
+from neocort.plots.thinning import Focus, Series, bucket_width, milliseconds
 
 ERROR_ROWS = 100
 """The errors are drawn as means over so many rows."""

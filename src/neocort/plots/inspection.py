@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from neocort.core.arrays import Indices, Integers
 from neocort.core.errors import InputError
 from neocort.plots.page import embed, pack, render_page, save_page
 from neocort.plots.spans import Spans, known
 from neocort.plots.thinning import Series, bucket_width, milliseconds
-from neocort.streams.detection.probes import NOTHING, PARTS, Frame, Indices
+from neocort.streams.detection.probes import NOTHING, PARTS, Frame
 from neocort.streams.detection.recording import Recording, Window
 from neocort.streams.detections import INCIDENT, LEARNING
 
@@ -165,7 +166,7 @@ def _film(frames: list[Frame], rows: range) -> dict[str, Any]:
     }
 
 
-def _lists(lists: Sequence[Indices]) -> list[str]:
+def _lists(lists: Sequence[Indices | Integers]) -> list[str]:
     return _ragged(np.array([len(items) for items in lists]), np.concatenate([NOTHING, *lists]))
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.errors import InputError
 from neocort.plots.spans import Spans, known
-from neocort.plots.thinning import Floats, Focus, Series, bucket_width, milliseconds
+from neocort.plots.thinning import Focus, Series, bucket_width, milliseconds
 from neocort.streams.detections import INCIDENT, LEARNING, NORMAL, STATUSES
 
 _TOTAL_POINTS = 2**21

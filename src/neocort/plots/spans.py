@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.plots.thinning import Floats, Rows
+from neocort.core.arrays import Floats
+from neocort.plots.thinning import Rows
 
 _SPAN = np.dtype([("first", "i8"), ("last", "i8"), ("start", "f8"), ("end", "f8"), ("peak", "f8")])
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.plots.page import pack
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
 
 _EPOCH = np.datetime64("1970-01-01", "us")

@@ -38,7 +38,7 @@ class Layout(NamedTuple):
     starts: NDArray[np.int64]
     axes: tuple[int, ...] | None  # (batch, time) or (time,); None for unequal lengths
 
-    def arrange(self, rows: Floats) -> Any:
+    def arrange(self, rows: NDArray[Any]) -> Any:
         """Rows, arranged as the sequences were."""
         if self.axes is None:
             return np.split(rows, self.starts[1:-1])

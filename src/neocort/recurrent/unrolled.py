@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Booleans, Floats
 from neocort.core.errors import InputError
 from neocort.gradients.activations import ACTIVATIONS, activate, pull_back
 from neocort.gradients.losses import compare
@@ -76,7 +76,9 @@ class Unrolled:
             raise InputError(f"each sequence of x must have {len(self.layers)} steps, one for each layer")
         return np.ascontiguousarray(rows.reshape(-1, len(self.layers), rows.shape[1]).swapaxes(0, 1))
 
-    def _propagate(self, x: Floats, targets: Any, forced: Floats) -> list[tuple[Floats, Floats, Floats]]:
+    def _propagate(
+        self, x: Floats, targets: Any, forced: Booleans | Floats
+    ) -> list[tuple[Floats, Floats, Floats]]:
         """Each layer's senders, hidden activities and outputs."""
         wiring, copied = self._wiring, self._wiring.copied
         shapes = wiring.initial.shape, wiring.hidden.weights.shape, wiring.output.weights.shape

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Floats, Indices, Integers
 from neocort.core.checks import flag, real, require
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
@@ -50,7 +50,7 @@ class ClassicState(Struct):
     clock_size: int
     value_active: int
     seed: int
-    bits: NDArray[np.int32]
+    bits: Indices
     pooler: Pooler
     memory: Memory
     likelihood: Likelihood
@@ -126,14 +126,14 @@ def _encode(state: ClassicState, value: float, time: int) -> int:
 @compiled(entry=True)
 def _advance(
     state: ClassicState,
-    values: NDArray[np.float64],
-    times: NDArray[np.int64],
+    values: Floats,
+    times: Integers,
     first: int,
     stop: int,
     learn: bool,
-    scores: NDArray[np.float64],
-    raws: NDArray[np.float64],
-    statuses: NDArray[np.uint8],
+    scores: Floats,
+    raws: Floats,
+    statuses: Bytes,
 ) -> int:
     """Take rows up to `stop` or an alert. Returns the next row, or its complement if that needs room."""
     reached = stop

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Booleans, Bytes, Floats
+
 STATUSES = ("learning", "normal", "incident")
 LEARNING, NORMAL, INCIDENT = range(len(STATUSES))
 
-Verdicts = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint8]]
+Verdicts = tuple[Floats, Floats, Bytes]
 """What a detector's kernel writes for each row: its score, its raw anomaly and its status."""
 
 
@@ -37,10 +39,10 @@ class Detection(NamedTuple):
 class Detections:
     """The verdicts on many rows: each attribute of `Detection`, as an array."""
 
-    score: NDArray[np.float64]
-    alert: NDArray[np.bool_]
-    raw: NDArray[np.float64]
-    status_code: NDArray[np.uint8]
+    score: Floats
+    alert: Booleans
+    raw: Floats
+    status_code: Bytes
     """Each row's place in `STATUSES`."""
     causes: dict[int, str]
     """The cause of each alert, by row."""

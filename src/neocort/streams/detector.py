@@ -4,9 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import positive, require
 from neocort.streams.classic import Classic, ClassicState
 from neocort.streams.detection.incidents import Incidents
@@ -27,6 +25,7 @@ class Detector(StreamModel[Watch | ClassicState]):
         sensitivity: Above 1 finds more and raises more false alerts; under 1 does the opposite.
         pipeline: Set by `Detector.classic`.
 
+    >>> import numpy as np
     >>> values = np.sin(np.arange(3000) / 8) + np.random.default_rng(0).normal(0, 0.05, 3000)
     >>> detector = Detector()
     >>> int(detector.run(values).alert.sum())
@@ -84,7 +83,7 @@ class Detector(StreamModel[Watch | ClassicState]):
     def _lone_verdict(self) -> Verdicts:
         return verdicts(1)
 
-    def _run(self, values: NDArray[np.float64], times: NDArray[np.int64], learn: bool) -> Detections:
+    def _run(self, values: Floats, times: Integers, learn: bool) -> Detections:
         state, out, causes = self.state, verdicts(len(values)), {}
         row, (rows, fields) = 0, values.shape
         while row < rows:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Floats
 from neocort.core.errors import InputError
-
-Floats = NDArray[np.float64]
 
 
 class Profile(NamedTuple):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices
 from neocort.core.checks import positive, require
 from neocort.core.errors import InputError
 from neocort.core.labels import Label, as_label, as_labels
@@ -107,7 +108,7 @@ class EventDetector(SymbolModel[Events]):
         return Frame(table).read_events(times, self.fields, keys=keys)
 
     def _advance(
-        self, events: list[Label | None], slots: NDArray[np.int32], learn: bool, *out: NDArray[Any]
+        self, events: list[Label | None], slots: Indices, learn: bool, *out: NDArray[Any]
     ) -> dict[int, str]:
         """Fill the output arrays, and return the cause of each alert by row."""
         state, causes, row = self.state, {}, 0

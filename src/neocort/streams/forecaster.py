@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import require, whole
 from neocort.core.errors import InputError
 from neocort.streams.forecasting.kernel import PARTS, Engine, advance, new_engine
@@ -120,7 +121,7 @@ class Forecaster(StreamModel[Engine]):
         shape = (rows, len(self.horizons))
         return np.empty(shape), np.empty(shape), np.empty((*shape, 2, len(TAILS)), np.float32), np.empty(rows)
 
-    def _run(self, values: NDArray[np.float64], times: NDArray[np.int64], learn: bool) -> Forecasts:
+    def _run(self, values: Floats, times: Integers, learn: bool) -> Forecasts:
         rows, stride = len(values), _CELLS_PER_CALL // (values.shape[1] + len(self.horizons))
         out = self._room(rows)
         for first in range(0, rows, stride):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Floats, Singles
 from neocort.core.checks import as_floats
 from neocort.core.errors import InputError
 from neocort.streams.statistics.quantiles import TAILS
@@ -26,16 +27,16 @@ class Forecasts:
     """
 
     horizons: tuple[int, ...]
-    point: NDArray[np.float64]
+    point: Floats
     """The best single forecast, and the median."""
-    spread: NDArray[np.float64]
+    spread: Floats
     """The size of error to expect, in the stream's unit."""
-    reaches: NDArray[np.float32]
+    reaches: Singles
     """How many spreads from `point` the tracked quantiles lie, by side (below, above) and tail."""
-    floor: NDArray[np.float64]
+    floor: Floats
     """By row, the least that a quantile can be: 0 until the stream has been negative."""
 
-    def quantile(self, share: float) -> NDArray[np.float64]:
+    def quantile(self, share: float) -> Floats:
         """The values that this share of outcomes should fall under. It is between 0 and 1, exclusive."""
         if not (isinstance(share, numbers.Real) and 0 < share < 1):
             raise InputError(f"a quantile must be a number above 0 and below 1, not {share!r}")
@@ -45,7 +46,7 @@ class Forecasts:
         reach = near + (far - near) * ((depth - _DEPTHS[outer - 1]) / (_DEPTHS[outer] - _DEPTHS[outer - 1]))
         return np.maximum(self.point + (reach if above else -reach) * self.spread, self.floor[..., None])
 
-    def chance_below(self, values: ArrayLike) -> NDArray[np.float64]:
+    def chance_below(self, values: ArrayLike) -> Floats:
         """The probability that each outcome is under a value, or under its own in an array like `point`."""
         limits = as_floats(values)
         if limits.ndim and limits.shape != self.point.shape:
@@ -73,7 +74,7 @@ class Forecasts:
             for kind, values in kinds.items()
         }
 
-    def _reach(self, above: bool, place: int) -> NDArray[np.float64]:
+    def _reach(self, above: bool, place: int) -> Floats:
         """The distance to the median at place 0, and then to each tracked quantile."""
         return (
             self.reaches[..., int(above), place - 1].astype(np.float64)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Singles
 from neocort.core.checks import LARGEST_SEED, real, require, whole
 from neocort.core.labels import Label, LabelModel, State, as_label, as_labels
 from neocort.htm.ranking import as_mapping, as_top
@@ -20,11 +21,11 @@ MOST_SYMBOLS = 2**24
 class Predictions(NamedTuple):
     """What `SequenceModel.run` returns. Row t holds the symbols expected at t + 1."""
 
-    surprise: NDArray[np.float64]
+    surprise: Floats
     """Of each symbol, in bits."""
     symbols: NDArray[np.object_]
     """Shape (n, top), likeliest first; None where the model knew too few."""
-    probabilities: NDArray[np.float32]
+    probabilities: Singles
     """Shape (n, top)."""
 
 

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import LARGEST_SEED, choice, flag, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.model import Model
 from neocort.zeta.classes import export_classes, numbered, restore_classes
-from neocort.zeta.grouping import Floats
 from neocort.zeta.memory import scaled
 from neocort.zeta.network import Network
 from neocort.zeta.pathway import Pathway

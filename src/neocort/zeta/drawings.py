@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.checks import LARGEST_SEED, as_floats, real, whole
 from neocort.core.errors import InputError
-from neocort.zeta.grouping import Floats
 
 Images = NDArray[np.uint8]
 

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Integers
-from neocort.zeta.grouping import Floats
+from neocort.core.arrays import Floats, Integers
 from neocort.zeta.levels import Sheet
 from neocort.zeta.memory import Members, scaled
 

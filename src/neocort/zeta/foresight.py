@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 
+from neocort.core.arrays import Singles
 from neocort.zeta.levels import Sheet
-from neocort.zeta.memory import Singles
 
 _LEAST_VARIANCE = 0.003
 

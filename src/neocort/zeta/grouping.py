@@ -4,15 +4,13 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct
-
-Floats = NDArray[np.float64]
 
 _NONE = -1
 _LARGEST_SHARE = 3  # no group grows beyond this many times the mean size

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Integers, Singles
 from neocort.core.checks import real, require, whole
 from neocort.core.jit.compiler import compiled
 from neocort.core.model import Parameters
-from neocort.zeta.memory import Members, Singles
+from neocort.zeta.memory import Members
 from neocort.zeta.node import Node
 from neocort.zeta.transitions import RESET
 

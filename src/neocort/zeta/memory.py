@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Integers, Singles
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, padded, store
 from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
 from neocort.zeta.transitions import Transitions
-
-Singles = NDArray[np.float32]
 
 LARGEST_VALUE = 1e15
 """Beyond this, a sum of squares could overflow."""

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Floats, Singles
 from neocort.core.checks import as_floats, positive, real, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
-from neocort.zeta.grouping import Floats
-from neocort.zeta.memory import Singles, in_range
+from neocort.zeta.memory import in_range
 
 _MOST_SAMPLES = 16  # along each side of a frame's pixel
 

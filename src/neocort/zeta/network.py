@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Floats, Singles
 from neocort.core.checks import LARGEST_SEED, as_floats, flag, positive, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import Arrays, Struct, take, verify
@@ -15,9 +16,8 @@ from neocort.core.model import Model
 from neocort.zeta.classes import export_classes, numbered, restore_classes
 from neocort.zeta.feedback import believe, paint, send_down
 from neocort.zeta.foresight import next_frames
-from neocort.zeta.grouping import Floats
 from neocort.zeta.levels import Level, Sheet
-from neocort.zeta.memory import LARGEST_VALUE, Members, Memory, Singles, in_range, members, scaled
+from neocort.zeta.memory import LARGEST_VALUE, Members, Memory, in_range, members, scaled
 from neocort.zeta.movies import restaged, shifted
 from neocort.zeta.node import Node
 from neocort.zeta.sequences import Chains

@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.checks import as_floats, flag, positive, real, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES
 from neocort.core.jit.struct import Arrays, aligned, verify
 from neocort.core.model import Model
-from neocort.zeta.grouping import Floats, temporal_groups
+from neocort.zeta.grouping import temporal_groups
 from neocort.zeta.markov import MarkovGraph, as_actions, as_numbers
 from neocort.zeta.memory import (
     LARGEST_VALUE,
     Members,
     Memory,
-    Singles,
     in_range,
     match_rows,
     members,

@@ -6,13 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.jit.simd import padded
 from neocort.core.jit.struct import Arrays, take, verify
 from neocort.core.model import rebuild
-from neocort.zeta.grouping import Floats
 from neocort.zeta.levels import Level
-from neocort.zeta.memory import Singles
 from neocort.zeta.movies import moved
 from neocort.zeta.network import Network
 from neocort.zeta.retina import Sketch, framed, look, retina_shape, worn

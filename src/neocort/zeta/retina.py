@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Singles
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
-from neocort.zeta.grouping import Floats
-from neocort.zeta.memory import Singles
 from neocort.zeta.movies import warp
 from neocort.zeta.wear import wear
 

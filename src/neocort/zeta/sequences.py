@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.zeta.grouping import Floats
+from neocort.core.arrays import Floats
 from neocort.zeta.memory import Members, scaled
 
 

@@ -9,11 +9,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, padded, store
 from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
-from neocort.zeta.memory import Singles
 
 _RIDGE = 0.02
 _MARGIN = 0.8  # a view is memorised unless its class leads by this much

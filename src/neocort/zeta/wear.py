@@ -2,9 +2,9 @@
 
 import math
 
+from neocort.core.arrays import Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
-from neocort.zeta.memory import Singles
 
 _SIDE = 32  # the lengths below are in pixels of an image this large
 _SWAY = 1.2

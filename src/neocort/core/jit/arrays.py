@@ -6,12 +6,12 @@ from typing import Any, cast
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Integers, Reals
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
 
 
-def _view(axes: int) -> Callable[[Floats], Floats]:
+def _view(axes: int) -> Callable[[Reals], Reals]:
     """A view with all elements along the last of its axes."""
 
     def typed(_: Any, array: Any) -> Any:
@@ -25,7 +25,7 @@ def _view(axes: int) -> Callable[[Floats], Floats]:
 
         return (array.copy(ndim=axes)(array), emit) if array.layout == "C" else None
 
-    return cast(Callable[[Floats], Floats], intrinsic(typed))
+    return cast(Callable[[Reals], Reals], intrinsic(typed))
 
 
 flattened = _view(1)
@@ -36,21 +36,21 @@ as_row = _view(2)
 
 
 @compiled
-def fill(array: Floats, value: float) -> None:
+def fill(array: Reals, value: float) -> None:
     """`array[:] = value`, for one axis."""
     for place in range(len(array)):
         array[place] = value
 
 
 @compiled
-def copy(target: Floats, source: Floats) -> None:
+def copy(target: Reals, source: Reals) -> None:
     """`target[:] = source[: len(target)]`, for one axis."""
     for place in range(len(target)):
         target[place] = source[place]
 
 
 @compiled
-def add(target: Floats, source: Floats) -> None:
+def add(target: Reals, source: Reals) -> None:
     """`target += source[: len(target)]`, for one axis."""
     for place in range(len(target)):
         target[place] += source[place]

@@ -7,8 +7,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices
 from neocort.core.jit.compiler import compiled
 
 
@@ -37,7 +37,7 @@ unsigned = cast(Callable[[Any], int], np.uint32)
 
 
 @compiled
-def list_bits(out: NDArray[np.int32], count: int, mask: int, first: int) -> int:
+def list_bits(out: Indices, count: int, mask: int, first: int) -> int:
     """Append `first` plus the position of each set bit to the `count` items of `out`. Returns the new count.
 
     It writes four at a time, so that the processor seldom has to guess where a mask ends.

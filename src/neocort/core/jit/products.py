@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Reals
 from neocort.core.jit.compiler import compiled
 
 _VECTOR_BYTES = 32
@@ -92,13 +92,13 @@ _block, _edge, _strip, _corner = _tile(4, 2), _tile(4, 1, True), _tile(1, 4), _t
 
 
 @compiled
-def add_product(out: Floats, left: Floats, right: Floats, transposed: bool) -> None:
+def add_product(out: Reals, left: Reals, right: Reals, transposed: bool) -> None:
     """`out += left @ right`, or `left.T @ right`, for C-ordered arrays of one type."""
     _add_product(out, left, right, transposed)  # an entry would compile a copy for each constant
 
 
 @compiled(entry=True)
-def _add_product(out: Floats, left: Floats, right: Floats, transposed: bool) -> None:
+def _add_product(out: Reals, left: Reals, right: Reals, transposed: bool) -> None:
     rows, columns = out.shape
     depth, count = len(right), _VECTOR_BYTES // out.itemsize
     if right.shape[1] != columns or left.shape != ((depth, rows) if transposed else (rows, depth)):

@@ -1,8 +1,8 @@
 """The inverted index: for each source cell, the segments that have a synapse from it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Indices
 from neocort.core.jit.bits import unsigned
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import prefetch
@@ -18,10 +18,10 @@ class Axons(Struct):
     Only the first chunk of a chain is part full. Chunk 0 ends every chain.
     """
 
-    heads: NDArray[np.int32]
-    fills: NDArray[np.uint8]  # entries in each source's first chunk
-    chunks: NDArray[np.int32]
-    waiting: NDArray[np.int32]  # scratch: chunks to visit
+    heads: Indices
+    fills: Bytes  # entries in each source's first chunk
+    chunks: Indices
+    waiting: Indices  # scratch: chunks to visit
     chunks_used: int = 1
     free_chunk: int = 0
 
@@ -71,7 +71,7 @@ def detach(index: Axons, source: int, segment: int) -> None:
 
 
 @compiled
-def _visit(index: Axons, chunk: int, entries: int, overlaps: NDArray[np.uint8], count: int) -> int:
+def _visit(index: Axons, chunk: int, entries: int, overlaps: Bytes, count: int) -> int:
     """Count a chunk's segments, and add its successor to the `count` that wait for the next round."""
     row = index.chunks[unsigned(chunk)]
     index.waiting[count] = successor = row[_NEXT]
@@ -82,7 +82,7 @@ def _visit(index: Axons, chunk: int, entries: int, overlaps: NDArray[np.uint8], 
 
 
 @compiled
-def fire(index: Axons, sources: NDArray[np.int32], overlaps: NDArray[np.uint8]) -> None:
+def fire(index: Axons, sources: Indices, overlaps: Bytes) -> None:
     """Add one to a segment's overlap for each of its synapses from these sources.
 
     Chunks lie all over memory. So the chains are walked side by side, a chunk of each in a round,

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Indices, Integers
 from neocort.core.jit.bits import count_bits, highest_bit, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, gather, least, load, padded, prefetch, store, where
@@ -51,9 +52,9 @@ class Segments(Struct):
 
     count: int = 0
     blocks_used: int = 0
-    first_blocks: NDArray[np.int32]  # by column
-    next_blocks: NDArray[np.int32]  # by block: the same column's next one
-    on_cell: NDArray[np.uint8]  # by cell: its number of segments
+    first_blocks: Indices  # by column
+    next_blocks: Indices  # by block: the same column's next one
+    on_cell: Bytes  # by cell: its number of segments
     axons: Axons  # kept only if `indexed`
     indexed: int = 0
     signed: int = 0  # whether `signatures` are kept
@@ -61,17 +62,17 @@ class Segments(Struct):
 
     sources: NDArray[Any]  # by segment and synapse: the presynaptic cell
     permanences: NDArray[np.int16]  # by segment and synapse; 0 after the last synapse
-    signatures: NDArray[np.int64]  # by segment: see `signatures`
-    sizes: NDArray[np.uint8]  # how many synapses
-    strengths: NDArray[np.uint8]  # how many connected synapses
-    cells: NDArray[np.int32]
-    born: NDArray[np.int64]  # the step in which it was made
-    used: NDArray[np.int64]  # the step in which it last learned
+    signatures: Integers  # by segment: see `signatures`
+    sizes: Bytes  # how many synapses
+    strengths: Bytes  # how many connected synapses
+    cells: Indices
+    born: Integers  # the step in which it was made
+    used: Integers  # the step in which it last learned
 
     fired: NDArray[np.uint32]  # scratch: masks of the active synapses, as `listen` last found them
-    overlaps: NDArray[np.uint8]  # scratch: how many active synapses, by `listen` or by the axons
-    chosen: NDArray[np.int32]  # scratch: a list of segments
-    tally: NDArray[np.int32]  # scratch: how many of that list's first so many were active
+    overlaps: Bytes  # scratch: how many active synapses, by `listen` or by the axons
+    chosen: Indices  # scratch: a list of segments
+    tally: Indices  # scratch: how many of that list's first so many were active
 
     def make_room(self, new: int) -> None:
         """Make room for `new` segments in different columns. At the cap, forget the stalest quarter."""
@@ -167,7 +168,7 @@ def has_room(layer: Segments, new: int) -> bool:
 
 
 @compiled
-def reaching(counts: NDArray[np.uint8], block: int, threshold: int) -> int:
+def reaching(counts: Bytes, block: int, threshold: int) -> int:
     """The mask of the block's segments whose count reaches `threshold`."""
     return (load(counts, block * BLOCK) >= threshold) & ((1 << BLOCK) - 1)  # type: ignore[no-any-return]
 
@@ -180,7 +181,7 @@ def expect(layer: Segments, segment: int) -> None:
 
 
 @compiled
-def listen(layer: Segments, segment: int, active: NDArray[np.uint8]) -> int:
+def listen(layer: Segments, segment: int, active: Bytes) -> int:
     """Count a segment's synapses from active cells into `overlaps`, and return how many are connected."""
     potential = connected = 0
     row = unsigned(segment)
@@ -197,7 +198,7 @@ def listen(layer: Segments, segment: int, active: NDArray[np.uint8]) -> int:
 
 
 @compiled
-def count_by_axons(layer: Segments, active: NDArray[np.int32]) -> None:
+def count_by_axons(layer: Segments, active: Indices) -> None:
     """Count every segment's synapses from these cells into `overlaps`. The layer must be `indexed`."""
     for start in range(0, layer.blocks_used * BLOCK, LANES):
         store(layer.overlaps, start, 0)
@@ -292,7 +293,7 @@ def add_synapse(layer: Segments, segment: int, source: int, permanence: int) -> 
 
 
 @compiled
-def remove_weakest(layer: Segments, segment: int, spared: NDArray[np.uint8]) -> None:
+def remove_weakest(layer: Segments, segment: int, spared: Bytes) -> None:
     """Remove the weakest synapse that is not from a spared cell; of equals, the one from the lowest cell."""
     row, weakest, lowest = unsigned(segment), 0, 1 << 62
     for start in range(0, layer.sizes[row], LANES):
@@ -367,7 +368,7 @@ def clear(layer: Segments) -> None:
 
 
 @compiled
-def best_overlap(layer: Segments, columns: NDArray[np.int32], born_before: int) -> int:
+def best_overlap(layer: Segments, columns: Indices, born_before: int) -> int:
     """The highest of `overlaps` among these columns' segments that are old enough."""
     best = 0
     for column in columns:
@@ -383,7 +384,7 @@ def best_overlap(layer: Segments, columns: NDArray[np.int32], born_before: int) 
 
 
 @compiled(entry=True)
-def _destroy_all(layer: Segments, doomed: NDArray[np.int64]) -> None:
+def _destroy_all(layer: Segments, doomed: Integers) -> None:
     for segment in doomed:
         _destroy(layer, segment)
 
@@ -391,10 +392,10 @@ def _destroy_all(layer: Segments, doomed: NDArray[np.int64]) -> None:
 @compiled(entry=True)
 def _create_all(
     layer: Segments,
-    cells: NDArray[np.int32],
-    sizes: NDArray[np.uint8],
-    born: NDArray[np.int64],
-    used: NDArray[np.int64],
+    cells: Indices,
+    sizes: Bytes,
+    born: Integers,
+    used: Integers,
     sources: NDArray[Any],
     permanences: NDArray[np.int16],
 ) -> bool:

@@ -6,9 +6,9 @@ synapse. That rules most segments out without reading their synapses.
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Integers
 from neocort.core.jit.bits import count_bits, unsigned, wide
 from neocort.core.jit.compiler import compiled
 
@@ -16,14 +16,14 @@ WORDS = 4
 
 
 @compiled
-def sign(signature: NDArray[np.int64], cell: int, cell_bits: int) -> None:
+def sign(signature: Integers, cell: int, cell_bits: int) -> None:
     """Add a cell to a signature. Cells that differ only in their lowest `cell_bits` count as one."""
     group = cell >> (cell_bits & 31)
     signature[unsigned((group >> 6) & (WORDS - 1))] |= 1 << (group & 63)
 
 
 @compiled
-def sign_all(signature: NDArray[np.int64], cells: NDArray[Any], cell_bits: int) -> None:
+def sign_all(signature: Integers, cells: NDArray[Any], cell_bits: int) -> None:
     """Make it the signature of these cells alone."""
     for word in range(WORDS):
         signature[word] = 0
@@ -32,7 +32,7 @@ def sign_all(signature: NDArray[np.int64], cells: NDArray[Any], cell_bits: int) 
 
 
 @compiled
-def least_silent(signature: NDArray[np.int64], active: NDArray[np.int64]) -> int:
+def least_silent(signature: Integers, active: Integers) -> int:
     """How many of a segment's synapses cannot come from the active cells."""
     silent = 0
     for word in range(WORDS):

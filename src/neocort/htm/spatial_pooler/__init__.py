@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Booleans, Floats, Indices, Integers, Singles
 from neocort.core.batch import Batch, SDRBatch
 from neocort.core.checks import LARGEST_SEED, flag, positive, real, require, whole
 from neocort.core.jit.simd import LANES, padded
@@ -141,7 +142,7 @@ class SpatialPooler(Model[Pooler]):
         state.connect()
         return state
 
-    def _reach(self, radius: int) -> NDArray[np.bool_]:
+    def _reach(self, radius: int) -> Booleans:
         """For each column and input, whether the input is within `radius` of the one under the column."""
         near = []
         for inputs, columns in zip(_sheet(self.inputs), _sheet(self.columns), strict=True):
@@ -161,7 +162,7 @@ class SpatialPooler(Model[Pooler]):
             return SDR.unchecked(state.columns, out[0, : state.active_count].copy())
 
     @cached_property
-    def _lone_row(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    def _lone_row(self) -> tuple[Integers, Indices]:
         """Room for the bounds and the active columns of a batch of one."""
         return np.zeros(2, np.int64), np.empty((1, self._most_winners()), np.int32)
 
@@ -183,18 +184,18 @@ class SpatialPooler(Model[Pooler]):
         return self.state.winners if self.inhibition_radius is None else self.state.columns
 
     @property
-    def permanences(self) -> NDArray[np.float64]:
+    def permanences(self) -> Floats:
         """A copy, by column and input, with NaN outside each column's pool."""
         held = self.state.permanences[:, : len(self.state.listeners)]
         return np.where(held == OUTSIDE_POOL, np.nan, held / ONE)
 
     @property
-    def active_duty_cycles(self) -> NDArray[np.float32]:
+    def active_duty_cycles(self) -> Singles:
         """How often each column has won lately, from 0 to 1."""
         return self.state.active_duty[: self.state.columns].copy()
 
     @property
-    def overlap_duty_cycles(self) -> NDArray[np.float32]:
+    def overlap_duty_cycles(self) -> Singles:
         """How often each column has reached the stimulus threshold lately, from 0 to 1."""
         return self.state.overlap_duty[: self.state.columns].copy()
 

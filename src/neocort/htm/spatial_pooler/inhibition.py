@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices, Singles
 from neocort.core.jit.bits import count_bits, lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, padded, store, where
@@ -18,10 +19,10 @@ class Neighbourhoods(Struct):
     width: int
     reach_down: int
     reach_across: int
-    column_at: NDArray[np.int32]  # for each place in the framed sheet: its column, or -1
-    sheet: NDArray[np.float32]  # scratch: a value for each place
-    quotas: NDArray[np.float32]  # by row and lane: how many may win in that column's neighbourhood
-    tie_breakers: NDArray[np.float32]
+    column_at: Indices  # for each place in the framed sheet: its column, or -1
+    sheet: Singles  # scratch: a value for each place
+    quotas: Singles  # by row and lane: how many may win in that column's neighbourhood
+    tie_breakers: Singles
 
     stored = ("tie_breakers",)
 
@@ -85,7 +86,7 @@ def kth_score(scores: NDArray[Any], k: int, guess: int, floor: int, ceiling: int
 
 
 @compiled
-def inhibit_globally(scores: NDArray[Any], k: int, level: int, winners: NDArray[np.int32]) -> int:
+def inhibit_globally(scores: NDArray[Any], k: int, level: int, winners: Indices) -> int:
     """List the columns above `level`, and the first of those at it until there are `k`."""
     ties_left = k
     for start in range(0, len(scores), LANES):
@@ -104,7 +105,7 @@ def inhibit_globally(scores: NDArray[Any], k: int, level: int, winners: NDArray[
 
 
 @compiled
-def _spread(area: Neighbourhoods, values: NDArray[np.float32]) -> None:
+def _spread(area: Neighbourhoods, values: Singles) -> None:
     for y in range(area.sheet.shape[0]):
         for x in range(area.sheet.shape[1]):
             column = area.column_at[y, x]
@@ -112,7 +113,7 @@ def _spread(area: Neighbourhoods, values: NDArray[np.float32]) -> None:
 
 
 @compiled
-def inhibit_locally(area: Neighbourhoods, scores: NDArray[np.float32], winners: NDArray[np.int32]) -> int:
+def inhibit_locally(area: Neighbourhoods, scores: Singles, winners: Indices) -> int:
     """List the scoring columns that fewer than their quota of neighbours beat."""
     for column in range(len(area.tie_breakers)):
         scores[column] += area.tie_breakers[column] if scores[column] > 0 else np.float32(0)
@@ -134,7 +135,7 @@ def inhibit_locally(area: Neighbourhoods, scores: NDArray[np.float32], winners: 
 
 
 @compiled
-def neighbourhood_maxima(area: Neighbourhoods, values: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+def neighbourhood_maxima(area: Neighbourhoods, values: Singles, out: Singles) -> None:
     """For each column, the largest of `values` in its neighbourhood. `out` has `LANES` to spare."""
     _spread(area, values)
     for y in range(area.height):

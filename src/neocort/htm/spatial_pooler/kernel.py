@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices, Integers, Singles
 from neocort.core.jit.bits import lowest_bit, unsigned
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
@@ -44,25 +45,25 @@ class Pooler(Struct):
 
     steps: int = 0
     permanences: NDArray[np.int16]  # by column and input
-    active_duty: NDArray[np.float32]
-    overlap_duty: NDArray[np.float32]
-    duty_floors: NDArray[np.float32]
+    active_duty: Singles
+    overlap_duty: Singles
+    duty_floors: Singles
 
     listeners: NDArray[np.uint32]  # by input: a bit for each column that is connected to it
     on: NDArray[np.int16]  # by input: 1 if it is on
-    inputs_on: NDArray[np.int32]
+    inputs_on: Indices
     input_count: int = 0
     overlaps: NDArray[Any]  # always `on` times `listeners`
-    active: NDArray[np.int32]
+    active: Indices
     active_count: int = 0
 
     steady: int = 0  # whether the same input would make the same columns win
     owed: int = 0  # learning steps on the present input that the winners have yet to take
     level: int = 0  # the last step's lowest winning score
-    changed: NDArray[np.int32]
+    changed: Indices
     changes: NDArray[np.int16]
-    scores: NDArray[np.float32]
-    score_bits: NDArray[np.int32]  # the same memory: positive floats sort as their bits do
+    scores: Singles
+    score_bits: Indices  # the same memory: positive floats sort as their bits do
 
     stored = ("area", "steps", "permanences", "active_duty", "overlap_duty", "duty_floors")
 
@@ -105,7 +106,7 @@ def draw_pools(permanences: NDArray[np.int16], share: float, connected: int, see
 
 
 @compiled
-def _add_listeners(pooler: Pooler, bits: NDArray[np.int32], count: int, amount: int) -> None:
+def _add_listeners(pooler: Pooler, bits: Indices, count: int, amount: int) -> None:
     for word in range(pooler.listeners.shape[1]):
         overlaps = load(pooler.overlaps, word * LANES)
         for place in range(count):
@@ -114,7 +115,7 @@ def _add_listeners(pooler: Pooler, bits: NDArray[np.int32], count: int, amount: 
 
 
 @compiled
-def _overlap(pooler: Pooler, bits: NDArray[np.int32]) -> None:
+def _overlap(pooler: Pooler, bits: Indices) -> None:
     """Count each column's connected inputs that are on, by correcting the last counts for what changed."""
     on, changed = pooler.on, pooler.changed
     risen = 0
@@ -242,7 +243,7 @@ def _raise_weak_columns(pooler: Pooler) -> None:
 
 
 @compiled
-def _repeats(pooler: Pooler, bits: NDArray[np.int32]) -> bool:
+def _repeats(pooler: Pooler, bits: Indices) -> bool:
     """Whether this is the last input again, and its winners stand."""
     if not pooler.steady or len(bits) != pooler.input_count:
         return False
@@ -253,7 +254,7 @@ def _repeats(pooler: Pooler, bits: NDArray[np.int32]) -> bool:
 
 
 @compiled
-def pool(pooler: Pooler, bits: NDArray[np.int32], learn: bool) -> int:
+def pool(pooler: Pooler, bits: Indices, learn: bool) -> int:
     """One step on distinct input bits. Returns how many columns won; `pooler.active` lists them.
 
     Under global inhibition without boosting, learning only widens the winners' lead on the same input. So it
@@ -276,9 +277,7 @@ def pool(pooler: Pooler, bits: NDArray[np.int32], learn: bool) -> int:
 
 
 @compiled(entry=True)
-def pool_rows(
-    pooler: Pooler, bits: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[np.int32]
-) -> None:
+def pool_rows(pooler: Pooler, bits: Indices, starts: Integers, learn: bool, out: Indices) -> None:
     """Step through a batch, writing each row's active columns at the start of that row of `out`."""
     for row in range(len(starts) - 1):
         for place in range(pool(pooler, bits[starts[row] : starts[row + 1]], learn)):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Floats, Indices, Integers
 from neocort.core.batch import Batch, SDRBatch
 from neocort.core.checks import LARGEST_SEED, require, whole
 from neocort.core.errors import InputError
@@ -179,13 +180,11 @@ class TemporalMemory(Model[Memory]):
             return anomaly.item()
 
     @cached_property
-    def _lone_row(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    def _lone_row(self) -> tuple[Integers, Floats]:
         """Room for the bounds and the anomaly of a batch of one."""
         return np.zeros(2, np.int64), np.empty(1)
 
-    def run(
-        self, columns: Batch, learn: bool = True, *, external: Batch | None = None
-    ) -> NDArray[np.float64]:
+    def run(self, columns: Batch, learn: bool = True, *, external: Batch | None = None) -> Floats:
         """The raw anomaly of each row in turn. It equals `step` on each, and is faster."""
         batch = SDRBatch.of(columns, self.columns)
         with self.lock:
@@ -200,9 +199,7 @@ class TemporalMemory(Model[Memory]):
                 [self.step(row, learn, external=cells) for row, cells in zip(batch, contexts, strict=True)]
             )
 
-    def _remember(
-        self, indices: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, out: NDArray[Any]
-    ) -> None:
+    def _remember(self, indices: Indices, starts: Integers, learn: bool, out: NDArray[Any]) -> None:
         while True:
             done = remember_rows(self.state, indices, starts[: _ROWS_PER_CALL + 1], bool(learn), out)
             if done == len(out):
@@ -211,7 +208,7 @@ class TemporalMemory(Model[Memory]):
             if done < _ROWS_PER_CALL:
                 self.state.make_room(int(starts[1] - starts[0]))
 
-    def _context(self, external: Any, winners: Any) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    def _context(self, external: Any, winners: Any) -> tuple[Indices, Indices]:
         if external is None or not self.external_inputs:
             raise InputError(
                 "external input needs external=, and a memory made with external_inputs= its size"
@@ -275,12 +272,12 @@ class TemporalMemory(Model[Memory]):
                 found.append(Segment(int(layer.cells[row]), dict(synapses)))
             return found
 
-    def _own(self, cells: NDArray[np.int32]) -> SDR:
+    def _own(self, cells: Indices) -> SDR:
         return SDR.unchecked(
             self.cells, np.sort(cells[cells < self.cells] if self.external_inputs else cells)
         )
 
-    def _predicting(self) -> NDArray[np.int32]:
+    def _predicting(self) -> Indices:
         """The cell of each active segment."""
         layer = self.state.segments
         with self.lock:
@@ -289,7 +286,7 @@ class TemporalMemory(Model[Memory]):
             return layer.cells[layer.chosen[: list_active_segments(self.state)]]
 
 
-def _distinct(size: int, indices: NDArray[np.int32]) -> SDR:
+def _distinct(size: int, indices: Indices) -> SDR:
     indices.sort()
     first = np.ones(len(indices), np.bool_)
     first[1:] = indices[1:] != indices[:-1]

@@ -1,8 +1,8 @@
 """The temporal memory's step, by the rules of Hawkins and Ahmad 2016."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Floats, Indices, Integers
 from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
@@ -42,25 +42,25 @@ class Memory(Struct):
     steps: int = 0
     anomaly: float = 0.0
     segments: Segments
-    is_active: NDArray[np.uint8]  # by cell
-    active: NDArray[np.int32]
+    is_active: Bytes  # by cell
+    active: Indices
     active_count: int = 0
-    winners: NDArray[np.int32]
+    winners: Indices
     winner_count: int = 0
 
     counted: int = 0  # whether `segments.overlaps` is that of the active cells
     steady: int = 0  # whether the last step's columns, if they came again, would choose the same segments
-    columns: NDArray[np.int32]  # the last step's, if it was steady
+    columns: Indices  # the last step's, if it was steady
     column_count: int = 0
     sift_from: int = 8192  # segments; with fewer it costs more than it saves, and every overlap is counted
     sifting: int = 0
-    signature: NDArray[np.int64]  # scratch: of the active cells
+    signature: Integers  # scratch: of the active cells
     chosen_count: int = 0  # how many of `segments.chosen` learn in this step
-    ends: NDArray[np.int32]  # scratch: where each active column's candidates end
-    bursting: NDArray[np.int32]  # scratch: the winner of each column that bursts
-    column_is_active: NDArray[np.uint8]  # scratch
-    shuffled: NDArray[np.int32]  # scratch: the winners
-    picks: NDArray[np.int32]  # scratch: those of them that a segment grows to
+    ends: Indices  # scratch: where each active column's candidates end
+    bursting: Indices  # scratch: the winner of each column that bursts
+    column_is_active: Bytes  # scratch
+    shuffled: Indices  # scratch: the winners
+    picks: Indices  # scratch: those of them that a segment grows to
 
     stored = ("steps", "anomaly", "segments")
 
@@ -78,7 +78,7 @@ class Memory(Struct):
         self.reset()
         self.add_active(active, winners)
 
-    def add_active(self, active: NDArray[np.int32], winners: NDArray[np.int32]) -> None:
+    def add_active(self, active: Indices, winners: Indices) -> None:
         """Make more cells active, and some of those winners. All are above the present ones."""
         self.is_active[active] = 1
         self.active[self.active_count :][: len(active)] = active
@@ -146,7 +146,7 @@ def _sift(memory: Memory, block: int, mask: int) -> int:
 
 
 @compiled
-def _list_candidates(memory: Memory, columns: NDArray[np.int32]) -> int:
+def _list_candidates(memory: Memory, columns: Indices) -> int:
     """List, column by column, the segments that may be active, and count them."""
     layer, threshold, count = memory.segments, memory.activation_threshold, 0
     bounds = layer.overlaps if layer.indexed else layer.strengths
@@ -161,7 +161,7 @@ def _list_candidates(memory: Memory, columns: NDArray[np.int32]) -> int:
 
 
 @compiled
-def _choose_active_segments(memory: Memory, columns: NDArray[np.int32]) -> int:
+def _choose_active_segments(memory: Memory, columns: Indices) -> int:
     """Choose the columns' active segments. Lists the columns without one in `bursting`, and counts them."""
     layer, threshold, count = memory.segments, memory.activation_threshold, 0
     candidates = _list_candidates(memory, columns)
@@ -239,9 +239,9 @@ def grow(
     memory: Memory,
     segment: int,
     wanted: int,
-    candidates: NDArray[np.int32],
+    candidates: Indices,
     key: int,
-    spared: NDArray[np.uint8],
+    spared: Bytes,
 ) -> None:
     """Grow synapses to a random sample of `candidates`, shuffling them. At the cap, the weakest make way."""
     layer, count = memory.segments, len(candidates)
@@ -295,7 +295,7 @@ def _learn(memory: Memory) -> None:
 
 
 @compiled
-def _punish(memory: Memory, columns: NDArray[np.int32]) -> None:
+def _punish(memory: Memory, columns: Indices) -> None:
     """Matching segments in columns that stayed inactive weaken their active synapses."""
     layer = memory.segments
     for column in columns:
@@ -335,7 +335,7 @@ def _activate(memory: Memory, predicted: int, bursts: int) -> None:
 
 
 @compiled
-def _are_active(memory: Memory, segments: NDArray[np.int32]) -> bool:
+def _are_active(memory: Memory, segments: Indices) -> bool:
     """Whether the cell of each of these segments is active."""
     count = 0
     for segment in segments:
@@ -344,7 +344,7 @@ def _are_active(memory: Memory, segments: NDArray[np.int32]) -> bool:
 
 
 @compiled
-def _repeats(memory: Memory, columns: NDArray[np.int32]) -> bool:
+def _repeats(memory: Memory, columns: Indices) -> bool:
     """Whether the last step was steady, and had these columns."""
     if not memory.steady or len(columns) != memory.column_count:
         return False
@@ -355,7 +355,7 @@ def _repeats(memory: Memory, columns: NDArray[np.int32]) -> bool:
 
 
 @compiled(inline=False)
-def remember(memory: Memory, columns: NDArray[np.int32], learn: bool) -> float:
+def remember(memory: Memory, columns: Indices, learn: bool) -> float:
     """One step on distinct active columns, once `has_room` holds. Returns the share of them that burst.
 
     A step is steady if it leaves the same cells active, and no synapse comes or goes. If its columns then
@@ -389,10 +389,10 @@ def remember(memory: Memory, columns: NDArray[np.int32], learn: bool) -> float:
 @compiled(entry=True)
 def remember_rows(
     memory: Memory,
-    columns: NDArray[np.int32],
-    starts: NDArray[np.int64],
+    columns: Indices,
+    starts: Integers,
     learn: bool,
-    out: NDArray[np.float64],
+    out: Floats,
 ) -> int:
     """Step through a batch, writing each anomaly. Returns how many rows it did before it needed room."""
     for row in range(len(starts) - 1):

@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Bytes, Indices, Integers
 from neocort.core.batch import Batch, SDRBatch
 from neocort.core.checks import choice, require, whole
 from neocort.core.jit.simd import LANES, padded
@@ -115,8 +116,8 @@ class TemporalPooler(Model[Anticipation]):
         return SDRBatch(self.size, np.concatenate(outputs), np.concatenate(counts))
 
     def _advance(
-        self, indices: NDArray[np.int32], starts: NDArray[np.int64], learn: bool, room: int
-    ) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        self, indices: Indices, starts: Integers, learn: bool, room: int
+    ) -> tuple[Indices, Integers]:
         """Take one row or more, until their outputs fill `room`. Returns those, and where each ends."""
         state, unit = self.state, self.cells // self.size
         out, ends = np.empty(len(state.expecting) + room, np.int32), np.zeros(len(starts), np.int64)
@@ -185,7 +186,7 @@ class TemporalPooler(Model[Anticipation]):
         with self.lock:
             return self._memory.segments(cell)
 
-    def _latest(self, ring: NDArray[np.uint8]) -> SDR:
+    def _latest(self, ring: Bytes) -> SDR:
         with self.lock:
             return SDR.from_dense(ring[(self.state.memory.steps - 1) % len(ring), : self.cells] > 0)
 

@@ -1,8 +1,8 @@
 """The temporal pooler's step, by the rules of 2011: activate, predict, and apply the queued updates."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Indices, Integers
 from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
@@ -36,14 +36,14 @@ class Anticipation(Struct):
     queue: Updates
     serial: int = 0  # how many segments have ever been made
 
-    active: NDArray[np.uint8]  # by step, as a ring, and cell
-    learning: NDArray[np.uint8]  # likewise
-    expecting: NDArray[np.uint8]  # by cell: 0, PREDICTIVE or THROUGH_LEARNING
-    match_overlaps: NDArray[np.uint8]  # by cell: the active synapses of its best matching segment, or 0
-    match_serials: NDArray[np.int64]  # by cell: that segment, if there is one
+    active: Bytes  # by step, as a ring, and cell
+    learning: Bytes  # likewise
+    expecting: Bytes  # by cell: 0, PREDICTIVE or THROUGH_LEARNING
+    match_overlaps: Bytes  # by cell: the active synapses of its best matching segment, or 0
+    match_serials: Integers  # by cell: that segment, if there is one
 
-    listed: NDArray[np.int32]  # scratch: a list of cells
-    learners: NDArray[np.int32]  # scratch: the learning cells of step `learners_step`
+    listed: Indices  # scratch: a list of cells
+    learners: Indices  # scratch: the learning cells of step `learners_step`
     learner_count: int = 0
     learners_step: int = NONE
 
@@ -76,7 +76,7 @@ class Anticipation(Struct):
         self.active[latest % len(self.active)] = self.learning[latest % len(self.active)] = 0
         self.expecting[:] = self.match_overlaps[:] = self.queue.count = 0
 
-    def make_room(self, columns: NDArray[np.int32]) -> None:
+    def make_room(self, columns: Indices) -> None:
         """Make room for a learning step on these columns."""
         layer = self.memory.segments
         layer.make_room(most_new_segments(self, columns))
@@ -84,7 +84,7 @@ class Anticipation(Struct):
 
 
 @compiled(entry=True)
-def most_new_segments(state: Anticipation, columns: NDArray[np.int32]) -> int:
+def most_new_segments(state: Anticipation, columns: Indices) -> int:
     """A step makes at most one segment for each active column, and one for each predictive cell in those."""
     layer, new = state.memory.segments, len(columns)
     for column in columns:
@@ -94,7 +94,7 @@ def most_new_segments(state: Anticipation, columns: NDArray[np.int32]) -> int:
 
 
 @compiled
-def _can_learn(state: Anticipation, columns: NDArray[np.int32]) -> bool:
+def _can_learn(state: Anticipation, columns: Indices) -> bool:
     layer, queue = state.memory.segments, state.queue
     queue_fits = queue.count + 2 * layer.count + len(columns) <= len(queue.cells)
     return queue_fits and has_room(layer, most_new_segments(state, columns))
@@ -107,13 +107,13 @@ def _slot(state: Anticipation, step: int) -> int:
 
 
 @compiled
-def _clear(flags: NDArray[np.uint8]) -> None:
+def _clear(flags: Bytes) -> None:
     for start in range(0, len(flags), LANES):
         store(flags, start, 0)
 
 
 @compiled
-def _list(flags: NDArray[np.uint8], others: NDArray[np.uint8], out: NDArray[np.int32]) -> int:
+def _list(flags: Bytes, others: Bytes, out: Indices) -> int:
     """List in rising order the cells that are above zero in either array, and count them."""
     count = 0
     for start in range(0, len(flags), LANES):
@@ -143,7 +143,7 @@ def _best_matching_cell(state: Anticipation, column: int) -> int:
 
 
 @compiled
-def _activate(state: Anticipation, columns: NDArray[np.int32], learn: bool) -> None:
+def _activate(state: Anticipation, columns: Indices, learn: bool) -> None:
     """Phase 1: predictive cells of active columns become active, and each such column has a learning cell."""
     memory, size, bursts = state.memory, state.memory.segments.cells_per_column, 0
     active, learning = state.active[_slot(state, memory.steps)], state.learning[_slot(state, memory.steps)]
@@ -177,7 +177,7 @@ def _list_matching_segments(state: Anticipation) -> int:
 
 
 @compiled
-def _predict(state: Anticipation, matching: NDArray[np.int32], learn: bool) -> None:
+def _predict(state: Anticipation, matching: Indices, learn: bool) -> None:
     """Phase 2: a cell with an active segment is predictive, and queues that segment and one a step back."""
     memory, layer, threshold = state.memory, state.memory.segments, state.memory.activation_threshold
     active, learning = state.active[_slot(state, memory.steps)], state.learning[_slot(state, memory.steps)]
@@ -196,7 +196,7 @@ def _predict(state: Anticipation, matching: NDArray[np.int32], learn: bool) -> N
 
 
 @compiled
-def _note_matches(state: Anticipation, matching: NDArray[np.int32]) -> None:
+def _note_matches(state: Anticipation, matching: Indices) -> None:
     """Keep each cell's best matching segment for the next step; of equals, the oldest."""
     layer = state.memory.segments
     _clear(state.match_overlaps)
@@ -285,7 +285,7 @@ def _apply(state: Anticipation) -> None:
 
 
 @compiled
-def _output(state: Anticipation, unit: int, out: NDArray[np.int32]) -> int:
+def _output(state: Anticipation, unit: int, out: Indices) -> int:
     """List the active and predictive cells, as units of that many cells, and count them."""
     count, last = 0, NONE
     found = _list(state.active[_slot(state, state.memory.steps)], state.expecting, state.listed)
@@ -299,12 +299,12 @@ def _output(state: Anticipation, unit: int, out: NDArray[np.int32]) -> int:
 @compiled(entry=True)
 def anticipate_rows(
     state: Anticipation,
-    columns: NDArray[np.int32],
-    starts: NDArray[np.int64],
+    columns: Indices,
+    starts: Integers,
     learn: bool,
     unit: int,
-    out: NDArray[np.int32],
-    ends: NDArray[np.int64],
+    out: Indices,
+    ends: Integers,
 ) -> int:
     """Step through a batch, writing the outputs end to end. Returns the rows done before it needed room.
 

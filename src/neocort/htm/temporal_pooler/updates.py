@@ -1,8 +1,8 @@
 """The temporal pooler's queue: changes to segments that wait until a prediction proves right or wrong."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Booleans, Indices, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, take, verify
 from neocort.htm.connections.segments import NONE
@@ -14,10 +14,10 @@ class Updates(Struct):
     """Updates, oldest first. One names its segment by serial number, since the store moves its rows."""
 
     count: int = 0
-    cells: NDArray[np.int32]
-    serials: NDArray[np.int64]  # the segment's `born`, or NONE to make a new segment
-    heard: NDArray[np.int64]  # the step whose active cells the segment learns from
-    grows: NDArray[np.bool_]  # whether it gains synapses from that step's learning cells
+    cells: Indices
+    serials: Integers  # the segment's `born`, or NONE to make a new segment
+    heard: Integers  # the step whose active cells the segment learns from
+    grows: Booleans  # whether it gains synapses from that step's learning cells
 
     def reserve(self, new: int) -> None:
         """Make room for that many more."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers
 from neocort.streams.detection.field import Field
 from neocort.streams.detection.signals import PARTING, SIGNALS, STUCK
 
@@ -12,11 +12,9 @@ _MOST_NAMED = 3
 _NEARLY = 0.8  # of an alert's evidence: enough for a signal to describe the fault
 
 
-def describe(
-    fields: Sequence[Field], names: Sequence[str], partners: NDArray[np.int64], weights: NDArray[np.float64]
-) -> str:
+def describe(fields: Sequence[Field], names: Sequence[str], partners: Integers, weights: Floats) -> str:
     """The fields with most evidence, once `weights` scale it, each with its most telling signal."""
-    evidence: NDArray[np.float64] = np.array([field.evidence for field in fields]) * weights
+    evidence: Floats = np.array([field.evidence for field in fields]) * weights
     strongest = evidence.max(axis=1)
     evidence[:, STUCK] *= 4  # other signals notice a frozen value first, but this one says it best
     signals: list[int] = (evidence >= _NEARLY).argmax(axis=1).tolist()

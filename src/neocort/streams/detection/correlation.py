@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 
@@ -20,11 +20,11 @@ class Partners(Struct):
     """By field. `moments` and `trials` hold the means of own x own, own x other and other x other."""
 
     rows: int = 0
-    partners: NDArray[np.int64]
-    moments: NDArray[np.float64]
-    trials: NDArray[np.float64]  # by field and candidate
-    gaps: NDArray[np.float64]  # smoothed distance from what the partner suggests
-    departures: NDArray[np.float64]  # this row's, in units of each field's usual; NaN if missing
+    partners: Integers
+    moments: Floats
+    trials: Floats  # by field and candidate
+    gaps: Floats  # smoothed distance from what the partner suggests
+    departures: Floats  # this row's, in units of each field's usual; NaN if missing
 
     stored = ("rows", "partners", "moments", "trials", "gaps")
 
@@ -51,7 +51,7 @@ def _candidate(state: Partners, field: int, place: int) -> int:
 
 
 @compiled
-def _blend(moments: NDArray[np.float64], own: float, other: float, weight: float, fade: float) -> None:
+def _blend(moments: Floats, own: float, other: float, weight: float, fade: float) -> None:
     if not math.isnan(own + other):
         moments[0] += weight * own * own - fade * moments[0]
         moments[1] += weight * own * other - fade * moments[1]
@@ -59,7 +59,7 @@ def _blend(moments: NDArray[np.float64], own: float, other: float, weight: float
 
 
 @compiled
-def _explained(moments: NDArray[np.float64]) -> float:
+def _explained(moments: Floats) -> float:
     return float(moments[1] ** 2 / (moments[0] * moments[2] + 1e-6))
 
 

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct
 from neocort.core.times import NO_TIME
@@ -59,9 +59,9 @@ class Field(Struct):
 
     departure: float = 0.0
     residual: float = 0.0  # outside what the rhythm expects
-    sizes: NDArray[np.float64]  # by signal; NaN where there is no telling
-    floors: NDArray[np.float64]
-    evidence: NDArray[np.float64]
+    sizes: Floats  # by signal; NaN where there is no telling
+    floors: Floats
+    evidence: Floats
 
     stored = (
         "level", "by_row", "by_clock", "slots_a_day", "texture", "regions", "yardsticks", "pause", "rows",

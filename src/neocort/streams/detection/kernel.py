@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct
 from neocort.core.threads import ONE_AT_A_TIME
@@ -43,8 +43,8 @@ class Watch(Struct):
 
     ready: int = 0  # whether any field is past its warm-up
     cycle: int = 0  # rows in which the field with most lasting evidence comes round again
-    evidence: NDArray[np.float64]  # by signal: the most that any field gives
-    weights: NDArray[np.float64]  # by signal: how much of that counted on this row
+    evidence: Floats  # by signal: the most that any field gives
+    weights: Floats  # by signal: how much of that counted on this row
 
     stored = ("clock", "counters", "fields", "partners", "incidents")
 
@@ -98,7 +98,7 @@ def _prepare(state: Watch) -> bool:
 
 
 @compiled
-def _observe(state: Watch, values: NDArray[np.float64], learn: bool) -> float:
+def _observe(state: Watch, values: Floats, learn: bool) -> float:
     """Show each field its value. Returns the mean share of bursting columns, or NaN if all are missing."""
     bursting = present = 0.0
     for place in range(len(values)):
@@ -169,14 +169,14 @@ def conclude(state: Watch) -> None:
 @compiled(entry=True)
 def _advance(
     state: Watch,
-    values: NDArray[np.float64],
-    times: NDArray[np.int64],
+    values: Floats,
+    times: Integers,
     first: int,
     stop: int,
     learn: bool,
-    scores: NDArray[np.float64],
-    raws: NDArray[np.float64],
-    statuses: NDArray[np.uint8],
+    scores: Floats,
+    raws: Floats,
+    statuses: Bytes,
 ) -> int:
     """Take rows up to `stop` or an alert. Returns the next row, or its complement if that needs Python."""
     for row in range(first, stop):

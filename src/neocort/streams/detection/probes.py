@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Floats, Indices
 from neocort.core.jit.compiler import compiled
 from neocort.htm.connections.segments import listen
 from neocort.htm.temporal_memory.kernel import Memory
@@ -14,8 +15,6 @@ from neocort.streams.classic import ClassicState
 from neocort.streams.detection.kernel import Watch
 from neocort.streams.detection.region import Region, encode_shape
 from neocort.streams.detection.signals import FAST, SIGNALS
-
-Indices = NDArray[np.integer[Any]]
 
 NOTHING: Indices = np.empty(0, np.int32)
 PARTS = tuple(dict.fromkeys(signal.part for signal in SIGNALS))
@@ -63,7 +62,7 @@ class Frame(NamedTuple):
 
 
 @compiled(entry=True)
-def _listen_to_all(memory: Memory, heard: NDArray[np.uint8]) -> None:
+def _listen_to_all(memory: Memory, heard: Bytes) -> None:
     for segment in range(len(heard)):
         if memory.segments.sizes[segment]:
             heard[segment] = listen(memory.segments, segment, memory.is_active)
@@ -74,7 +73,7 @@ def _present_shape(region: Region) -> None:
     encode_shape(region, region.tick_count - 1)
 
 
-def _heard(memory: Memory) -> NDArray[np.uint8]:
+def _heard(memory: Memory) -> Bytes:
     """For each segment, how many of its connected synapses are from active cells."""
     heard = np.zeros(len(memory.segments.sizes), np.uint8)
     _listen_to_all(memory, heard)
@@ -85,7 +84,7 @@ def _cells(memory: Memory) -> tuple[Indices, Indices]:
     return np.sort(memory.active[: memory.active_count]), np.sort(memory.winners[: memory.winner_count])
 
 
-def _segments(memory: Memory, active: Indices, missed: Indices = NOTHING) -> tuple[Any, ...]:
+def _segments(memory: Memory, active: NDArray[Any], missed: NDArray[Any] = NOTHING) -> tuple[Any, ...]:
     """A frame's last four fields."""
     layer = memory.segments
     chosen = np.concatenate((active[np.argsort(layer.cells[active], kind="stable")], missed))
@@ -163,6 +162,6 @@ def _read_shape(region: Region, row: int, radius: float) -> Frame:
     return Frame(row, tick, lacking, *cells, *_segments(memory, active, nearest))
 
 
-def read_evidence(watch: Watch, field: int) -> NDArray[np.float64]:
+def read_evidence(watch: Watch, field: int) -> Floats:
     """For each of `PARTS`, the evidence from this field that counted on the latest row. 1 is the limit."""
     return np.maximum.reduceat(watch.fields[field].evidence * watch.weights, _PART_STARTS)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Datetimes, Floats
 from neocort.core.batch import SDRBatch
 from neocort.core.model import rebuild
 from neocort.core.sdr import SDR
@@ -29,8 +29,6 @@ _BEFORE, _AFTER = 90, 110  # a window's rows round its centre
 _MOST_CHECKPOINTS, _LEAST_STRIDE = 64, 20_000
 _CELLS_PER_CALL = 100_000
 
-Floats = NDArray[np.float64]
-Times = NDArray[np.datetime64]
 Progress = Callable[[float], None]
 
 
@@ -60,7 +58,7 @@ class Recording:
     """The score that starts an incident. None if the scores are a memory's raw anomaly."""
     name: str = ""
     values: Floats | None = None
-    times: Times | None = None
+    times: Datetimes | None = None
     bucket: float = 0.0
     """How far apart two values are when the classic encoder moves one bit."""
 
@@ -113,7 +111,7 @@ def _liveliest(values: Floats, names: Sequence[str], cause: str) -> int:
 class _Replay:
     """A detector's run over a stream, which can be taken up again at any row."""
 
-    def __init__(self, detector: Detector, values: Floats, times: Times, learn: bool) -> None:
+    def __init__(self, detector: Detector, values: Floats, times: Datetimes, learn: bool) -> None:
         self.detector, self.row = copy.deepcopy(detector), 0
         self._values, self._times, self._learn = values, times, learn
         self._checkpoints: dict[int, Any] = {}
@@ -157,7 +155,7 @@ def _companion(values: Floats, seed: int) -> tuple[Detector, float]:
     return Detector.classic(low * factor, high * factor, seed), factor
 
 
-def _film_classic(detector: Any, values: Floats, times: Times, window: Window, learn: bool) -> None:
+def _film_classic(detector: Any, values: Floats, times: Datetimes, window: Window, learn: bool) -> None:
     window.frames[0].append(probes.read_memory(detector.state.memory, window.rows.start - 1))
     for row in window.rows:
         detector.run(values[row : row + 1], times[row : row + 1], learn)
@@ -165,7 +163,7 @@ def _film_classic(detector: Any, values: Floats, times: Times, window: Window, l
             window.frames[0].append(probes.read_classic(detector.state, row, not np.isnat(times[row])))
 
 
-def _film_companion(detector: Detector, values: Floats, times: Times, windows: list[Window]) -> None:
+def _film_companion(detector: Detector, values: Floats, times: Datetimes, windows: list[Window]) -> None:
     """In a long stream it leaves rows out, and learns only those that lead up to each window."""
     lead = len(values) if len(values) <= COMPANION_ROWS else COMPANION_ROWS // len(windows)
     reached = learned = 0
@@ -191,7 +189,7 @@ def _film_shapes(replay: _Replay, watch: Watch, place: int, window: Window) -> N
 def record_detector(
     detector: Detector,
     values: Floats,
-    times: Times,
+    times: Datetimes,
     place: int | None,
     row: int | None,
     learn: bool,

@@ -10,8 +10,8 @@ radius, which makes it the mean distance to the nearest known shape in the field
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Booleans, Floats, Indices
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.htm import TemporalMemory
@@ -38,17 +38,17 @@ class Region(Struct):
     width: int  # active bits in each input's encoder
 
     rows: int = 0  # in the tick under way
-    sums: NDArray[np.float64]
+    sums: Floats
     tick_count: int = 0
-    ticks: NDArray[np.float64]  # a ring, by tick and feature
-    learnable: NDArray[np.bool_]  # a ring: whether the shape that ends at this tick was learned
+    ticks: Floats  # a ring, by tick and feature
+    learnable: Booleans  # a ring: whether the shape that ends at this tick was learned
     met: int = 0  # ticks taken with learning on
     replayed: int = 0  # the memory knows the ticks before this one
     radius: float = 0.0  # inputs this far apart share no bit
     origin: float = 0.0
     surprise: float = 0.0
     memory: Memory
-    columns: NDArray[np.int32]  # scratch
+    columns: Indices  # scratch
 
     stored = (
         "rows",

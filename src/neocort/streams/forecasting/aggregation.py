@@ -8,8 +8,8 @@ worse than the others is also marked down at once.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct
 from neocort.streams.statistics.trend import clip
@@ -22,9 +22,9 @@ _LARGEST = 4.0  # units that one row can save or lose
 class Blend(Struct):
     """By rival: the error that leaning its way would have saved, and the sum of the squares of the same."""
 
-    regrets: NDArray[np.float64]
-    squares: NDArray[np.float64]
-    errors: NDArray[np.float64]  # each one's own, of late
+    regrets: Floats
+    squares: Floats
+    errors: Floats  # each one's own, of late
 
     stored = ("regrets", "squares", "errors")
 
@@ -35,7 +35,7 @@ def new_blend(rivals: int) -> Blend:
 
 
 @compiled
-def mix(blend: Blend, rivals: NDArray[np.float64]) -> float:
+def mix(blend: Blend, rivals: Floats) -> float:
     """The blended forecast."""
     total = weighted = 0.0
     for rival in range(len(blend.regrets)):
@@ -46,7 +46,7 @@ def mix(blend: Blend, rivals: NDArray[np.float64]) -> float:
 
 
 @compiled
-def judge(blend: Blend, rivals: NDArray[np.float64], outcome: float) -> None:
+def judge(blend: Blend, rivals: Floats, outcome: float) -> None:
     """Learn from what the rivals forecast and what came. No record gets too bad to come back from."""
     mixed = mix(blend, rivals)
     for rival in range(len(blend.regrets)):

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers
 from neocort.streams.forecasts import LOWER, UPPER, Forecasts
-
-Floats = NDArray[np.float64]
 
 
 class Due(NamedTuple):
@@ -23,7 +21,7 @@ class Due(NamedTuple):
 class Scores(NamedTuple):
     """By horizon, over the rows that had both a value and a forecast. NaN if there were none."""
 
-    rows: NDArray[np.int64]
+    rows: Integers
     error: Floats
     """The mean absolute error, in the stream's unit."""
     last_value_error: Floats

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.streams.forecasting.aggregation import Blend, judge, mix, new_blend
@@ -29,9 +30,9 @@ class Outlook(Struct):
     horizon: int
     blends: int  # if not, the memory forecasts alone
     newest: int = 0
-    clues: NDArray[np.float64]  # a ring of the forecasts that are not yet due, by row
+    clues: Floats  # a ring of the forecasts that are not yet due, by row
     heard: NDArray[np.uint16]  # the same ring
-    notes: NDArray[np.float64]  # the same ring; the unit is NaN where none was made
+    notes: Floats  # the same ring; the unit is NaN where none was made
     change: Readout
     shape: Readout  # the logarithm of how much harder than usual the forecast is
     regression: Regression
@@ -114,7 +115,7 @@ def commit(outlook: Outlook, point: float, unit: float, unseen: int) -> None:
 
 
 @compiled
-def latest(outlook: Outlook, reaches: NDArray[np.float32]) -> tuple[float, float]:
+def latest(outlook: Outlook, reaches: Singles) -> tuple[float, float]:
     """This row's point forecast and likely error, NaN before the first value. Copies out the `reaches`."""
     for side in range(2):
         for tail in range(reaches.shape[1]):

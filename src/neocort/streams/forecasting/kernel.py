@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.htm.connections.segments import has_room
@@ -64,7 +64,7 @@ class Engine(Struct):
     uses_memory: int
     uses_trend: int
     uses_seasons: int
-    reported: NDArray[np.int64]  # by horizon: its outlook
+    reported: Integers  # by horizon: its outlook
 
     value: float = math.nan  # the latest, or its stand-in
     next_value: float = math.nan  # the forecast of the next row
@@ -74,7 +74,7 @@ class Engine(Struct):
     unit: float = 0.0  # the usual departure from the level
     pace: float = 0.0  # the usual step
     unseen: int = 0  # rows since the last value
-    rises: NDArray[np.float64]
+    rises: Floats
     level: Level
     yardsticks: Yardsticks
     calendar: Calendar
@@ -139,7 +139,7 @@ def _take_value(engine: Engine, value: float) -> None:
 
 
 @compiled
-def _take_context(engine: Engine, row: NDArray[np.float64], step: float, learn: bool) -> None:
+def _take_context(engine: Engine, row: Floats, step: float, learn: bool) -> None:
     leaders = engine.leaders
     for field in range(len(leaders.paces)):
         hear(leaders, field, _known(row[field + (field >= engine.target)]))
@@ -197,15 +197,15 @@ def _forecast(engine: Engine, place: int, floor: float) -> None:
 @compiled(entry=True)
 def advance(
     engine: Engine,
-    values: NDArray[np.float64],
-    times: NDArray[np.int64],
+    values: Floats,
+    times: Integers,
     first: int,
     stop: int,
     learn: bool,
-    points: NDArray[np.float64],
-    spreads: NDArray[np.float64],
-    reaches: NDArray[np.float32],
-    floors: NDArray[np.float64],
+    points: Floats,
+    spreads: Floats,
+    reaches: Singles,
+    floors: Floats,
 ) -> int:
     """Take rows up to `stop`, filling the arrays of `Forecasts`. Stops early if the memory needs room."""
     cortex, outlooks = engine.cortex, engine.outlooks

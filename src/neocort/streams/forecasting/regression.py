@@ -1,8 +1,8 @@
 """A robust ridge regression that learns online and slowly forgets."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct
 
@@ -14,10 +14,10 @@ _FAR = 8.0  # a row with a clue beyond this counts as one at this distance
 class Regression(Struct):
     """The weighted normal equations, and their solution so far."""
 
-    gram: NDArray[np.float64]
-    moments: NDArray[np.float64]
-    counts: NDArray[np.float64]  # by clue: the rows on which it was not 0
-    weights: NDArray[np.float64]
+    gram: Floats
+    moments: Floats
+    counts: Floats  # by clue: the rows on which it was not 0
+    weights: Floats
     error: float = 0.0  # the mean size of the residuals
     change: float = 0.0  # and of the outcomes
 
@@ -31,7 +31,7 @@ def new_regression(clues: int) -> Regression:
 
 
 @compiled
-def estimate(regression: Regression, clues: NDArray[np.float64]) -> float:
+def estimate(regression: Regression, clues: Floats) -> float:
     """The weighted sum of the clues."""
     total = 0.0
     for clue in range(len(regression.weights)):
@@ -48,7 +48,7 @@ def drop(regression: Regression, clue: int) -> None:
 
 
 @compiled
-def _importance(regression: Regression, clues: NDArray[np.float64], outcome: float) -> float:
+def _importance(regression: Regression, clues: Floats, outcome: float) -> float:
     """Huber's weight for a row, lessened if its clues lie far out."""
     error, reach = abs(outcome - estimate(regression, clues)), _FAR
     rows = min(regression.counts[0] + 1, 200.0)
@@ -60,7 +60,7 @@ def _importance(regression: Regression, clues: NDArray[np.float64], outcome: flo
 
 
 @compiled
-def fit(regression: Regression, clues: NDArray[np.float64], outcome: float) -> None:
+def fit(regression: Regression, clues: Floats, outcome: float) -> None:
     """Add a row to the equations, and make one Gauss-Seidel sweep toward their solution."""
     importance, kept = _importance(regression, clues, outcome), 1 - 1 / _ROWS
     ridge = _RIDGE * (regression.error + 1e-3) / (regression.change + 1e-3)

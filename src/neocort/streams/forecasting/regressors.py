@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.streams.statistics.trend import SMOOTHING_ROWS, clip, follow_rises, ratio
@@ -26,16 +26,16 @@ class Leaders(Struct):
     """Each context field's latest values, and the seats of the few that the regression hears."""
 
     rows: int = 0
-    counts: NDArray[np.float64]  # by field: the values seen
-    paces: NDArray[np.float64]  # the mean step
-    values: NDArray[np.float64]  # by field and age
-    steps: NDArray[np.float64]  # by field and age, in paces
-    products: NDArray[np.float64]  # by field and lead: the sum of step x the target's surprise
-    squares: NDArray[np.float64]  # the sum of the squares of the same
-    fields: NDArray[np.int64]  # by seat
-    leads: NDArray[np.int64]  # by seat, in rows
-    rates: NDArray[np.float64]  # by seat: the field's usual step over the target's, when it was seated
-    rises: NDArray[np.float64]  # by seat: those of the field as it was `leads` ago
+    counts: Floats  # by field: the values seen
+    paces: Floats  # the mean step
+    values: Floats  # by field and age
+    steps: Floats  # by field and age, in paces
+    products: Floats  # by field and lead: the sum of step x the target's surprise
+    squares: Floats  # the sum of the squares of the same
+    fields: Integers  # by seat
+    leads: Integers  # by seat, in rows
+    rates: Floats  # by seat: the field's usual step over the target's, when it was seated
+    rises: Floats  # by seat: those of the field as it was `leads` ago
 
     stored = (
         *("rows", "counts", "paces", "values", "steps"),
@@ -150,7 +150,7 @@ def review(leaders: Leaders, pace: float) -> int:
 
 
 @compiled
-def leader_clues(leaders: Leaders, horizon: int, target_unit: float, clues: NDArray[np.float64]) -> None:
+def leader_clues(leaders: Leaders, horizon: int, target_unit: float, clues: Floats) -> None:
     """Fill `clues` with each leader's moves that have yet to reach the target, as far as the horizon."""
     for seat in range(len(leaders.fields)):
         field, lead, own = leaders.fields[seat], leaders.leads[seat], clues[seat * CLUES_A_LEADER :]

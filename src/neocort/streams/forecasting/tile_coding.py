@@ -10,6 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Floats, Indices, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
 from neocort.core.jit.struct import Arrays, Struct, verify
@@ -47,9 +48,9 @@ class Cortex(Struct):
     """The memory and its input."""
 
     memory: Memory
-    inputs: NDArray[np.float64]  # in tiles
-    columns: NDArray[np.int32]  # scratch
-    taken: NDArray[np.uint8]  # scratch, by column
+    inputs: Floats  # in tiles
+    columns: Indices  # scratch
+    taken: Bytes  # scratch, by column
     heard: NDArray[np.uint16]  # scratch: the readouts' active inputs
 
     stored = ("memory", "inputs")
@@ -115,8 +116,8 @@ def listen_in(cortex: Cortex) -> None:
 class Readout(Struct):
     """A weight for each column and cell. Their sum over the active ones is the answer."""
 
-    weights: NDArray[np.float32]
-    lessons: NDArray[np.uint8]  # by input: how often it has learned, up to 255
+    weights: Singles
+    lessons: Bytes  # by input: how often it has learned, up to 255
 
     stored = ("weights", "lessons")
 

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.times import DAY, NO_TIME
@@ -45,9 +45,9 @@ class Calendar(Struct):
     swing: float = 0.0  # the mean distance of the values from their running mean
     leftover: float = 0.0  # the same for the residuals
     rhythmic: int = 0  # whether the profile explains enough for the phases to mean something
-    residuals: NDArray[np.float64]  # by view: the latest two, and a fast and a slow mean
-    earlier: NDArray[np.float64]  # a ring of the usual view's residuals, by row
-    expected: NDArray[np.float64]  # scratch, by view: the profile on this row
+    residuals: Floats  # by view: the latest two, and a fast and a slow mean
+    earlier: Floats  # a ring of the usual view's residuals, by row
+    expected: Floats  # scratch, by view: the profile on this row
 
     stored = (
         *("clock", "rhythm", "seasons", "followed", "rows"),
@@ -179,9 +179,7 @@ def _earlier_residual(calendar: Calendar, ahead: int) -> float:
 
 
 @compiled
-def season_clues(
-    calendar: Calendar, horizon: int, level: float, unit: float, clues: NDArray[np.float64]
-) -> None:
+def season_clues(calendar: Calendar, horizon: int, level: float, unit: float, clues: Floats) -> None:
     """Fill `clues` with each profile's change over the horizon, and the residuals that may carry over.
 
     A residual also comes scaled by that change and by the profile's height, as a busy day is

@@ -1,8 +1,8 @@
 """The stream's clock: its sampling interval, and where each row falls on a grid of the day."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.times import DAY, NO_TIME
@@ -19,7 +19,7 @@ class Clock(Struct):
     last: int = NO_TIME
     interval: float = 0.0
     steps: int = 0
-    first_steps: NDArray[np.float64]
+    first_steps: Floats
     slots_a_day: int = 0
     origin: int = 0
 
@@ -40,7 +40,7 @@ def new_clock() -> Clock:
 
 
 @compiled
-def insert_sorted(ordered: NDArray[np.float64], count: int, value: float) -> None:
+def insert_sorted(ordered: Floats, count: int, value: float) -> None:
     """Add a value to the first `count` of a rising array."""
     while count and ordered[count - 1] > value:
         ordered[count] = ordered[count - 1]

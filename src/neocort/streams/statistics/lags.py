@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store
 from neocort.core.jit.struct import Arrays, Struct, verify
@@ -27,13 +28,13 @@ class Rhythm(Struct):
     next_search: int = 0
     period: int = 0  # the shortest lag that matches well, or 0
     lag_count: int = 0
-    lags: NDArray[np.int64]
-    past: NDArray[np.float64]  # NaN where nothing was seen
+    lags: Integers
+    past: Floats  # NaN where nothing was seen
 
     low: float = 0.0  # the least and the greatest value one lag ago
     high: float = 0.0
     grades: NDArray[np.int16]  # scratch
-    errors: NDArray[np.float32]  # scratch, by lag
+    errors: Singles  # scratch, by lag
 
     stored = ("slot", "span", "in_slot", "next_search", "period", "lag_count", "lags", "past")
 

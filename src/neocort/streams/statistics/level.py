@@ -1,8 +1,8 @@
 """A field's level: the mean of the middle half of its latest values."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load
@@ -16,8 +16,8 @@ class Level(Struct):
 
     count: int = 0
     value: float = 0.0
-    latest: NDArray[np.float64]  # a ring
-    ordered: NDArray[np.float64]  # the same values, rising; infinity fills both at first
+    latest: Floats  # a ring
+    ordered: Floats  # the same values, rising; infinity fills both at first
 
     stored = ("count", "value", "latest")
 
@@ -33,7 +33,7 @@ def new_level() -> Level:
 
 
 @compiled
-def _rank(ordered: NDArray[np.float64], value: float) -> int:
+def _rank(ordered: Floats, value: float) -> int:
     below = 0
     for start in range(0, WINDOW, LANES):
         below += count_bits(load(ordered, start) < value)

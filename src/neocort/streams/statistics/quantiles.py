@@ -8,8 +8,8 @@ passed as often as it should be, whatever the errors' distribution: Gibbs and Ca
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct
 
@@ -27,7 +27,7 @@ class Band(Struct):
     count: float = 0.0
     fast: float = 0.0  # the mean error of late
     slow: float = 0.0
-    reaches: NDArray[np.float64]  # by side (below, above) and tail, in likely errors
+    reaches: Floats  # by side (below, above) and tail, in likely errors
 
     stored = ("count", "fast", "slow", "reaches")
 

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, where
@@ -38,13 +38,13 @@ class Season(Struct):
     mismatch: float = math.inf  # that of the best lag
     history: Rhythm
 
-    lags: NDArray[np.float64]
-    counts: NDArray[np.float64]  # by lag: the rows compared
-    fast: NDArray[np.float64]  # by lag: the mean mismatch of late
-    slow: NDArray[np.float64]
+    lags: Floats
+    counts: Floats  # by lag: the rows compared
+    fast: Floats  # by lag: the mean mismatch of late
+    slow: Floats
 
-    trust: NDArray[np.float64]  # scratch, by view and lag
-    echoes: NDArray[np.float64]  # scratch, by lag
+    trust: Floats  # scratch, by view and lag
+    echoes: Floats  # scratch, by lag
 
     stored = (
         *("short", "long", "position", "stride", "short_phase", "long_phase", "mismatch", "history"),
@@ -144,7 +144,7 @@ def look_back(season: Season, rows: int) -> None:
 
 
 @compiled
-def _median(echoes: NDArray[np.float64], trust: NDArray[np.float64]) -> float:
+def _median(echoes: Floats, trust: Floats) -> float:
     """The least echo with half of the trust at or under it. NaN if none is trusted."""
     total, under = 0.0, load(trust, 0) * 0.0  # by echo
     for cycle in range(CYCLES):

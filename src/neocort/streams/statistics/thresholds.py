@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 
@@ -19,11 +19,11 @@ _BULK_ROWS = 1000
 class Yardsticks(Struct):
     """For each of several signals, its highest recent peaks and the size of its ordinary values."""
 
-    rows: NDArray[np.int64]
-    peaks: NDArray[np.float64]  # falling
-    bulk: NDArray[np.float64]  # the root mean square, leaving out what passed the limit
-    rising: NDArray[np.float64]  # the peak under way
-    ages: NDArray[np.int64]
+    rows: Integers
+    peaks: Floats  # falling
+    bulk: Floats  # the root mean square, leaving out what passed the limit
+    rising: Floats  # the peak under way
+    ages: Integers
 
     stored = ("rows", "peaks", "bulk", "rising", "ages")
 

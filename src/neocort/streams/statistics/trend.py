@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
+from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 
 LARGEST_RATIO = 1e6
@@ -32,7 +30,7 @@ def squash(value: float) -> float:
 
 
 @compiled
-def follow_rises(rises: NDArray[np.float64], step: float, limit: float) -> None:
+def follow_rises(rises: Floats, step: float, limit: float) -> None:
     """Take a step. Each of `rises` is how far the latest value is above a running mean of those before.
 
     A step counts up to `limit`, so that a wild value leaves almost no trace once the stream is back.

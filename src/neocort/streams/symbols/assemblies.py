@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Indices, Integers
 from neocort.core.jit.bits import unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
@@ -41,17 +41,17 @@ class Layer(Struct):
 
     memory: Memory
     tallies: Tallies
-    alive: NDArray[np.uint8]  # by cell
-    assemblies: NDArray[np.int64]  # by cell; 0 for none
-    owners: NDArray[np.int64]  # by row: its assembly
-    recurred: NDArray[np.uint8]  # by row: whether it was recognised since the last search for a row came by
+    alive: Bytes  # by cell
+    assemblies: Integers  # by cell; 0 for none
+    owners: Integers  # by row: its assembly
+    recurred: Bytes  # by row: whether it was recognised since the last search for a row came by
     newest: int = 0
 
     row: int = NONE  # of the active assembly
     recognised: int = 0  # whether that assembly was there before
-    cells: NDArray[np.int32]  # its living cells
+    cells: Indices  # its living cells
     count: int = 0
-    votes: NDArray[np.uint8]  # scratch, by row
+    votes: Bytes  # scratch, by row
 
     stored = (
         *("memory", "tallies", "alive", "assemblies", "owners", "recurred", "newest"),
@@ -159,7 +159,7 @@ def rest(layer: Layer) -> None:
 
 
 @compiled
-def activate(layer: Layer, columns: NDArray[np.int32], context: NDArray[np.int32], learn: bool) -> None:
+def activate(layer: Layer, columns: Indices, context: Indices, learn: bool) -> None:
     """Find the assembly for a symbol's columns after the `context` cells. Learning makes one if need be."""
     silence(layer.memory)
     for cell in context:

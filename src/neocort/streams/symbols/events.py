@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
+from neocort.core.arrays import Bytes, Floats, Indices, Integers, Singles
 from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load
@@ -26,8 +24,8 @@ class Events(Labelled):
     sequences: Sequences
     incidents: Incidents
     was_new: int = 0
-    expected: NDArray[np.int32]
-    chances: NDArray[np.float32]
+    expected: Indices
+    chances: Singles
 
     stored = ("sequences", "incidents")
 
@@ -35,7 +33,7 @@ class Events(Labelled):
     def label_count(self) -> int:
         return self.sequences.known
 
-    def keep(self, slots: NDArray[np.int64]) -> None:
+    def keep(self, slots: Integers) -> None:
         self.sequences.keep(slots)
 
 
@@ -46,7 +44,7 @@ def _shortfall(count: float, expected: float) -> float:
 
 
 @compiled
-def _rarity(total: float, count: float, counts: NDArray[np.float32]) -> float:
+def _rarity(total: float, count: float, counts: Singles) -> float:
     """How rare an event with `count` of `total` is, on the scale of `judge`, beside the others' `counts`.
 
     The cube makes a branch that is rare but real familiar within a few sightings. Where many events
@@ -90,12 +88,12 @@ def _bursting(model: Sequences, event: int) -> float:
 @compiled(entry=True)
 def watch_events(
     state: Events,
-    events: NDArray[np.int32],
+    events: Indices,
     first: int,
     learn: bool,
-    scores: NDArray[np.float64],
-    raws: NDArray[np.float64],
-    statuses: NDArray[np.uint8],
+    scores: Floats,
+    raws: Floats,
+    statuses: Bytes,
 ) -> int:
     """Take rows up to the last or an alert. Returns the next row, or its complement if that needs room."""
     model = state.sequences

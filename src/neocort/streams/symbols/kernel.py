@@ -11,8 +11,8 @@ ones predict.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Indices, Integers, Singles
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
@@ -39,16 +39,16 @@ class Sequences(Labelled):
     layers: tuple[Layer, ...]
     known: int = 0
     arrivals: int = 0  # how many symbols have ever been new
-    codes: NDArray[np.int64]  # by symbol: its place among the arrivals, which decides its columns
-    frequencies: NDArray[np.float32]  # by symbol
+    codes: Integers  # by symbol: its place among the arrivals, which decides its columns
+    frequencies: Singles  # by symbol
     sightings: float = 0.0  # the sum of the frequencies
     novelties: float = 1.0  # the frequency of symbols that are not known
     opening: int = 0  # a hash of how the phrase began
     phrase_length: int = 0
 
-    columns: NDArray[np.int32]  # scratch
-    inputs: NDArray[np.int32]  # scratch: what the first layer hears
-    chances: NDArray[np.float32]  # scratch, by symbol
+    columns: Indices  # scratch
+    inputs: Indices  # scratch: what the first layer hears
+    chances: Singles  # scratch, by symbol
 
     stored = (
         *("layers", "known", "arrivals", "codes", "frequencies", "sightings", "novelties"),
@@ -69,7 +69,7 @@ class Sequences(Labelled):
     def label_count(self) -> int:
         return self.known
 
-    def keep(self, slots: NDArray[np.int64]) -> None:
+    def keep(self, slots: Integers) -> None:
         renumbered = np.full(len(self.codes), MISSING, np.int32)
         renumbered[slots] = np.arange(len(slots))
         for each in self.layers:
@@ -221,7 +221,7 @@ def expect(state: Sequences) -> None:
 
 
 @compiled(entry=True)
-def rank_next(state: Sequences, slots: NDArray[np.int32], best: NDArray[np.float32]) -> None:
+def rank_next(state: Sequences, slots: Indices, best: Singles) -> None:
     """Rank the symbols that may come next."""
     expect(state)
     rank(state.chances, state.known, slots, best)
@@ -236,12 +236,12 @@ def hear_one(state: Sequences, symbol: int, learn: bool) -> float:
 @compiled(entry=True)
 def hear_rows(
     state: Sequences,
-    symbols: NDArray[np.int32],
+    symbols: Indices,
     first: int,
     learn: bool,
-    surprises: NDArray[np.float64],
-    slots: NDArray[np.int32],
-    best: NDArray[np.float32],
+    surprises: Floats,
+    slots: Indices,
+    best: Singles,
 ) -> int:
     """Step through a batch from row `first`. Returns the row that needs room, or the number of rows."""
     for row in range(first, len(symbols)):

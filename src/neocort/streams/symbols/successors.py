@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices, Singles
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store
@@ -21,17 +21,17 @@ _MOST_DOUBT = 2.0
 class Tallies(Struct):
     """A row for each assembly, with a place for each of its 32 commonest successors."""
 
-    symbols: NDArray[np.int32]  # by row and place
-    counts: NDArray[np.float32]  # by row and place; 0 in a free place
-    totals: NDArray[np.float32]  # the counts and `lost`
-    lost: NDArray[np.float32]  # sightings of symbols that have no place any more
-    squares: NDArray[np.float32]  # the sum of the squared counts
-    trust: NDArray[np.float32]  # the log odds that the row predicts better than the shorter context
-    doubt: NDArray[np.float32]  # a cumulative sum of errors beyond those that the row expects
+    symbols: Indices  # by row and place
+    counts: Singles  # by row and place; 0 in a free place
+    totals: Singles  # the counts and `lost`
+    lost: Singles  # sightings of symbols that have no place any more
+    squares: Singles  # the sum of the squared counts
+    trust: Singles  # the log odds that the row predicts better than the shorter context
+    doubt: Singles  # a cumulative sum of errors beyond those that the row expects
 
     stored = ("symbols", "counts", "totals", "lost", "squares", "trust", "doubt")
 
-    def renumber(self, slots: NDArray[np.int32]) -> None:
+    def renumber(self, slots: Indices) -> None:
         """Give each symbol its new slot. Those whose slot is negative are lost."""
         self.symbols[...] = slots[self.symbols]
         gone = np.where(self.symbols < 0, self.counts, np.float32(0))
