@@ -97,7 +97,7 @@ MEMORIES = {
 def test_memory(settings, search):
     fast = TemporalMemory(**SMALL | settings, seed=5)
     if search == "by signature":  # which only a large memory uses of itself
-        fast.state.sift_from = 0
+        fast.state.filter_from = 0
     slow, generator = reference.Memory(fast), np.random.default_rng(7)
     symbols = [SDR.random(fast.columns, 8, generator) for _ in range(6)]
     outside = min(fast.external_inputs // 3, 40)

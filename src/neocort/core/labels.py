@@ -145,9 +145,9 @@ class LabelModel(Model[State]):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        vars(self).update(_vocabulary=Vocabulary(self._most_labels()))
+        vars(self).update(_vocabulary=Vocabulary(self._max_labels()))
 
-    def _most_labels(self) -> int:
+    def _max_labels(self) -> int:
         raise NotImplementedError
 
     def _export(self) -> Arrays:

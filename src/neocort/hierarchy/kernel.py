@@ -18,8 +18,13 @@ from neocort.hierarchy.patterns import (
 )
 from neocort.htm.connections.segments import NONE
 from neocort.htm.connections.segments import has_room as has_segments
-from neocort.htm.spatial_pooler.kernel import Pooler, pool, settle
-from neocort.htm.temporal_memory.kernel import Memory, list_active_segments, remember, silence
+from neocort.htm.spatial_pooler.kernel import SpatialPoolerState, adapt_synapses, compute_columns
+from neocort.htm.temporal_memory.kernel import (
+    TemporalMemoryState,
+    compute,
+    deactivate_cells,
+    list_active_segments,
+)
 from neocort.zeta.transitions import Transitions, chance, observe
 from neocort.zeta.transitions import has_room as has_edges
 
@@ -36,8 +41,8 @@ _OPENING = 16  # the steps after a reset that are one phrase, whatever comes
 class Layers(Struct):
     """A region's state."""
 
-    pooler: Pooler
-    memory: Memory
+    pooler: SpatialPoolerState
+    memory: TemporalMemoryState
     graph: Transitions  # its `recent` holds the present pattern
     patterns: Patterns
     lasts: Booleans  # by group: whether a visit is usually longer than a step
@@ -189,8 +194,8 @@ def _memorise(region: Layers, pattern: int, bits: Indices) -> int:
     if region.graph.occurrences[pattern] <= VOTERS:
         vote(known, pattern, bits, region.graph.occurrences[pattern])
         shaped = region.inputs[: list_pattern(known, pattern, region.inputs)]
-        known.widths[pattern] = pool(region.pooler, shaped, True)
-        settle(region.pooler)
+        known.widths[pattern] = compute_columns(region.pooler, shaped, True)
+        adapt_synapses(region.pooler)
         for place in range(known.widths[pattern]):
             known.columns[pattern, place] = region.pooler.active[place]
     return pattern
@@ -215,8 +220,8 @@ def _remember(region: Layers, pattern: int, learn: bool, restart: bool) -> None:
     columns = region.patterns.columns[pattern][: 0 if pattern == NONE else region.patterns.widths[pattern]]
     for again in range(1 + restart):
         if again:
-            silence(region.memory)
-        remember(region.memory, columns, learn and not again)
+            deactivate_cells(region.memory)
+        compute(region.memory, columns, learn and not again)
 
 
 @compiled

@@ -14,10 +14,10 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.model import Model
 
-_LEAST_DEVIATION = 0.02  # so that one bursting column in a perfectly learned stream is no event
+_MIN_DEVIATION = 0.02  # so that one bursting column in a perfectly learned stream is no event
 
 
-class Likelihood(Struct):
+class LikelihoodState(Struct):
     """The latest raw anomalies, and the fading mean and variance of their moving average."""
 
     history: int
@@ -38,7 +38,7 @@ class Likelihood(Struct):
 
 
 @compiled
-def surprise(state: Likelihood, raw: float, learn: bool) -> float:
+def tail_probability(state: LikelihoodState, raw: float, learn: bool) -> float:
     """The chance of a moving average as high as the present one; a half during the warm-up."""
     state.recent[state.steps % len(state.recent)] = raw
     state.steps += 1
@@ -47,7 +47,7 @@ def surprise(state: Likelihood, raw: float, learn: bool) -> float:
         total += anomaly
     gap = total / min(state.steps, len(state.recent)) - state.mean
     deviations = (
-        gap / max(math.sqrt(state.variance), _LEAST_DEVIATION) if state.learned >= state.warm_up else 0.0
+        gap / max(math.sqrt(state.variance), _MIN_DEVIATION) if state.learned >= state.warm_up else 0.0
     )
     if learn:
         state.learned += 1
@@ -60,18 +60,18 @@ def surprise(state: Likelihood, raw: float, learn: bool) -> float:
 
 
 @compiled(entry=True)
-def _rate_rows(state: Likelihood, raw: Floats, learn: bool, out: Floats) -> bool:
+def _compute_rows(state: LikelihoodState, raw: Floats, learn: bool, out: Floats) -> bool:
     """Write each row's likelihood. False, with nothing changed, if an anomaly is not from 0 to 1."""
     for anomaly in raw:
         if math.isfinite(anomaly) and not 0 <= anomaly <= 1:
             return False
     for row in range(len(raw)):
-        out[row] = 1 - surprise(state, raw[row], learn) if math.isfinite(raw[row]) else 0.5
+        out[row] = 1 - tail_probability(state, raw[row], learn) if math.isfinite(raw[row]) else 0.5
     return True
 
 
 @dataclass(frozen=True, eq=False)
-class AnomalyLikelihood(Model[Likelihood]):
+class AnomalyLikelihood(Model[LikelihoodState]):
     """Turns raw anomalies into the likelihood, from 0 to 1, that the stream is in an unusual state.
 
     It is the normal distribution function of the recent mean anomaly, given the history of that
@@ -98,8 +98,8 @@ class AnomalyLikelihood(Model[Likelihood]):
     def _checked(self) -> dict[str, Any]:
         return {name: whole(name, getattr(self, name), 1, 10**7) for name in ("window", "history", "warm_up")}
 
-    def _new_state(self) -> Likelihood:
-        return Likelihood(history=self.history, warm_up=self.warm_up, recent=np.zeros(self.window))
+    def _new_state(self) -> LikelihoodState:
+        return LikelihoodState(history=self.history, warm_up=self.warm_up, recent=np.zeros(self.window))
 
     def step(self, raw: float, learn: bool = True) -> float:
         """The likelihood after one more raw anomaly."""
@@ -110,6 +110,6 @@ class AnomalyLikelihood(Model[Likelihood]):
         anomalies = as_floats(raw, "raw anomalies")
         out = np.empty(anomalies.size)
         with self.lock:
-            if anomalies.ndim != 1 or not _rate_rows(self.state, anomalies, bool(learn), out):
+            if anomalies.ndim != 1 or not _compute_rows(self.state, anomalies, bool(learn), out):
                 raise InputError("raw anomalies must be a flat sequence of numbers from 0 to 1")
         return out

@@ -13,7 +13,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load
 from neocort.core.labels import MISSING, Label
 
-_MOST_RANKED = 2**24
+_MAX_RANKED = 2**24
 
 
 class Ranking(NamedTuple):
@@ -44,7 +44,7 @@ def rank(chances: Singles, known: int, slots: Indices, best: Singles) -> None:
 
 def as_top(top: Any) -> int:
     """How many labels a caller wants ranked. The usual case is quick, since `step` checks it each time."""
-    return top if type(top) is int and 0 <= top <= _MOST_RANKED else whole("top", top, 0, _MOST_RANKED)
+    return top if type(top) is int and 0 <= top <= _MAX_RANKED else whole("top", top, 0, _MAX_RANKED)
 
 
 def as_mapping(labels: Sequence[Label], slots: list[int], best: list[float]) -> dict[Label, float]:

@@ -17,9 +17,9 @@ from neocort.core.sdr import SDR, as_sdr
 from neocort.htm.ranking import Ranking, as_mapping, as_top
 from neocort.htm.softmax import Horizons, horizons, read_one, read_rows
 
-MOST_INPUTS = 2**24
-MOST_LABELS = 2**16
-LONGEST_HORIZON = 100_000
+MAX_INPUTS = 2**24
+MAX_LABELS = 2**16
+MAX_HORIZON = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +31,12 @@ class _Readout(LabelModel[Horizons]):
 
     def _checked(self) -> dict[str, Any]:
         return {
-            "inputs": whole("inputs", self.inputs, 1, MOST_INPUTS),
+            "inputs": whole("inputs", self.inputs, 1, MAX_INPUTS),
             "rate": positive("rate", self.rate, 1000),
-            "max_labels": whole("max_labels", self.max_labels, 2, MOST_LABELS),
+            "max_labels": whole("max_labels", self.max_labels, 2, MAX_LABELS),
         }
 
-    def _most_labels(self) -> int:
+    def _max_labels(self) -> int:
         return self.max_labels
 
     @property
@@ -143,7 +143,7 @@ class Predictor(_Readout):
 
     def _checked(self) -> dict[str, Any]:
         given = self.horizons if isinstance(self.horizons, Iterable) else (self.horizons,)
-        steps = tuple(whole("each of horizons", step, 1, LONGEST_HORIZON) for step in given)
+        steps = tuple(whole("each of horizons", step, 1, MAX_HORIZON) for step in given)
         require(0 < len(steps) == len(set(steps)), "horizons must be one or more distinct numbers")
         return super()._checked() | {"horizons": steps}
 

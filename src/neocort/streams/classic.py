@@ -19,9 +19,9 @@ from neocort.encoders.date import through_day
 from neocort.encoders.scalar import bucket_of, place_run, scatter
 from neocort.htm import AnomalyLikelihood, SpatialPooler, TemporalMemory
 from neocort.htm.connections.segments import has_room
-from neocort.htm.likelihood import Likelihood, surprise
-from neocort.htm.spatial_pooler.kernel import Pooler, pool, settle
-from neocort.htm.temporal_memory.kernel import Memory, remember
+from neocort.htm.likelihood import LikelihoodState, tail_probability
+from neocort.htm.spatial_pooler.kernel import SpatialPoolerState, adapt_synapses, compute_columns
+from neocort.htm.temporal_memory.kernel import TemporalMemoryState, compute
 from neocort.streams.detection.incidents import Incidents, judge, pass_over
 
 PUNISHING: dict[str, Any] = {
@@ -51,9 +51,9 @@ class ClassicState(Struct):
     value_active: int
     seed: int
     bits: Indices
-    pooler: Pooler
-    memory: Memory
-    likelihood: Likelihood
+    pooler: SpatialPoolerState
+    memory: TemporalMemoryState
+    likelihood: LikelihoodState
     incidents: Incidents
 
     stored = ("pooler", "memory", "likelihood", "incidents")
@@ -142,9 +142,11 @@ def _advance(
             reached = ~row
             break
         if math.isfinite(values[row, 0]):
-            count = pool(state.pooler, state.bits[: _encode(state, values[row, 0], times[row])], learn)
-            raws[row] = remember(state.memory, state.pooler.active[:count], learn)
-            chance = max(surprise(state.likelihood, raws[row], learn), 1e-300)
+            count = compute_columns(
+                state.pooler, state.bits[: _encode(state, values[row, 0], times[row])], learn
+            )
+            raws[row] = compute(state.memory, state.pooler.active[:count], learn)
+            chance = max(tail_probability(state.likelihood, raws[row], learn), 1e-300)
             ready = state.likelihood.learned > state.likelihood.warm_up
             judge(state.incidents, math.log(1 / chance) / math.log(1 / _ALERT_CHANCE), ready)
         else:
@@ -154,5 +156,5 @@ def _advance(
         if state.incidents.alert:
             reached = row + 1
             break
-    settle(state.pooler)
+    adapt_synapses(state.pooler)
     return reached

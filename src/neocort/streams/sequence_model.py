@@ -52,7 +52,7 @@ class SymbolModel(LabelModel[State]):
             "max_symbols": whole("max_symbols", self.max_symbols, 2, MOST_SYMBOLS),
         }
 
-    def _most_labels(self) -> int:
+    def _max_labels(self) -> int:
         return self.max_symbols
 
     def _new_sequences(self) -> Sequences:

@@ -33,7 +33,7 @@ class Axons(Struct):
         self.chunks, self.waiting = chunks, np.zeros(len(self.heads), np.int32)
 
 
-def axons(sources: int) -> Axons:
+def new_axons(sources: int) -> Axons:
     """An empty index."""
     heads, fills = np.zeros(sources, np.int32), np.zeros(sources, np.uint8)
     chunks = np.zeros((1, _ENTRIES + 1), np.int32)
@@ -82,7 +82,7 @@ def _visit(index: Axons, chunk: int, entries: int, overlaps: Bytes, count: int) 
 
 
 @compiled
-def fire(index: Axons, sources: Indices, overlaps: Bytes) -> None:
+def count_overlaps(index: Axons, sources: Indices, overlaps: Bytes) -> None:
     """Add one to a segment's overlap for each of its synapses from these sources.
 
     Chunks lie all over memory. So the chains are walked side by side, a chunk of each in a round,

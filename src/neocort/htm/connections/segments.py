@@ -10,8 +10,8 @@ from neocort.core.jit.bits import count_bits, highest_bit, lowest_bit, unsigned,
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, gather, least, load, padded, prefetch, store, where
 from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
-from neocort.htm.connections.axons import Axons, attach, axons, detach, fire
-from neocort.htm.connections.signatures import WORDS, sign, sign_all
+from neocort.htm.connections.axons import Axons, attach, count_overlaps, detach, new_axons
+from neocort.htm.connections.signatures import WORDS, add_to_signature, set_signature
 from neocort.htm.permanence import ONE
 
 BLOCK = 16
@@ -22,18 +22,8 @@ NONE = -1
 _FIRST_BLOCKS = 48  # growing holds the GIL, so a small memory should seldom need to
 
 _BY_SEGMENT = (
-    "sources",
-    "permanences",
-    "signatures",
-    "fired",
-    "sizes",
-    "strengths",
-    "overlaps",
-    "cells",
-    "born",
-    "used",
-    "chosen",
-    "tally",
+    *("sources", "permanences", "signatures", "sizes", "connected_sizes", "cells", "born", "used"),
+    *("active_masks", "overlaps", "chosen", "active_before"),
 )
 
 
@@ -54,7 +44,7 @@ class Segments(Struct):
     blocks_used: int = 0
     first_blocks: Indices  # by column
     next_blocks: Indices  # by block: the same column's next one
-    on_cell: Bytes  # by cell: its number of segments
+    segment_counts: Bytes  # by cell: its number of segments
     axons: Axons  # kept only if `indexed`
     indexed: int = 0
     signed: int = 0  # whether `signatures` are kept
@@ -64,15 +54,15 @@ class Segments(Struct):
     permanences: NDArray[np.int16]  # by segment and synapse; 0 after the last synapse
     signatures: Integers  # by segment: see `signatures`
     sizes: Bytes  # how many synapses
-    strengths: Bytes  # how many connected synapses
+    connected_sizes: Bytes  # how many connected synapses
     cells: Indices
     born: Integers  # the step in which it was made
     used: Integers  # the step in which it last learned
 
-    fired: NDArray[np.uint32]  # scratch: masks of the active synapses, as `listen` last found them
-    overlaps: Bytes  # scratch: how many active synapses, by `listen` or by the axons
+    active_masks: NDArray[np.uint32]  # scratch: the active synapses, as `compute_activity` last found them
+    overlaps: Bytes  # scratch: how many active synapses, by `compute_activity` or by the axons
     chosen: Indices  # scratch: a list of segments
-    tally: Indices  # scratch: how many of that list's first so many were active
+    active_before: Indices  # scratch: how many of that list's first so many were active
 
     def make_room(self, new: int) -> None:
         """Make room for `new` segments in different columns. At the cap, forget the stalest quarter."""
@@ -122,20 +112,21 @@ class Segments(Struct):
         sources = take(arrays, "sources", self.sources.dtype, (int(sizes.sum()),))
         permanences = take(arrays, "permanences", np.int16, sources.shape)
         verify(
-            len(cells) <= self.max_segments and ((cells >= 0) & (cells < len(self.on_cell))).all(), "segments"
+            len(cells) <= self.max_segments and ((cells >= 0) & (cells < len(self.segment_counts))).all(),
+            "segments",
         )
         verify(np.bincount(cells) <= self.segments_per_cell, "segments")
         verify((sizes > 0) & (sizes <= self.synapses_per_segment), "segments")
         verify((sources < len(self.axons.heads)) & (permanences > 0) & (permanences <= ONE), "synapses")
 
         self.count = self.blocks_used = self.signed = 0
-        self.first_blocks[:], self.on_cell[:] = NONE, 0
-        self.axons = axons(len(self.axons.heads))
+        self.first_blocks[:], self.segment_counts[:] = NONE, 0
+        self.axons = new_axons(len(self.axons.heads))
         self._resize(int(np.ceil(np.bincount(cells // self.cells_per_column) / BLOCK).sum()))
         verify(_create_all(self, cells, sizes, born, used, sources, permanences), "synapses")
 
 
-def segments(columns: int, cells_per_column: int, sources: int, **limits: Any) -> Segments:
+def new_segments(columns: int, cells_per_column: int, sources: int, **limits: Any) -> Segments:
     """An empty store, whose synapses may come from `sources` cells."""
     width = padded(limits["synapses_per_segment"])
     return Segments(
@@ -144,18 +135,18 @@ def segments(columns: int, cells_per_column: int, sources: int, **limits: Any) -
         **limits,
         first_blocks=np.full(columns, NONE, np.int32),
         next_blocks=np.zeros(0, np.int32),
-        on_cell=np.zeros(columns * cells_per_column, np.uint8),
-        axons=axons(sources),
+        segment_counts=np.zeros(columns * cells_per_column, np.uint8),
+        axons=new_axons(sources),
         sources=np.zeros((0, width), np.uint16 if sources <= 2**16 else np.uint32),
         permanences=np.zeros((0, width), np.int16),
         signatures=np.zeros((0, WORDS), np.int64),
-        fired=np.zeros((0, width // LANES), np.uint32),
+        active_masks=np.zeros((0, width // LANES), np.uint32),
         sizes=np.zeros(0, np.uint8),
-        strengths=np.zeros(0, np.uint8),
+        connected_sizes=np.zeros(0, np.uint8),
         overlaps=np.zeros(0, np.uint8),
         cells=np.zeros(0, np.int32),
         chosen=np.zeros(0, np.int32),
-        tally=np.zeros(1, np.int32),
+        active_before=np.zeros(1, np.int32),
         born=np.zeros(0, np.int64),
         used=np.zeros(0, np.int64),
     )
@@ -168,29 +159,29 @@ def has_room(layer: Segments, new: int) -> bool:
 
 
 @compiled
-def reaching(counts: Bytes, block: int, threshold: int) -> int:
+def at_least(counts: Bytes, block: int, threshold: int) -> int:
     """The mask of the block's segments whose count reaches `threshold`."""
     return (load(counts, block * BLOCK) >= threshold) & ((1 << BLOCK) - 1)  # type: ignore[no-any-return]
 
 
 @compiled
-def expect(layer: Segments, segment: int) -> None:
+def prefetch_segment(layer: Segments, segment: int) -> None:
     """Start to bring a segment's synapses into the cache."""
     prefetch(layer.sources, segment * layer.sources.shape[1])
     prefetch(layer.permanences, segment * layer.sources.shape[1])
 
 
 @compiled
-def listen(layer: Segments, segment: int, active: Bytes) -> int:
+def compute_activity(layer: Segments, segment: int, active: Bytes) -> int:
     """Count a segment's synapses from active cells into `overlaps`, and return how many are connected."""
     potential = connected = 0
     row = unsigned(segment)
-    for word in range(layer.fired.shape[1]):
+    for word in range(layer.active_masks.shape[1]):
         permanences = load(layer.permanences[row], word * LANES)
-        fired = gather(active, layer.sources[row], word * LANES) & (permanences > 0)
-        layer.fired[row, word] = fired
-        potential += count_bits(fired)
-        connected += count_bits(fired & (permanences >= layer.connected))
+        active_mask = gather(active, layer.sources[row], word * LANES) & (permanences > 0)
+        layer.active_masks[row, word] = active_mask
+        potential += count_bits(active_mask)
+        connected += count_bits(active_mask & (permanences >= layer.connected))
         if layer.sizes[row] <= (word + 1) * LANES:
             break
     layer.overlaps[row] = potential
@@ -198,38 +189,38 @@ def listen(layer: Segments, segment: int, active: Bytes) -> int:
 
 
 @compiled
-def count_by_axons(layer: Segments, active: Indices) -> None:
+def compute_overlaps(layer: Segments, active: Indices) -> None:
     """Count every segment's synapses from these cells into `overlaps`. The layer must be `indexed`."""
     for start in range(0, layer.blocks_used * BLOCK, LANES):
         store(layer.overlaps, start, 0)
-    fire(layer.axons, active, layer.overlaps)
+    count_overlaps(layer.axons, active, layer.overlaps)
 
 
 @compiled
-def adapt(layer: Segments, segment: int, fired_change: int, other_change: int) -> int:
-    """Change a segment's permanences after `listen`, and remove the synapses that reach zero.
+def adapt_segment(layer: Segments, segment: int, active_change: int, inactive_change: int) -> int:
+    """Change a segment's permanences after `compute_activity`, and remove the synapses that reach zero.
 
-    Returns how many of its synapses had fired.
+    Returns how many of its synapses were active.
     """
-    potential = strength = size = 0
+    potential = connected = size = 0
     row = unsigned(segment)
-    for word in range(layer.fired.shape[1]):
-        old, fired = load(layer.permanences[row], word * LANES), layer.fired[row, word]
-        new = min(max(where(fired, old + fired_change, old + other_change), 0), ONE)
+    for word in range(layer.active_masks.shape[1]):
+        old, active = load(layer.permanences[row], word * LANES), layer.active_masks[row, word]
+        new = min(max(where(active, old + active_change, old + inactive_change), 0), ONE)
         store(layer.permanences[row], word * LANES, new)
-        potential += count_bits(fired)
-        strength += count_bits(new >= layer.connected)
+        potential += count_bits(active)
+        connected += count_bits(new >= layer.connected)
         size += count_bits(new > 0)
         if layer.sizes[row] <= (word + 1) * LANES:
             break
-    layer.strengths[row] = strength
+    layer.connected_sizes[row] = connected
     if size < layer.sizes[row]:
         _prune(layer, segment)
     return potential
 
 
 @compiled
-def _remove(layer: Segments, segment: int, place: int) -> None:
+def _destroy_synapse(layer: Segments, segment: int, place: int) -> None:
     """Remove a synapse, moving the last into its place."""
     row, last = unsigned(segment), unsigned(layer.sizes[unsigned(segment)] - 1)
     sources, permanences, place = layer.sources[row], layer.permanences[row], unsigned(place)
@@ -246,18 +237,18 @@ def _prune(layer: Segments, segment: int) -> None:
     for start in range((layer.sizes[row] - 1) // LANES * LANES, -1, -LANES):
         zeros = (load(layer.permanences[row], start) == 0) & ((1 << min(layer.sizes[row] - start, LANES)) - 1)
         while zeros:
-            _remove(layer, segment, start + highest_bit(zeros))
+            _destroy_synapse(layer, segment, start + highest_bit(zeros))
             zeros ^= 1 << highest_bit(zeros)
     if layer.signed:
-        _sign(layer, segment)
+        _update_signature(layer, segment)
     if layer.sizes[row] == 0:
-        layer.on_cell[layer.cells[row]] -= 1
+        layer.segment_counts[layer.cells[row]] -= 1
         layer.count -= 1
 
 
 @compiled
-def _sign(layer: Segments, segment: int) -> None:
-    sign_all(layer.signatures[segment], layer.sources[segment, : layer.sizes[segment]], layer.cell_bits)
+def _update_signature(layer: Segments, segment: int) -> None:
+    set_signature(layer.signatures[segment], layer.sources[segment, : layer.sizes[segment]], layer.cell_bits)
 
 
 @compiled
@@ -265,12 +256,12 @@ def keep_signatures(layer: Segments) -> None:
     """From now on, keep each segment's signature."""
     if not layer.signed:
         for segment in range(layer.blocks_used * BLOCK):
-            _sign(layer, segment)
+            _update_signature(layer, segment)
         layer.signed = 1
 
 
 @compiled
-def listens_to(layer: Segments, segment: int, source: int) -> bool:
+def has_synapse(layer: Segments, segment: int, source: int) -> bool:
     """Whether the segment has a synapse from `source`."""
     found, row = 0, unsigned(segment)
     for start in range(0, layer.sizes[row], LANES):
@@ -279,89 +270,89 @@ def listens_to(layer: Segments, segment: int, source: int) -> bool:
 
 
 @compiled
-def add_synapse(layer: Segments, segment: int, source: int, permanence: int) -> None:
+def create_synapse(layer: Segments, segment: int, source: int, permanence: int) -> None:
     """Add a synapse to a segment that is under its cap."""
     row = unsigned(segment)
     place = layer.sizes[row]
     layer.sources[row, place], layer.permanences[row, place] = source, permanence
     layer.sizes[row], layer.rewired = place + 1, 1
-    layer.strengths[row] += permanence >= layer.connected
+    layer.connected_sizes[row] += permanence >= layer.connected
     if layer.indexed:
         attach(layer.axons, source, segment)
     if layer.signed:
-        sign(layer.signatures[row], source, layer.cell_bits)
+        add_to_signature(layer.signatures[row], source, layer.cell_bits)
 
 
 @compiled
-def remove_weakest(layer: Segments, segment: int, spared: Bytes) -> None:
+def destroy_weakest_synapse(layer: Segments, segment: int, spared: Bytes) -> None:
     """Remove the weakest synapse that is not from a spared cell; of equals, the one from the lowest cell."""
     row, weakest, lowest = unsigned(segment), 0, 1 << 62
     for start in range(0, layer.sizes[row], LANES):
         sources, permanences = load(layer.sources[row], start), load(layer.permanences[row], start)
-        claims = where(gather(spared, layer.sources[row], start), permanences + ONE, permanences)
-        claims = where(permanences > 0, claims, 3 * ONE)
-        equals = claims == least(claims)
+        priorities = where(gather(spared, layer.sources[row], start), permanences + ONE, permanences)
+        priorities = where(permanences > 0, priorities, 3 * ONE)
+        equals = priorities == least(priorities)
         source = least(where(equals, sources, -1))
-        rank = least(claims) << 32 | source
+        rank = least(priorities) << 32 | source
         if rank < lowest:
             weakest, lowest = start + lowest_bit(equals & (sources == source)), rank
-    layer.strengths[row] -= layer.permanences[row, unsigned(weakest)] >= layer.connected
-    _remove(layer, segment, weakest)
+    layer.connected_sizes[row] -= layer.permanences[row, unsigned(weakest)] >= layer.connected
+    _destroy_synapse(layer, segment, weakest)
     if layer.signed:
-        _sign(layer, segment)
+        _update_signature(layer, segment)
 
 
 @compiled
-def _destroy(layer: Segments, segment: int) -> None:
+def _destroy_segment(layer: Segments, segment: int) -> None:
     for start in range(0, layer.sizes[segment], LANES):
         store(layer.permanences[segment], start, 0)
-    layer.strengths[segment] = 0
+    layer.connected_sizes[segment] = 0
     _prune(layer, segment)
 
 
 @compiled
-def _stalest(layer: Segments, cell: int) -> int:
+def _least_recently_used(layer: Segments, cell: int) -> int:
     """The cell's segment that has gone longest without learning; of equals, the oldest."""
-    stalest, block = NONE, wide(layer.first_blocks[cell // layer.cells_per_column])
+    oldest, block = NONE, wide(layer.first_blocks[cell // layer.cells_per_column])
     while block != NONE:
-        mask = (load(layer.cells, block * BLOCK) == cell) & reaching(layer.sizes, block, 1)
+        mask = (load(layer.cells, block * BLOCK) == cell) & at_least(layer.sizes, block, 1)
         while mask:
             segment = block * BLOCK + lowest_bit(mask)
             mask &= mask - 1
-            lead = layer.used[stalest] - layer.used[segment]
-            if stalest == NONE or lead > 0 or (lead == 0 and layer.born[segment] < layer.born[stalest]):
-                stalest = segment
+            lead = layer.used[oldest] - layer.used[segment]
+            if oldest == NONE or lead > 0 or (lead == 0 and layer.born[segment] < layer.born[oldest]):
+                oldest = segment
         block = layer.next_blocks[block]
-    return stalest
+    return oldest
 
 
 @compiled(inline=False)
-def create(layer: Segments, cell: int, step: int) -> int:
+def create_segment(layer: Segments, cell: int, step: int) -> int:
     """A new segment, which must be given a synapse before its column gets another segment."""
-    if layer.on_cell[cell] == layer.segments_per_cell:
-        _destroy(layer, _stalest(layer, cell))
+    if layer.segment_counts[cell] == layer.segments_per_cell:
+        _destroy_segment(layer, _least_recently_used(layer, cell))
     column = cell // layer.cells_per_column
     block = wide(layer.first_blocks[column])
-    while block != NONE and count_bits(reaching(layer.sizes, block, 1)) == BLOCK:
+    while block != NONE and count_bits(at_least(layer.sizes, block, 1)) == BLOCK:
         block = layer.next_blocks[block]
     if block == NONE:
         block = layer.blocks_used
         layer.blocks_used += 1
         layer.next_blocks[block], layer.first_blocks[column] = layer.first_blocks[column], block
-    segment = block * BLOCK + lowest_bit(~reaching(layer.sizes, block, 1))
+    segment = block * BLOCK + lowest_bit(~at_least(layer.sizes, block, 1))
     layer.cells[segment], layer.born[segment], layer.used[segment] = cell, step, step
-    layer.fired[segment, 0] = layer.overlaps[segment] = 0
-    layer.on_cell[cell] += 1
+    layer.active_masks[segment, 0] = layer.overlaps[segment] = 0
+    layer.segment_counts[cell] += 1
     layer.count += 1
     return segment
 
 
 @compiled
-def clear(layer: Segments) -> None:
+def destroy_segments(layer: Segments) -> None:
     """Destroy every segment."""
     for segment in range(layer.blocks_used * BLOCK):
         if layer.sizes[segment]:
-            _destroy(layer, segment)
+            _destroy_segment(layer, segment)
     layer.blocks_used = 0
     for column in range(len(layer.first_blocks)):
         layer.first_blocks[column] = NONE
@@ -374,7 +365,7 @@ def best_overlap(layer: Segments, columns: Indices, born_before: int) -> int:
     for column in columns:
         block = wide(layer.first_blocks[column])
         while block != NONE:
-            mask = reaching(layer.overlaps, block, min(best + 1, 255)) & reaching(layer.sizes, block, 1)
+            mask = at_least(layer.overlaps, block, min(best + 1, 255)) & at_least(layer.sizes, block, 1)
             while mask:
                 segment = block * BLOCK + lowest_bit(mask)
                 mask &= mask - 1
@@ -384,9 +375,9 @@ def best_overlap(layer: Segments, columns: Indices, born_before: int) -> int:
 
 
 @compiled(entry=True)
-def _destroy_all(layer: Segments, doomed: Integers) -> None:
-    for segment in doomed:
-        _destroy(layer, segment)
+def _destroy_all(layer: Segments, segments: Integers) -> None:
+    for segment in segments:
+        _destroy_segment(layer, segment)
 
 
 @compiled(entry=True)
@@ -402,11 +393,11 @@ def _create_all(
     """Fill an empty store from `export`'s arrays. False if a segment lists a source twice."""
     first = 0
     for place in range(len(cells)):
-        segment = create(layer, cells[place], born[place])
+        segment = create_segment(layer, cells[place], born[place])
         layer.used[segment] = used[place]
         for synapse in range(first, first + sizes[place]):
-            if listens_to(layer, segment, sources[synapse]):
+            if has_synapse(layer, segment, sources[synapse]):
                 return False
-            add_synapse(layer, segment, sources[synapse], permanences[synapse])
+            create_synapse(layer, segment, sources[synapse], permanences[synapse])
         first += sizes[place]
     return True

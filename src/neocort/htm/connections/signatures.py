@@ -1,6 +1,6 @@
-"""Signatures: 256 bits that say roughly which columns a set of cells lies in.
+"""Signatures: Bloom filters of 256 bits that say roughly which columns a set of cells lies in.
 
-Each bit that a segment's signature has and the active cells' lacks stands for at least one silent
+Each bit that a segment's signature has and the active cells' lacks stands for at least one inactive
 synapse. That rules most segments out without reading their synapses.
 """
 
@@ -16,25 +16,25 @@ WORDS = 4
 
 
 @compiled
-def sign(signature: Integers, cell: int, cell_bits: int) -> None:
+def add_to_signature(signature: Integers, cell: int, cell_bits: int) -> None:
     """Add a cell to a signature. Cells that differ only in their lowest `cell_bits` count as one."""
     group = cell >> (cell_bits & 31)
     signature[unsigned((group >> 6) & (WORDS - 1))] |= 1 << (group & 63)
 
 
 @compiled
-def sign_all(signature: Integers, cells: NDArray[Any], cell_bits: int) -> None:
+def set_signature(signature: Integers, cells: NDArray[Any], cell_bits: int) -> None:
     """Make it the signature of these cells alone."""
     for word in range(WORDS):
         signature[word] = 0
     for cell in cells:
-        sign(signature, wide(cell), cell_bits)
+        add_to_signature(signature, wide(cell), cell_bits)
 
 
 @compiled
-def least_silent(signature: Integers, active: Integers) -> int:
+def min_inactive(signature: Integers, active: Integers) -> int:
     """How many of a segment's synapses cannot come from the active cells."""
-    silent = 0
+    inactive = 0
     for word in range(WORDS):
-        silent += count_bits(signature[word] & ~active[word])
-    return silent
+        inactive += count_bits(signature[word] & ~active[word])
+    return inactive

@@ -16,16 +16,21 @@ from neocort.core.jit.struct import aligned
 from neocort.core.model import Model
 from neocort.core.sdr import SDR, as_sdr
 from neocort.htm.permanence import ONE, fixed, permanence
-from neocort.htm.spatial_pooler.inhibition import neighbourhoods
-from neocort.htm.spatial_pooler.kernel import OUTSIDE_POOL, Pooler, draw_pools, pool_rows
+from neocort.htm.spatial_pooler.inhibition import new_neighbourhoods
+from neocort.htm.spatial_pooler.kernel import (
+    OUTSIDE_POOL,
+    SpatialPoolerState,
+    compute_rows,
+    init_potential_pools,
+)
 
-MOST_PERMANENCES = 2**30
+MAX_PERMANENCES = 2**30
 
 Shape = int | tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class SpatialPooler(Model[Pooler]):
+class SpatialPooler(Model[SpatialPoolerState]):
     """Turns inputs of any density into sparse sets of active columns, keeping like inputs alike.
 
     Its memory is fixed: a little over two bytes for each pair of a column and an input.
@@ -78,8 +83,8 @@ class SpatialPooler(Model[Pooler]):
         inputs, columns = _shape("inputs", self.inputs), _shape("columns", self.columns)
         input_count, column_count = math.prod(_sheet(inputs)), math.prod(_sheet(columns))
         require(
-            padded(input_count) * padded(column_count) <= MOST_PERMANENCES,
-            f"inputs x columns must be at most {MOST_PERMANENCES:,}, not {input_count * column_count:,}",
+            padded(input_count) * padded(column_count) <= MAX_PERMANENCES,
+            f"inputs x columns must be at most {MAX_PERMANENCES:,}, not {input_count * column_count:,}",
         )
         active = max(column_count // 50, 1) if self.active is None else self.active
         radii = {"pool_radius": self.pool_radius, "inhibition_radius": self.inhibition_radius}
@@ -100,7 +105,7 @@ class SpatialPooler(Model[Pooler]):
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
         }
 
-    def _new_state(self) -> Pooler:
+    def _new_state(self) -> SpatialPoolerState:
         inputs, columns, winners = (
             math.prod(_sheet(self.inputs)),
             math.prod(_sheet(self.columns)),
@@ -110,9 +115,9 @@ class SpatialPooler(Model[Pooler]):
         permanences[:, inputs:] = OUTSIDE_POOL
         if self.pool_radius is not None:
             permanences[:, :inputs][~self._reach(self.pool_radius)] = OUTSIDE_POOL
-        draw_pools(permanences, self.pool, fixed(self.connected), self.seed)
+        init_potential_pools(permanences, self.pool, fixed(self.connected), self.seed)
         scores = aligned(padded(columns), np.float32)
-        state = Pooler(
+        state = SpatialPoolerState(
             columns=columns,
             winners=winners,
             stimulus_threshold=self.stimulus_threshold,
@@ -122,14 +127,14 @@ class SpatialPooler(Model[Pooler]):
             boost=self.boost,
             duty_period=self.duty_period,
             min_duty_share=self.min_duty_share,
-            area=neighbourhoods(
+            area=new_neighbourhoods(
                 _sheet(self.columns), self.inhibition_radius, self.wrap, winners / columns, self.seed
             ),
             permanences=permanences,
             active_duty=aligned(padded(columns), np.float32),
             overlap_duty=aligned(padded(columns), np.float32),
             duty_floors=aligned(padded(columns) + LANES, np.float32),
-            listeners=aligned((inputs, padded(columns) // LANES), np.uint32),
+            connected_to=aligned((inputs, padded(columns) // LANES), np.uint32),
             on=aligned(padded(inputs), np.int16),
             inputs_on=np.zeros(inputs, np.int32),
             overlaps=aligned(padded(columns), np.int16 if inputs < 2**15 else np.int32),
@@ -154,39 +159,39 @@ class SpatialPooler(Model[Pooler]):
     def step(self, bits: SDR | ArrayLike, learn: bool = True) -> SDR:
         """The active columns for one input: an SDR or a dense array of bits."""
         state = self.state
-        indices = as_sdr(bits, len(state.listeners), "the input").sparse
+        indices = as_sdr(bits, len(state.connected_to), "the input").sparse
         with self.lock:
             starts, out = self._lone_row
             starts[1] = len(indices)
-            pool_rows(state, indices, starts, bool(learn), out)
+            compute_rows(state, indices, starts, bool(learn), out)
             return SDR.unchecked(state.columns, out[0, : state.active_count].copy())
 
     @cached_property
     def _lone_row(self) -> tuple[Integers, Indices]:
         """Room for the bounds and the active columns of a batch of one."""
-        return np.zeros(2, np.int64), np.empty((1, self._most_winners()), np.int32)
+        return np.zeros(2, np.int64), np.empty((1, self._max_winners()), np.int32)
 
     def run(self, inputs: Batch, learn: bool = True) -> SDRBatch:
         """The active columns for each input in turn. It equals `step` on each, and is faster."""
-        batch = SDRBatch.of(inputs, len(self.state.listeners))
-        starts, rows = batch.starts.copy(), 2**20 // self._most_winners() + 1
+        batch = SDRBatch.of(inputs, len(self.state.connected_to))
+        starts, rows = batch.starts.copy(), 2**20 // self._max_winners() + 1
         indices, counts = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
         with self.lock:
             for first in range(0, len(batch), rows):
                 part = starts[first : first + rows + 1]
-                out = np.full((len(part) - 1, self._most_winners()), -1, np.int32)
-                pool_rows(self.state, batch.indices, part, bool(learn), out)
+                out = np.full((len(part) - 1, self._max_winners()), -1, np.int32)
+                compute_rows(self.state, batch.indices, part, bool(learn), out)
                 indices.append(out[out >= 0])
                 counts.append(np.count_nonzero(out >= 0, axis=1))
         return SDRBatch(self.state.columns, np.concatenate(indices), np.concatenate(counts))
 
-    def _most_winners(self) -> int:
+    def _max_winners(self) -> int:
         return self.state.winners if self.inhibition_radius is None else self.state.columns
 
     @property
     def permanences(self) -> Floats:
         """A copy, by column and input, with NaN outside each column's pool."""
-        held = self.state.permanences[:, : len(self.state.listeners)]
+        held = self.state.permanences[:, : len(self.state.connected_to)]
         return np.where(held == OUTSIDE_POOL, np.nan, held / ONE)
 
     @property

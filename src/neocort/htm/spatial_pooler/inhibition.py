@@ -27,7 +27,7 @@ class Neighbourhoods(Struct):
     stored = ("tie_breakers",)
 
 
-def neighbourhoods(
+def new_neighbourhoods(
     shape: tuple[int, int], radius: int | None, wrap: bool, density: float, seed: int
 ) -> Neighbourhoods:
     """The sheet for local inhibition, or an empty one if `radius` is None."""
@@ -58,46 +58,46 @@ def neighbourhoods(
 
 
 @compiled
-def _count_at_least(scores: NDArray[Any], level: int) -> int:
+def _count_at_least(scores: NDArray[Any], cutoff: int) -> int:
     count = 0
     for start in range(0, len(scores), LANES):
-        count += count_bits(load(scores, start) >= level)
+        count += count_bits(load(scores, start) >= cutoff)
     return count
 
 
 @compiled
 def kth_score(scores: NDArray[Any], k: int, guess: int, floor: int, ceiling: int) -> int:
-    """The highest level from `floor` to `ceiling` that `k` scores reach, or else `floor`.
+    """The highest cutoff from `floor` to `ceiling` that `k` scores reach, or else `floor`.
 
-    The search strides out from `guess`. The level moves little between steps, so two passes
+    The search strides out from `guess`. The cutoff moves little between steps, so two passes
     over the scores usually settle it.
     """
     low, high, stride = floor, ceiling, 1
-    level = min(max(guess, low + 1), high)
+    cutoff = min(max(guess, low + 1), high)
     while low < high:
-        if _count_at_least(scores, level) >= k:
-            low, level = level, level + stride
+        if _count_at_least(scores, cutoff) >= k:
+            low, cutoff = cutoff, cutoff + stride
         else:
-            high, level = level - 1, level - stride
+            high, cutoff = cutoff - 1, cutoff - stride
         stride *= 2
-        if not low < level <= high:
-            level, stride = (low + high + 1) // 2, high - low
+        if not low < cutoff <= high:
+            cutoff, stride = (low + high + 1) // 2, high - low
     return low
 
 
 @compiled
-def inhibit_globally(scores: NDArray[Any], k: int, level: int, winners: Indices) -> int:
-    """List the columns above `level`, and the first of those at it until there are `k`."""
+def inhibit_globally(scores: NDArray[Any], k: int, cutoff: int, winners: Indices) -> int:
+    """List the columns above `cutoff`, and the first of those at it until there are `k`."""
     ties_left = k
     for start in range(0, len(scores), LANES):
-        ties_left -= count_bits(load(scores, start) > level)
+        ties_left -= count_bits(load(scores, start) > cutoff)
     count = 0
     for start in range(0, len(scores), LANES):
-        mask = load(scores, start) >= level
+        mask = load(scores, start) >= cutoff
         while mask:
             column = start + lowest_bit(mask)
             mask &= mask - 1
-            tied = scores[column] == level
+            tied = scores[column] == cutoff
             ties_left -= tied
             winners[count] = column
             count += (ties_left >= 0) | (not tied)

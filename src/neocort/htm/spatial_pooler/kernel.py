@@ -1,4 +1,4 @@
-"""The spatial pooler's step: overlap, inhibition, learning and homeostasis."""
+"""The spatial pooler's step: overlap, inhibition, learning and boosting. Start at `compute_columns`."""
 
 import math
 from typing import Any
@@ -22,14 +22,14 @@ from neocort.htm.spatial_pooler.inhibition import (
 )
 
 OUTSIDE_POOL = -1
-FLOOR_INTERVAL = 50
+UPDATE_PERIOD = 50
 """Learning steps between updates of the duty cycle under which a column counts as rarely stimulated."""
 
-_LEAST_DUTY = 1e-20  # keeps fading duty cycles clear of subnormal floats, which are slow
+_MIN_DUTY = 1e-20  # keeps fading duty cycles clear of subnormal floats, which are slow
 _INFINITY_BITS = 0x7F800000
 
 
-class Pooler(Struct):
+class SpatialPoolerState(Struct):
     """A spatial pooler's state. Arrays over columns or inputs are padded to whole lanes."""
 
     columns: int
@@ -49,17 +49,17 @@ class Pooler(Struct):
     overlap_duty: Singles
     duty_floors: Singles
 
-    listeners: NDArray[np.uint32]  # by input: a bit for each column that is connected to it
+    connected_to: NDArray[np.uint32]  # by input: a bit for each column that is connected to it
     on: NDArray[np.int16]  # by input: 1 if it is on
     inputs_on: Indices
     input_count: int = 0
-    overlaps: NDArray[Any]  # always `on` times `listeners`
+    overlaps: NDArray[Any]  # always `on` times `connected_to`
     active: Indices
     active_count: int = 0
 
     steady: int = 0  # whether the same input would make the same columns win
-    owed: int = 0  # learning steps on the present input that the winners have yet to take
-    level: int = 0  # the last step's lowest winning score
+    deferred: int = 0  # learning steps on the present input that the winners have yet to take
+    cutoff: int = 0  # the last step's lowest winning score
     changed: Indices
     changes: NDArray[np.int16]
     scores: Singles
@@ -71,21 +71,21 @@ class Pooler(Struct):
         super().restore(arrays)
         verify(0 <= self.steps < 2**62, "step count")
         verify((self.permanences >= OUTSIDE_POOL) & (self.permanences <= ONE), "permanences")
-        verify(self.permanences[:, len(self.listeners) :] == OUTSIDE_POOL, "permanences")
+        verify(self.permanences[:, len(self.connected_to) :] == OUTSIDE_POOL, "permanences")
         for shares in (self.active_duty, self.overlap_duty, self.duty_floors, self.area.tie_breakers):
             verify((shares >= 0) & (shares <= 1.001), "duty cycles")
         verify(self.duty_floors[self.columns :] == 0, "duty cycles")
         self.connect()
 
     def connect(self) -> None:
-        """Derive `listeners` from the permanences, before any input is seen."""
-        connected = self.connected <= self.permanences[:, : len(self.listeners)].T
+        """Derive `connected_to` from the permanences, before any input is seen."""
+        connected = self.connected <= self.permanences[:, : len(self.connected_to)].T
         packed = np.packbits(connected, axis=1, bitorder="little")
-        self.listeners.view(np.uint8)[:, : packed.shape[1]] = packed
+        self.connected_to.view(np.uint8)[:, : packed.shape[1]] = packed
 
 
 @compiled(entry=True)
-def draw_pools(permanences: NDArray[np.int16], share: float, connected: int, seed: int) -> None:
+def init_potential_pools(permanences: NDArray[np.int16], share: float, connected: int, seed: int) -> None:
     """Of each column's inputs marked 0, pool `share`, and connect about half of those."""
     for column in range(len(permanences)):
         row, key = permanences[column], derive(seed, column)
@@ -95,27 +95,27 @@ def draw_pools(permanences: NDArray[np.int16], share: float, connected: int, see
         wanted = max(int(share * left + 0.5), 1)
         for bit in range(len(row)):
             if row[bit] == 0:
-                luck = derive(key, bit)
-                pooled = below(luck, left) < wanted
+                draw = derive(key, bit)
+                pooled = below(draw, left) < wanted
                 strong, weak = (
-                    connected + below(luck >> 31, ONE - connected + 1),
-                    below(luck >> 31, connected),
+                    connected + below(draw >> 31, ONE - connected + 1),
+                    below(draw >> 31, connected),
                 )
-                row[bit] = (strong if luck < 0 else weak) if pooled else OUTSIDE_POOL
+                row[bit] = (strong if draw < 0 else weak) if pooled else OUTSIDE_POOL
                 left, wanted = left - 1, wanted - pooled
 
 
 @compiled
-def _add_listeners(pooler: Pooler, bits: Indices, count: int, amount: int) -> None:
-    for word in range(pooler.listeners.shape[1]):
+def _add_overlaps(pooler: SpatialPoolerState, bits: Indices, count: int, amount: int) -> None:
+    for word in range(pooler.connected_to.shape[1]):
         overlaps = load(pooler.overlaps, word * LANES)
         for place in range(count):
-            overlaps = where(pooler.listeners[unsigned(bits[place]), word], overlaps + amount, overlaps)
+            overlaps = where(pooler.connected_to[unsigned(bits[place]), word], overlaps + amount, overlaps)
         store(pooler.overlaps, word * LANES, overlaps)
 
 
 @compiled
-def _overlap(pooler: Pooler, bits: Indices) -> None:
+def calculate_overlap(pooler: SpatialPoolerState, bits: Indices) -> None:
     """Count each column's connected inputs that are on, by correcting the last counts for what changed."""
     on, changed = pooler.on, pooler.changed
     risen = 0
@@ -136,14 +136,14 @@ def _overlap(pooler: Pooler, bits: Indices) -> None:
     if risen + fallen > len(bits):
         for start in range(0, len(pooler.overlaps), LANES):
             store(pooler.overlaps, start, 0)
-        _add_listeners(pooler, pooler.inputs_on, len(bits), 1)
+        _add_overlaps(pooler, pooler.inputs_on, len(bits), 1)
     elif risen + fallen:
-        _add_listeners(pooler, changed, risen, 1)
-        _add_listeners(pooler, changed[risen:], fallen, -1)
+        _add_overlaps(pooler, changed, risen, 1)
+        _add_overlaps(pooler, changed[risen:], fallen, -1)
 
 
 @compiled
-def _boost(pooler: Pooler) -> None:
+def boost_overlaps(pooler: SpatialPoolerState) -> None:
     """Score the stimulated columns, favouring those that have won less than their share."""
     share = pooler.winners / pooler.columns
     for column in range(pooler.columns):
@@ -155,24 +155,25 @@ def _boost(pooler: Pooler) -> None:
 
 
 @compiled
-def _inhibit(pooler: Pooler) -> int:
+def inhibit_columns(pooler: SpatialPoolerState) -> int:
+    """List the winning columns in `active`, and count them."""
     k, winners = pooler.winners, pooler.active
     if not (pooler.boost or pooler.area.height):
         if pooler.input_count < pooler.stimulus_threshold:
             return 0
-        pooler.level = kth_score(
-            pooler.overlaps, k, pooler.level, pooler.stimulus_threshold, pooler.input_count
+        pooler.cutoff = kth_score(
+            pooler.overlaps, k, pooler.cutoff, pooler.stimulus_threshold, pooler.input_count
         )
-        return inhibit_globally(pooler.overlaps, k, pooler.level, winners)
-    _boost(pooler)
+        return inhibit_globally(pooler.overlaps, k, pooler.cutoff, winners)
+    boost_overlaps(pooler)
     if pooler.area.height:
         return inhibit_locally(pooler.area, pooler.scores, winners)
-    pooler.level = kth_score(pooler.score_bits, k, pooler.level, 1, _INFINITY_BITS)
-    return inhibit_globally(pooler.score_bits, k, pooler.level, winners)
+    pooler.cutoff = kth_score(pooler.score_bits, k, pooler.cutoff, 1, _INFINITY_BITS)
+    return inhibit_globally(pooler.score_bits, k, pooler.cutoff, winners)
 
 
 @compiled
-def _adapt(pooler: Pooler, column: int) -> None:
+def _change_permanences(pooler: SpatialPoolerState, column: int) -> None:
     """Add `changes` to a column's pool, and follow each synapse that connects or disconnects."""
     row, changes, connected = pooler.permanences[column], pooler.changes, pooler.connected
     for start in range(0, len(row), LANES):
@@ -183,42 +184,46 @@ def _adapt(pooler: Pooler, column: int) -> None:
         while crossed:
             bit = start + lowest_bit(crossed)
             crossed &= crossed - 1
-            pooler.listeners[bit, column // LANES] ^= 1 << column % LANES
+            pooler.connected_to[bit, column // LANES] ^= 1 << column % LANES
             pooler.overlaps[column] += pooler.on[bit] if row[bit] >= connected else -pooler.on[bit]
 
 
 @compiled(inline=False)
-def settle(pooler: Pooler) -> None:
-    """Winners raise their permanences to the inputs that are on, and lower the rest, for each step owed."""
-    if pooler.owed:
-        rise, fall = min(pooler.owed * pooler.increment, ONE), min(pooler.owed * pooler.decrement, ONE)
+def adapt_synapses(pooler: SpatialPoolerState) -> None:
+    """For each deferred step, winners raise their permanences to inputs that are on and lower the rest."""
+    if pooler.deferred:
+        rise, fall = (
+            min(pooler.deferred * pooler.increment, ONE),
+            min(pooler.deferred * pooler.decrement, ONE),
+        )
         for start in range(0, len(pooler.on), LANES):
             store(pooler.changes, start, load(pooler.on, start) * (rise + fall) - fall)
         for place in range(pooler.active_count):
-            _adapt(pooler, pooler.active[place])
-        pooler.owed = 0
+            _change_permanences(pooler, pooler.active[place])
+        pooler.deferred = 0
 
 
 @compiled
-def _update_duty_cycles(pooler: Pooler) -> bool:
+def update_duty_cycles(pooler: SpatialPoolerState) -> bool:
     """Track how often each column is stimulated, and how often it wins. Says whether any is weak."""
     pooler.steps += 1
     weight, threshold = np.float32(1 / min(pooler.steps, pooler.duty_period)), pooler.stimulus_threshold
     kept, margins = np.float32(1) - weight, load(pooler.overlap_duty, 0)
     for start in range(0, len(pooler.overlaps), LANES):
         stimulated = load(pooler.overlaps, start) >= threshold
-        faded = max(load(pooler.overlap_duty, start) * kept, _LEAST_DUTY)
+        faded = max(load(pooler.overlap_duty, start) * kept, _MIN_DUTY)
         duty = where(stimulated, faded + weight, faded)
         margins = min(margins, duty - load(pooler.duty_floors, start))
         store(pooler.overlap_duty, start, duty)
-        store(pooler.active_duty, start, max(load(pooler.active_duty, start) * kept, _LEAST_DUTY))
+        store(pooler.active_duty, start, max(load(pooler.active_duty, start) * kept, _MIN_DUTY))
     for place in range(pooler.active_count):
         pooler.active_duty[pooler.active[place]] += weight
     return bool(margins < 0)
 
 
 @compiled
-def _update_duty_floors(pooler: Pooler) -> None:
+def update_min_duty_cycles(pooler: SpatialPoolerState) -> None:
+    """A column is weak under a share of the highest overlap duty cycle in its neighbourhood."""
     floors, most = pooler.duty_floors, np.float32(0)
     if pooler.area.height:
         neighbourhood_maxima(pooler.area, pooler.overlap_duty, floors)
@@ -231,19 +236,19 @@ def _update_duty_floors(pooler: Pooler) -> None:
 
 
 @compiled
-def _raise_weak_columns(pooler: Pooler) -> None:
+def bump_up_weak_columns(pooler: SpatialPoolerState) -> None:
     """A rarely stimulated column has all its permanences raised by a tenth of the connected threshold."""
     for start in range(0, len(pooler.overlap_duty), LANES):
         weak = load(pooler.overlap_duty, start) < load(pooler.duty_floors, start)
         while weak:
             for bit in range(0, len(pooler.changes), LANES):
                 store(pooler.changes, bit, max(pooler.connected // 10, 1))
-            _adapt(pooler, start + lowest_bit(weak))
+            _change_permanences(pooler, start + lowest_bit(weak))
             weak &= weak - 1
 
 
 @compiled
-def _repeats(pooler: Pooler, bits: Indices) -> bool:
+def _repeats(pooler: SpatialPoolerState, bits: Indices) -> bool:
     """Whether this is the last input again, and its winners stand."""
     if not pooler.steady or len(bits) != pooler.input_count:
         return False
@@ -254,32 +259,34 @@ def _repeats(pooler: Pooler, bits: Indices) -> bool:
 
 
 @compiled
-def pool(pooler: Pooler, bits: Indices, learn: bool) -> int:
+def compute_columns(pooler: SpatialPoolerState, bits: Indices, learn: bool) -> int:
     """One step on distinct input bits. Returns how many columns won; `pooler.active` lists them.
 
     Under global inhibition without boosting, learning only widens the winners' lead on the same input. So it
-    is put off while the input repeats, and then done once. Call `settle` before returning to Python.
+    is deferred while the input repeats, and then done once. Call `adapt_synapses` before returning to Python.
     """
     if not _repeats(pooler, bits):
-        settle(pooler)
-        _overlap(pooler, bits)
-        pooler.active_count = _inhibit(pooler)
+        adapt_synapses(pooler)
+        calculate_overlap(pooler, bits)
+        pooler.active_count = inhibit_columns(pooler)
         pooler.steady = not (pooler.boost or pooler.area.height)
     if learn:
-        pooler.owed += 1
-        if _update_duty_cycles(pooler):
-            settle(pooler)
-            _raise_weak_columns(pooler)
+        pooler.deferred += 1
+        if update_duty_cycles(pooler):
+            adapt_synapses(pooler)
+            bump_up_weak_columns(pooler)
             pooler.steady = 0
-        if pooler.steps % FLOOR_INTERVAL == 0:
-            _update_duty_floors(pooler)
+        if pooler.steps % UPDATE_PERIOD == 0:
+            update_min_duty_cycles(pooler)
     return pooler.active_count
 
 
 @compiled(entry=True)
-def pool_rows(pooler: Pooler, bits: Indices, starts: Integers, learn: bool, out: Indices) -> None:
+def compute_rows(
+    pooler: SpatialPoolerState, bits: Indices, starts: Integers, learn: bool, out: Indices
+) -> None:
     """Step through a batch, writing each row's active columns at the start of that row of `out`."""
     for row in range(len(starts) - 1):
-        for place in range(pool(pooler, bits[starts[row] : starts[row + 1]], learn)):
+        for place in range(compute_columns(pooler, bits[starts[row] : starts[row + 1]], learn)):
             out[row, place] = pooler.active[place]
-    settle(pooler)
+    adapt_synapses(pooler)

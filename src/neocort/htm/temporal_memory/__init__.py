@@ -14,12 +14,12 @@ from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES
 from neocort.core.model import Model
 from neocort.core.sdr import SDR, as_sdr
-from neocort.htm.connections.segments import segments
+from neocort.htm.connections.segments import new_segments
 from neocort.htm.connections.signatures import WORDS
 from neocort.htm.permanence import ONE, fixed, permanence
-from neocort.htm.temporal_memory.kernel import Memory, list_active_segments, remember_rows
+from neocort.htm.temporal_memory.kernel import TemporalMemoryState, compute_rows, list_active_segments
 
-MOST_CELLS = 2**26
+MAX_CELLS = 2**26
 
 _ROWS_PER_CALL = 10_000  # between calls, Ctrl-C is heard
 
@@ -33,7 +33,7 @@ class Segment(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class TemporalMemory(Model[Memory]):
+class TemporalMemory(Model[TemporalMemoryState]):
     """Learns sequences of active columns, predicts the next, and says how much of each was a surprise.
 
     Cell `i` of column `c` is number `c * cells_per_column + i`.
@@ -89,8 +89,8 @@ class TemporalMemory(Model[Memory]):
         cells_per_column = whole("cells_per_column", self.cells_per_column, 1)
         external_inputs = whole("external_inputs", self.external_inputs, 0)
         require(
-            columns * cells_per_column + external_inputs <= MOST_CELLS,
-            f"columns x cells_per_column + external_inputs must be at most {MOST_CELLS:,}",
+            columns * cells_per_column + external_inputs <= MAX_CELLS,
+            f"columns x cells_per_column + external_inputs must be at most {MAX_CELLS:,}",
         )
         rising = ("matching_threshold", "activation_threshold", "new_synapses", "synapses_per_segment")
         counts = {name: whole(name, getattr(self, name), 1, 255) for name in (*rising, "segments_per_cell")}
@@ -114,9 +114,9 @@ class TemporalMemory(Model[Memory]):
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
         }
 
-    def _new_state(self) -> Memory:
+    def _new_state(self) -> TemporalMemoryState:
         sources = self.cells + self.external_inputs
-        return Memory(
+        return TemporalMemoryState(
             activation_threshold=self.activation_threshold,
             matching_threshold=self.matching_threshold,
             new_synapses=self.new_synapses,
@@ -125,7 +125,7 @@ class TemporalMemory(Model[Memory]):
             decrement=fixed(self.decrement),
             punishment=fixed(self.punishment),
             seed=self.seed,
-            segments=segments(
+            segments=new_segments(
                 self.columns,
                 self.cells_per_column,
                 sources,
@@ -168,12 +168,12 @@ class TemporalMemory(Model[Memory]):
         context = (
             None
             if external is None and external_winners is None
-            else self._context(external, external_winners)
+            else self._external_cells(external, external_winners)
         )
         with self.lock:
             state, (starts, anomaly) = self.state, self._lone_row
             starts[1] = len(indices)
-            while not remember_rows(state, indices, starts, bool(learn), anomaly):
+            while not compute_rows(state, indices, starts, bool(learn), anomaly):
                 state.make_room(len(indices))
             if context:
                 state.add_active(*context)
@@ -190,7 +190,7 @@ class TemporalMemory(Model[Memory]):
         with self.lock:
             if external is None:
                 anomalies = np.empty(len(batch))
-                self._remember(batch.indices, batch.starts.copy(), learn, anomalies)
+                self._compute(batch.indices, batch.starts.copy(), learn, anomalies)
                 return anomalies
             contexts = SDRBatch.of(external, self.external_inputs, "external (see external_inputs)")
             if len(contexts) != len(batch):
@@ -199,16 +199,16 @@ class TemporalMemory(Model[Memory]):
                 [self.step(row, learn, external=cells) for row, cells in zip(batch, contexts, strict=True)]
             )
 
-    def _remember(self, indices: Indices, starts: Integers, learn: bool, out: NDArray[Any]) -> None:
+    def _compute(self, indices: Indices, starts: Integers, learn: bool, out: NDArray[Any]) -> None:
         while True:
-            done = remember_rows(self.state, indices, starts[: _ROWS_PER_CALL + 1], bool(learn), out)
+            done = compute_rows(self.state, indices, starts[: _ROWS_PER_CALL + 1], bool(learn), out)
             if done == len(out):
                 return
             starts, out = starts[done:], out[done:]
             if done < _ROWS_PER_CALL:
                 self.state.make_room(int(starts[1] - starts[0]))
 
-    def _context(self, external: Any, winners: Any) -> tuple[Indices, Indices]:
+    def _external_cells(self, external: Any, winners: Any) -> tuple[Indices, Indices]:
         if external is None or not self.external_inputs:
             raise InputError(
                 "external input needs external=, and a memory made with external_inputs= its size"

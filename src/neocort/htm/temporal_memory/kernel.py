@@ -1,4 +1,8 @@
-"""The temporal memory's step, by the rules of Hawkins and Ahmad 2016."""
+"""The temporal memory's step, by the rules of Hawkins and Ahmad 2016. Start reading at `compute`.
+
+The pseudocode takes one column at a time. Here each rule runs over all the columns that it applies to, and
+cells become active last, since the rules before need the previous step's.
+"""
 
 import numpy as np
 
@@ -12,22 +16,22 @@ from neocort.htm.connections.segments import (
     BLOCK,
     NONE,
     Segments,
-    adapt,
-    add_synapse,
-    count_by_axons,
-    create,
-    expect,
+    adapt_segment,
+    at_least,
+    compute_activity,
+    compute_overlaps,
+    create_segment,
+    create_synapse,
+    destroy_weakest_synapse,
     has_room,
+    has_synapse,
     keep_signatures,
-    listen,
-    listens_to,
-    reaching,
-    remove_weakest,
+    prefetch_segment,
 )
-from neocort.htm.connections.signatures import least_silent, sign_all
+from neocort.htm.connections.signatures import min_inactive, set_signature
 
 
-class Memory(Struct):
+class TemporalMemoryState(Struct):
     """A temporal memory's state. External inputs are numbered as cells after its own."""
 
     activation_threshold: int
@@ -52,8 +56,8 @@ class Memory(Struct):
     steady: int = 0  # whether the last step's columns, if they came again, would choose the same segments
     columns: Indices  # the last step's, if it was steady
     column_count: int = 0
-    sift_from: int = 8192  # segments; with fewer it costs more than it saves, and every overlap is counted
-    sifting: int = 0
+    filter_from: int = 8192  # segments; with fewer it costs more than it saves, and every overlap is counted
+    filtering: int = 0
     signature: Integers  # scratch: of the active cells
     chosen_count: int = 0  # how many of `segments.chosen` learn in this step
     ends: Indices  # scratch: where each active column's candidates end
@@ -88,7 +92,7 @@ class Memory(Struct):
         self.counted = self.steady = 0
 
     def reset(self) -> None:
-        """Silence every cell, so that the next input starts a sequence."""
+        """Make every cell inactive, so that the next input starts a sequence."""
         self.is_active[self.active[: self.active_count]] = 0
         self.active_count = self.winner_count = self.counted = self.steady = 0
 
@@ -99,7 +103,7 @@ class Memory(Struct):
 
 
 @compiled
-def silence(memory: Memory) -> None:
+def deactivate_cells(memory: TemporalMemoryState) -> None:
     """Make every cell inactive."""
     for place in range(memory.active_count):
         memory.is_active[unsigned(memory.active[place])] = 0
@@ -107,7 +111,7 @@ def silence(memory: Memory) -> None:
 
 
 @compiled
-def excite(memory: Memory, cell: int) -> None:
+def activate_cell(memory: TemporalMemoryState, cell: int) -> None:
     """Make an inactive cell active and a winner."""
     memory.is_active[cell] = 1
     memory.active[memory.active_count] = memory.winners[memory.winner_count] = cell
@@ -117,43 +121,43 @@ def excite(memory: Memory, cell: int) -> None:
 
 
 @compiled
-def _count_overlaps(memory: Memory) -> None:
-    """Count every segment's active synapses through the axons, or without those, get ready to sift."""
+def _prepare_search(memory: TemporalMemoryState) -> None:
+    """Count every segment's active synapses through the axons, or without those, get ready to filter."""
     layer = memory.segments
     if layer.indexed and not memory.counted:
-        count_by_axons(layer, memory.active[: memory.active_count])
+        compute_overlaps(layer, memory.active[: memory.active_count])
         memory.counted = 1
-    memory.sifting = not layer.indexed and layer.count >= memory.sift_from
-    if memory.sifting:
+    memory.filtering = not layer.indexed and layer.count >= memory.filter_from
+    if memory.filtering:
         keep_signatures(layer)
-        sign_all(memory.signature, memory.active[: memory.active_count], layer.cell_bits)
+        set_signature(memory.signature, memory.active[: memory.active_count], layer.cell_bits)
 
 
 @compiled
-def _sift(memory: Memory, block: int, mask: int) -> int:
+def _filter(memory: TemporalMemoryState, block: int, mask: int) -> int:
     """Those of a block's segments in `mask` that may be matching. The others' overlaps count as 0."""
     layer, kept = memory.segments, 0
-    if not memory.sifting:
+    if not memory.filtering:
         return mask
     while mask:
         place = lowest_bit(mask)
         mask &= mask - 1
         segment = unsigned(block * BLOCK + place)
         layer.overlaps[segment] = 0
-        most = wide(layer.sizes[segment]) - least_silent(layer.signatures[segment], memory.signature)
+        most = wide(layer.sizes[segment]) - min_inactive(layer.signatures[segment], memory.signature)
         kept |= wide(most >= memory.matching_threshold) << place
     return kept
 
 
 @compiled
-def _list_candidates(memory: Memory, columns: Indices) -> int:
+def _list_candidates(memory: TemporalMemoryState, columns: Indices) -> int:
     """List, column by column, the segments that may be active, and count them."""
     layer, threshold, count = memory.segments, memory.activation_threshold, 0
-    bounds = layer.overlaps if layer.indexed else layer.strengths
+    bounds = layer.overlaps if layer.indexed else layer.connected_sizes
     for place in range(len(columns)):
         block = wide(layer.first_blocks[unsigned(columns[place])])
         while block != NONE:
-            mask = _sift(memory, block, reaching(bounds, block, threshold))
+            mask = _filter(memory, block, at_least(bounds, block, threshold))
             count = list_bits(layer.chosen, count, mask, block * BLOCK)
             block = layer.next_blocks[unsigned(block)]
         memory.ends[place] = count
@@ -161,39 +165,41 @@ def _list_candidates(memory: Memory, columns: Indices) -> int:
 
 
 @compiled
-def _choose_active_segments(memory: Memory, columns: Indices) -> int:
+def activate_dendrites(memory: TemporalMemoryState, columns: Indices) -> int:
     """Choose the columns' active segments. Lists the columns without one in `bursting`, and counts them."""
     layer, threshold, count = memory.segments, memory.activation_threshold, 0
     candidates = _list_candidates(memory, columns)
     for place in range(candidates):
-        expect(layer, layer.chosen[place + 4])
-        count += listen(layer, layer.chosen[place], memory.is_active) >= threshold
-        layer.tally[place + 1] = count
-    for place in range(candidates):  # apart, or each `listen` would wait for the place of the last store
-        layer.chosen[unsigned(layer.tally[place])] = layer.chosen[place]
+        prefetch_segment(layer, layer.chosen[place + 4])
+        count += compute_activity(layer, layer.chosen[place], memory.is_active) >= threshold
+        layer.active_before[place + 1] = count
+    for place in range(candidates):  # apart, or each count would wait for the place of the last store
+        layer.chosen[unsigned(layer.active_before[place])] = layer.chosen[place]
     memory.chosen_count, bursts, before = count, 0, 0
     for place in range(len(columns)):
-        so_far = layer.tally[unsigned(memory.ends[place])]
+        so_far = layer.active_before[unsigned(memory.ends[place])]
         memory.bursting[unsigned(bursts)] = columns[place]
         bursts, before = bursts + (so_far == before), so_far
     return bursts
 
 
 @compiled
-def _best_matching_segment(memory: Memory, column: int) -> int:
+def best_matching_segment(memory: TemporalMemoryState, column: int) -> int:
     """The column's matching segment with the most active synapses; of equals, the oldest."""
     layer, best, most = memory.segments, NONE, memory.matching_threshold
     bounds = layer.overlaps if layer.indexed else layer.sizes
     block = wide(layer.first_blocks[column])
     while block != NONE:
-        mask = reaching(bounds, block, most)
-        heard = 0 if layer.indexed else mask & reaching(layer.strengths, block, memory.activation_threshold)
-        mask = heard & reaching(layer.overlaps, block, most) | _sift(memory, block, mask & ~heard)
+        mask = at_least(bounds, block, most)
+        counted = (
+            0 if layer.indexed else mask & at_least(layer.connected_sizes, block, memory.activation_threshold)
+        )
+        mask = counted & at_least(layer.overlaps, block, most) | _filter(memory, block, mask & ~counted)
         while mask:
             segment = block * BLOCK + lowest_bit(mask)
             mask &= mask - 1
-            if not heard >> segment % BLOCK & 1:  # in the search for active segments
-                listen(layer, segment, memory.is_active)
+            if not counted >> segment % BLOCK & 1:  # in the search for active segments
+                compute_activity(layer, segment, memory.is_active)
             potential = wide(layer.overlaps[segment])
             if potential > most or (
                 potential == most and (best == NONE or layer.born[segment] < layer.born[best])
@@ -204,10 +210,10 @@ def _best_matching_segment(memory: Memory, column: int) -> int:
 
 
 @compiled
-def least_used_cell(memory: Memory, column: int) -> int:
+def least_used_cell(memory: TemporalMemoryState, column: int) -> int:
     """The column's cell with the fewest segments; of equals, one at random."""
     first = column * memory.segments.cells_per_column
-    counts = memory.segments.on_cell[first : first + memory.segments.cells_per_column]
+    counts = memory.segments.segment_counts[first : first + memory.segments.cells_per_column]
     fewest, ties = counts[0], 0
     for count in counts:
         fewest = min(fewest, count)
@@ -221,13 +227,13 @@ def least_used_cell(memory: Memory, column: int) -> int:
 
 
 @compiled
-def _burst(memory: Memory, column: int, learn: bool) -> int:
+def burst_column(memory: TemporalMemoryState, column: int, learn: bool) -> int:
     """The winner of a column that was not predicted. Its best matching segment is chosen, or a new one."""
     layer = memory.segments
-    segment = _best_matching_segment(memory, column)
+    segment = best_matching_segment(memory, column)
     winner = least_used_cell(memory, column) if segment == NONE else wide(layer.cells[segment])
     if segment == NONE and learn and memory.winner_count:
-        segment = create(layer, winner, memory.steps)
+        segment = create_segment(layer, winner, memory.steps)
     if segment != NONE:
         layer.chosen[memory.chosen_count] = segment
         memory.chosen_count += 1
@@ -235,8 +241,8 @@ def _burst(memory: Memory, column: int, learn: bool) -> int:
 
 
 @compiled
-def grow(
-    memory: Memory,
+def grow_synapses(
+    memory: TemporalMemoryState,
     segment: int,
     wanted: int,
     candidates: Indices,
@@ -251,24 +257,24 @@ def grow(
         count -= 1
         source, candidates[place] = candidates[place], candidates[unsigned(count)]
         memory.picks[unsigned(picked)] = source
-        picked += not listens_to(layer, segment, source)
+        picked += not has_synapse(layer, segment, source)
     for _ in range(layer.sizes[unsigned(segment)] + picked - layer.synapses_per_segment):
-        remove_weakest(layer, segment, spared)
+        destroy_weakest_synapse(layer, segment, spared)
     for place in range(picked):
-        add_synapse(layer, segment, memory.picks[place], memory.initial)
+        create_synapse(layer, segment, memory.picks[place], memory.initial)
 
 
 @compiled
-def _grow_to_winners(memory: Memory, segment: int, wanted: int) -> None:
+def _grow_to_winners(memory: TemporalMemoryState, segment: int, wanted: int) -> None:
     layer, count = memory.segments, memory.winner_count
     key = derive(derive(derive(memory.seed, memory.steps), layer.cells[segment]), layer.born[segment])
     for start in range(0, count, LANES):
         store(memory.shuffled, start, load(memory.winners, start))
-    grow(memory, segment, wanted, memory.shuffled[:count], key, memory.is_active)
+    grow_synapses(memory, segment, wanted, memory.shuffled[:count], key, memory.is_active)
 
 
 @compiled
-def _sort_winners(memory: Memory) -> None:
+def _sort_winners(memory: TemporalMemoryState) -> None:
     """An insertion sort: the list is out of order only within columns."""
     winners = memory.winners
     for end in range(1, memory.winner_count):
@@ -280,13 +286,13 @@ def _sort_winners(memory: Memory) -> None:
 
 
 @compiled
-def _learn(memory: Memory) -> None:
+def _adapt_and_grow(memory: TemporalMemoryState) -> None:
     """Chosen segments reinforce their active synapses, weaken the others, and grow up to `new_synapses`."""
     layer, in_order = memory.segments, False
     for place in range(memory.chosen_count):
         segment = layer.chosen[place]
         layer.used[segment] = memory.steps
-        wanted = memory.new_synapses - adapt(layer, segment, memory.increment, -memory.decrement)
+        wanted = memory.new_synapses - adapt_segment(layer, segment, memory.increment, -memory.decrement)
         if wanted > 0:
             if not in_order:
                 _sort_winners(memory)
@@ -295,9 +301,9 @@ def _learn(memory: Memory) -> None:
 
 
 @compiled
-def _punish(memory: Memory, columns: Indices) -> None:
+def punish_predicted_columns(memory: TemporalMemoryState, columns: Indices) -> None:
     """Matching segments in columns that stayed inactive weaken their active synapses."""
-    layer = memory.segments
+    layer, height = memory.segments, unsigned(memory.segments.cells_per_column)
     for column in columns:
         memory.column_is_active[column] = 1
     for start in range(0, layer.blocks_used * BLOCK, LANES):
@@ -305,37 +311,41 @@ def _punish(memory: Memory, columns: Indices) -> None:
         while mask:
             segment = start + lowest_bit(mask)
             mask &= mask - 1
-            if not memory.column_is_active[
-                unsigned(layer.cells[segment]) // unsigned(layer.cells_per_column)
-            ]:
-                listen(layer, segment, memory.is_active)
-                adapt(layer, segment, -memory.punishment, 0)
+            if not memory.column_is_active[unsigned(layer.cells[segment]) // height]:
+                compute_activity(layer, segment, memory.is_active)
+                adapt_segment(layer, segment, -memory.punishment, 0)
     for column in columns:
         memory.column_is_active[column] = 0
 
 
 @compiled
-def _activate(memory: Memory, predicted: int, bursts: int) -> None:
-    """The first `predicted` chosen segments' cells become active, and all cells of a bursting column."""
-    layer, is_active, active, winners = memory.segments, memory.is_active, memory.active, memory.winners
-    silence(memory)
-    count = 0
-    for place in range(predicted):
-        cell = unsigned(layer.cells[unsigned(layer.chosen[place])])
+def activate_predicted_columns(memory: TemporalMemoryState, active_segments: Indices) -> None:
+    """The cells with an active segment become the active cells, and the winners."""
+    is_active, active, winners, count = memory.is_active, memory.active, memory.winners, 0
+    deactivate_cells(memory)
+    for segment in active_segments:
+        cell = unsigned(memory.segments.cells[unsigned(segment)])
         active[unsigned(count)] = winners[unsigned(count)] = cell
         count += 1 - is_active[cell]
         is_active[cell] = 1
-    memory.winner_count, height = count + bursts, layer.cells_per_column
-    for place in range(bursts):
-        winners[count + place] = winner = memory.bursting[place]
-        first, end = winner - winner % height, count + place * height
-        for cell in range(height):
-            active[unsigned(end + cell)], is_active[unsigned(first + cell)] = first + cell, 1
-    memory.active_count = count + bursts * height
+    memory.active_count = memory.winner_count = count
 
 
 @compiled
-def _are_active(memory: Memory, segments: Indices) -> bool:
+def activate_bursting_columns(memory: TemporalMemoryState, bursts: int) -> None:
+    """All cells of each bursting column become active too, and the one that `burst_column` chose wins."""
+    is_active, active, count = memory.is_active, memory.active, memory.active_count
+    height = memory.segments.cells_per_column
+    for place in range(bursts):
+        memory.winners[count + place] = winner = memory.bursting[place]
+        first, end = winner - winner % height, count + place * height
+        for cell in range(height):
+            active[unsigned(end + cell)], is_active[unsigned(first + cell)] = first + cell, 1
+    memory.active_count, memory.winner_count = count + bursts * height, count + bursts
+
+
+@compiled
+def _are_active(memory: TemporalMemoryState, segments: Indices) -> bool:
     """Whether the cell of each of these segments is active."""
     count = 0
     for segment in segments:
@@ -344,7 +354,7 @@ def _are_active(memory: Memory, segments: Indices) -> bool:
 
 
 @compiled
-def _repeats(memory: Memory, columns: Indices) -> bool:
+def _repeats(memory: TemporalMemoryState, columns: Indices) -> bool:
     """Whether the last step was steady, and had these columns."""
     if not memory.steady or len(columns) != memory.column_count:
         return False
@@ -355,7 +365,7 @@ def _repeats(memory: Memory, columns: Indices) -> bool:
 
 
 @compiled(inline=False)
-def remember(memory: Memory, columns: Indices, learn: bool) -> float:
+def compute(memory: TemporalMemoryState, columns: Indices, learn: bool) -> float:
     """One step on distinct active columns, once `has_room` holds. Returns the share of them that burst.
 
     A step is steady if it leaves the same cells active, and no synapse comes or goes. If its columns then
@@ -364,19 +374,20 @@ def remember(memory: Memory, columns: Indices, learn: bool) -> float:
     layer, repeated, bursts = memory.segments, _repeats(memory, columns), 0
     layer.rewired = 0
     if not repeated:
-        _count_overlaps(memory)
-        bursts = _choose_active_segments(memory, columns)
+        _prepare_search(memory)
+        bursts = activate_dendrites(memory, columns)
     predicted = memory.chosen_count
     for place in range(bursts):
-        memory.bursting[place] = _burst(memory, memory.bursting[place], learn)
+        memory.bursting[place] = burst_column(memory, memory.bursting[place], learn)
     if learn:
-        _learn(memory)
+        _adapt_and_grow(memory)
         if memory.punishment:
-            _punish(memory, columns)
+            punish_predicted_columns(memory, columns)
     steady, before = not (bursts or layer.rewired), memory.active_count
     if not repeated:
         steady = steady and _are_active(memory, layer.chosen[:predicted])
-        _activate(memory, predicted, bursts)
+        activate_predicted_columns(memory, layer.chosen[:predicted])
+        activate_bursting_columns(memory, bursts)
         memory.column_count = len(columns)
         for place in range(len(columns)):
             memory.columns[place] = columns[place]
@@ -387,8 +398,8 @@ def remember(memory: Memory, columns: Indices, learn: bool) -> float:
 
 
 @compiled(entry=True)
-def remember_rows(
-    memory: Memory,
+def compute_rows(
+    memory: TemporalMemoryState,
     columns: Indices,
     starts: Integers,
     learn: bool,
@@ -398,19 +409,19 @@ def remember_rows(
     for row in range(len(starts) - 1):
         if learn and not has_room(memory.segments, starts[row + 1] - starts[row]):
             return row
-        out[row] = remember(memory, columns[starts[row] : starts[row + 1]], learn)
+        out[row] = compute(memory, columns[starts[row] : starts[row + 1]], learn)
     return len(starts) - 1
 
 
 @compiled(entry=True)
-def list_active_segments(memory: Memory) -> int:
+def list_active_segments(memory: TemporalMemoryState) -> int:
     """List in `segments.chosen` every segment that the active cells activate, and count them."""
-    _count_overlaps(memory)
+    _prepare_search(memory)
     layer, count, memory.steady = memory.segments, 0, 0
     for start in range(0, layer.blocks_used * BLOCK, LANES):
         mask = load(layer.overlaps, start) >= memory.activation_threshold
         while mask:
             layer.chosen[count] = segment = start + lowest_bit(mask)
             mask &= mask - 1
-            count += listen(layer, segment, memory.is_active) >= memory.activation_threshold
+            count += compute_activity(layer, segment, memory.is_active) >= memory.activation_threshold
     return count

@@ -15,16 +15,16 @@ from neocort.core.jit.struct import aligned
 from neocort.core.model import Model
 from neocort.core.sdr import SDR, as_sdr
 from neocort.htm.temporal_memory import Segment, TemporalMemory
-from neocort.htm.temporal_pooler.kernel import Anticipation, anticipate_rows
-from neocort.htm.temporal_pooler.updates import updates
+from neocort.htm.temporal_pooler.kernel import TemporalPoolerState, compute_rows
+from neocort.htm.temporal_pooler.updates import new_updates
 
-MOST_HISTORY = 2**29
+MAX_HISTORY = 2**29
 
 _OUTPUT_PER_CALL = 2**20  # between calls, Ctrl-C is heard
 
 
 @dataclass(frozen=True, eq=False)
-class TemporalPooler(Model[Anticipation]):
+class TemporalPooler(Model[TemporalPoolerState]):
     """Learns to predict ever further ahead, so that its output holds steady through a known sequence.
 
     The output is the union of the active and the predictive cells. Its other parameters are those
@@ -74,18 +74,18 @@ class TemporalPooler(Model[Anticipation]):
             whole("reach", self.reach, 1, 1000),
         )
         require(
-            self._memory.cells * (reach + 1) <= MOST_HISTORY,
-            f"columns x cells_per_column x (reach + 1) must be at most {MOST_HISTORY:,}",
+            self._memory.cells * (reach + 1) <= MAX_HISTORY,
+            f"columns x cells_per_column x (reach + 1) must be at most {MAX_HISTORY:,}",
         )
         return {"output": output, "reach": reach} | {name: getattr(self._memory, name) for name in _SHARED}
 
-    def _new_state(self) -> Anticipation:
+    def _new_state(self) -> TemporalPoolerState:
         memory, cells = self._memory.state, padded(self.cells)
         memory.segments.keep_index()
-        return Anticipation(
+        return TemporalPoolerState(
             memory=memory,
             reach=self.reach,
-            queue=updates(),
+            queue=new_updates(),
             active=aligned((self.reach + 1, cells), np.uint8),
             learning=aligned((self.reach + 1, cells), np.uint8),
             expecting=aligned(cells, np.uint8),
@@ -121,7 +121,7 @@ class TemporalPooler(Model[Anticipation]):
         """Take one row or more, until their outputs fill `room`. Returns those, and where each ends."""
         state, unit = self.state, self.cells // self.size
         out, ends = np.empty(len(state.expecting) + room, np.int32), np.zeros(len(starts), np.int64)
-        while not (done := anticipate_rows(state, indices, starts, bool(learn), unit, out, ends)):
+        while not (done := compute_rows(state, indices, starts, bool(learn), unit, out, ends)):
             state.make_room(indices[starts[0] : starts[1]])
         return out[: ends[done]].copy(), ends[: done + 1]
 

@@ -12,15 +12,15 @@ from neocort.htm.connections.segments import (
     BLOCK,
     NONE,
     Segments,
-    adapt,
-    count_by_axons,
-    create,
+    adapt_segment,
+    at_least,
+    compute_activity,
+    compute_overlaps,
+    create_segment,
     has_room,
-    listen,
-    reaching,
 )
-from neocort.htm.temporal_memory.kernel import Memory, grow, least_used_cell
-from neocort.htm.temporal_pooler.updates import Updates, enqueue
+from neocort.htm.temporal_memory.kernel import TemporalMemoryState, grow_synapses, least_used_cell
+from neocort.htm.temporal_pooler.updates import SegmentUpdates, enqueue
 
 PREDICTIVE, THROUGH_LEARNING = 1, 2
 
@@ -28,12 +28,12 @@ _SPARSE = {"active": 1, "learning": 1, "expecting": THROUGH_LEARNING, "match_ove
 """The arrays that are stored as their entries above zero, and the most that one may be."""
 
 
-class Anticipation(Struct):
+class TemporalPoolerState(Struct):
     """A temporal pooler's state. Arrays by cell are padded to whole lanes."""
 
-    memory: Memory  # its settings, step count and segments; the cells' states are below
+    memory: TemporalMemoryState  # its settings, step count and segments; the cells' states are below
     reach: int
-    queue: Updates
+    queue: SegmentUpdates
     serial: int = 0  # how many segments have ever been made
 
     active: Bytes  # by step, as a ring, and cell
@@ -58,7 +58,7 @@ class Anticipation(Struct):
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        cells = len(self.memory.segments.on_cell)
+        cells = len(self.memory.segments.segment_counts)
         for name, most in _SPARSE.items():
             array, places = getattr(self, name), take(arrays, f"{name}.places", np.int64, (None,))
             values = take(arrays, f"{name}.values", np.uint8, places.shape)
@@ -79,12 +79,12 @@ class Anticipation(Struct):
     def make_room(self, columns: Indices) -> None:
         """Make room for a learning step on these columns."""
         layer = self.memory.segments
-        layer.make_room(most_new_segments(self, columns))
+        layer.make_room(_max_new_segments(self, columns))
         self.queue.reserve(2 * layer.count + len(columns))
 
 
 @compiled(entry=True)
-def most_new_segments(state: Anticipation, columns: Indices) -> int:
+def _max_new_segments(state: TemporalPoolerState, columns: Indices) -> int:
     """A step makes at most one segment for each active column, and one for each predictive cell in those."""
     layer, new = state.memory.segments, len(columns)
     for column in columns:
@@ -94,14 +94,14 @@ def most_new_segments(state: Anticipation, columns: Indices) -> int:
 
 
 @compiled
-def _can_learn(state: Anticipation, columns: Indices) -> bool:
+def _can_learn(state: TemporalPoolerState, columns: Indices) -> bool:
     layer, queue = state.memory.segments, state.queue
     queue_fits = queue.count + 2 * layer.count + len(columns) <= len(queue.cells)
-    return queue_fits and has_room(layer, most_new_segments(state, columns))
+    return queue_fits and has_room(layer, _max_new_segments(state, columns))
 
 
 @compiled
-def _slot(state: Anticipation, step: int) -> int:
+def _slot(state: TemporalPoolerState, step: int) -> int:
     """Where the rings hold a step."""
     return unsigned(step % len(state.active))
 
@@ -124,7 +124,7 @@ def _list(flags: Bytes, others: Bytes, out: Indices) -> int:
 
 
 @compiled
-def _queue_match(state: Anticipation, cell: int) -> None:
+def _queue_match(state: TemporalPoolerState, cell: int) -> None:
     """Queue growth for the cell's segment that best matched the step before, or for a new one."""
     if state.memory.steps:
         serial = state.match_serials[cell] if state.match_overlaps[cell] else NONE
@@ -132,7 +132,7 @@ def _queue_match(state: Anticipation, cell: int) -> None:
 
 
 @compiled
-def _best_matching_cell(state: Anticipation, column: int) -> int:
+def best_matching_cell(state: TemporalPoolerState, column: int) -> int:
     """The cell with the best matching segment; of equals, the oldest's. Failing that, the least used cell."""
     size, best, most = state.memory.segments.cells_per_column, NONE, 0
     for cell in range(column * size, (column + 1) * size):
@@ -143,7 +143,7 @@ def _best_matching_cell(state: Anticipation, column: int) -> int:
 
 
 @compiled
-def _activate(state: Anticipation, columns: Indices, learn: bool) -> None:
+def compute_active_state(state: TemporalPoolerState, columns: Indices, learn: bool) -> None:
     """Phase 1: predictive cells of active columns become active, and each such column has a learning cell."""
     memory, size, bursts = state.memory, state.memory.segments.cells_per_column, 0
     active, learning = state.active[_slot(state, memory.steps)], state.learning[_slot(state, memory.steps)]
@@ -158,7 +158,7 @@ def _activate(state: Anticipation, columns: Indices, learn: bool) -> None:
             learning[unsigned(cell)] = state.expecting[unsigned(cell)] == THROUGH_LEARNING
         bursts += best == 0
         if best < THROUGH_LEARNING:
-            chosen = _best_matching_cell(state, column)
+            chosen = best_matching_cell(state, column)
             active[chosen] = learning[chosen] = 1
             if learn:
                 _queue_match(state, chosen)
@@ -166,10 +166,10 @@ def _activate(state: Anticipation, columns: Indices, learn: bool) -> None:
 
 
 @compiled
-def _list_matching_segments(state: Anticipation) -> int:
+def _list_matching_segments(state: TemporalPoolerState) -> int:
     """List in `segments.chosen` every segment that matches the active cells, and count them."""
     layer, active, count = state.memory.segments, state.active[_slot(state, state.memory.steps)], 0
-    count_by_axons(layer, state.listed[: _list(active, active, state.listed)])
+    compute_overlaps(layer, state.listed[: _list(active, active, state.listed)])
     for start in range(0, layer.blocks_used * BLOCK, LANES):
         mask = load(layer.overlaps, start) >= state.memory.matching_threshold
         count = list_bits(layer.chosen, count, mask, start)
@@ -177,15 +177,15 @@ def _list_matching_segments(state: Anticipation) -> int:
 
 
 @compiled
-def _predict(state: Anticipation, matching: Indices, learn: bool) -> None:
+def compute_predictive_state(state: TemporalPoolerState, matching: Indices, learn: bool) -> None:
     """Phase 2: a cell with an active segment is predictive, and queues that segment and one a step back."""
     memory, layer, threshold = state.memory, state.memory.segments, state.memory.activation_threshold
     active, learning = state.active[_slot(state, memory.steps)], state.learning[_slot(state, memory.steps)]
     _clear(state.expecting)
     for segment in matching:
         cell = layer.cells[segment]
-        through_learning = listen(layer, segment, learning) >= threshold
-        if listen(layer, segment, active) >= threshold:
+        through_learning = compute_activity(layer, segment, learning) >= threshold
+        if compute_activity(layer, segment, active) >= threshold:
             state.expecting[cell] = max(wide(state.expecting[cell]), PREDICTIVE + through_learning)
             if learn:
                 enqueue(state.queue, cell, layer.born[segment], memory.steps, 0)
@@ -196,7 +196,7 @@ def _predict(state: Anticipation, matching: Indices, learn: bool) -> None:
 
 
 @compiled
-def _note_matches(state: Anticipation, matching: Indices) -> None:
+def _keep_best_matches(state: TemporalPoolerState, matching: Indices) -> None:
     """Keep each cell's best matching segment for the next step; of equals, the oldest."""
     layer = state.memory.segments
     _clear(state.match_overlaps)
@@ -212,7 +212,7 @@ def _find(layer: Segments, cell: int, serial: int) -> int:
     """The cell's segment with that serial number, or NONE if it has gone."""
     block = wide(layer.first_blocks[unsigned(cell) // unsigned(layer.cells_per_column)])
     while block != NONE:
-        mask = (load(layer.born, block * BLOCK) == serial) & reaching(layer.sizes, block, 1)
+        mask = (load(layer.born, block * BLOCK) == serial) & at_least(layer.sizes, block, 1)
         if mask:
             return block * BLOCK + lowest_bit(mask)
         block = layer.next_blocks[block]
@@ -220,7 +220,7 @@ def _find(layer: Segments, cell: int, serial: int) -> int:
 
 
 @compiled
-def _candidates(state: Anticipation, cell: int, heard: int) -> int:
+def _candidates(state: TemporalPoolerState, cell: int, heard: int) -> int:
     """List in `listed` that step's learning cells in other columns than the cell's, and count them."""
     if state.learners_step != heard:
         learning = state.learning[_slot(state, heard)]
@@ -234,7 +234,7 @@ def _candidates(state: Anticipation, cell: int, heard: int) -> int:
 
 
 @compiled
-def _reinforce(state: Anticipation, cell: int, serial: int, heard: int, grows: int) -> None:
+def _reinforce(state: TemporalPoolerState, cell: int, serial: int, heard: int, grows: int) -> None:
     """Raise the synapses that were active and lower the rest, then grow up to `new_synapses` active ones."""
     memory, layer = state.memory, state.memory.segments
     segment, wanted = NONE, memory.new_synapses
@@ -242,8 +242,8 @@ def _reinforce(state: Anticipation, cell: int, serial: int, heard: int, grows: i
         segment = _find(layer, cell, serial)
         if segment == NONE:
             return
-        listen(layer, segment, state.active[_slot(state, heard)])
-        wanted -= adapt(layer, segment, memory.increment, -memory.decrement)
+        compute_activity(layer, segment, state.active[_slot(state, heard)])
+        wanted -= adapt_segment(layer, segment, memory.increment, -memory.decrement)
         layer.used[segment] = memory.steps
         if not (grows and wanted > 0 and layer.sizes[segment]):
             return
@@ -251,25 +251,25 @@ def _reinforce(state: Anticipation, cell: int, serial: int, heard: int, grows: i
     if segment == NONE:
         if not (count and has_room(layer, 1)):
             return
-        segment = create(layer, cell, state.serial)
+        segment = create_segment(layer, cell, state.serial)
         layer.used[segment] = memory.steps
         state.serial += 1
     key = derive(derive(derive(memory.seed, memory.steps), layer.born[segment]), heard)
-    grow(memory, segment, wanted, state.listed[:count], key, state.active[_slot(state, heard)])
+    grow_synapses(memory, segment, wanted, state.listed[:count], key, state.active[_slot(state, heard)])
 
 
 @compiled
-def _weaken(state: Anticipation, cell: int, serial: int, heard: int) -> None:
+def _weaken(state: TemporalPoolerState, cell: int, serial: int, heard: int) -> None:
     """Lower the synapses that made a prediction which failed."""
     layer = state.memory.segments
     segment = _find(layer, cell, serial)
     if segment != NONE:
-        listen(layer, segment, state.active[_slot(state, heard)])
-        adapt(layer, segment, -state.memory.punishment, 0)
+        compute_activity(layer, segment, state.active[_slot(state, heard)])
+        adapt_segment(layer, segment, -state.memory.punishment, 0)
 
 
 @compiled
-def _apply(state: Anticipation) -> None:
+def adapt_segments(state: TemporalPoolerState) -> None:
     """Phase 3: learning cells apply their updates, and cells that stop predicting apply theirs in reverse."""
     queue, now = state.queue, state.memory.steps
     learning, count, queue.count = state.learning[_slot(state, now)], queue.count, 0
@@ -285,7 +285,7 @@ def _apply(state: Anticipation) -> None:
 
 
 @compiled
-def _output(state: Anticipation, unit: int, out: Indices) -> int:
+def _output(state: TemporalPoolerState, unit: int, out: Indices) -> int:
     """List the active and predictive cells, as units of that many cells, and count them."""
     count, last = 0, NONE
     found = _list(state.active[_slot(state, state.memory.steps)], state.expecting, state.listed)
@@ -297,8 +297,8 @@ def _output(state: Anticipation, unit: int, out: Indices) -> int:
 
 
 @compiled(entry=True)
-def anticipate_rows(
-    state: Anticipation,
+def compute_rows(
+    state: TemporalPoolerState,
     columns: Indices,
     starts: Integers,
     learn: bool,
@@ -315,13 +315,13 @@ def anticipate_rows(
         if ends[row] + len(state.expecting) >= len(out) or (learn and not _can_learn(state, inputs)):
             return row
         state.learners_step = NONE
-        _activate(state, inputs, learn)
+        compute_active_state(state, inputs, learn)
         matching = state.memory.segments.chosen[: _list_matching_segments(state)]
-        _predict(state, matching, learn)
-        _note_matches(state, matching)
+        compute_predictive_state(state, matching, learn)
+        _keep_best_matches(state, matching)
         if not learn:
             state.queue.count = 0
-        _apply(state)
+        adapt_segments(state)
         ends[row + 1] = ends[row] + _output(state, unit, out[ends[row] :])
         state.memory.steps += 1
     return len(starts) - 1

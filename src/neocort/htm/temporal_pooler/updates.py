@@ -10,7 +10,7 @@ from neocort.htm.connections.segments import NONE
 _BY_UPDATE = ("cells", "serials", "heard", "grows")
 
 
-class Updates(Struct):
+class SegmentUpdates(Struct):
     """Updates, oldest first. One names its segment by serial number, since the store moves its rows."""
 
     count: int = 0
@@ -35,9 +35,9 @@ class Updates(Struct):
         verify((self.cells >= 0) & (self.serials >= NONE) & (self.heard >= 0), "queue")
 
 
-def updates() -> Updates:
+def new_updates() -> SegmentUpdates:
     """An empty queue."""
-    return Updates(
+    return SegmentUpdates(
         cells=np.zeros(0, np.int32),
         serials=np.zeros(0, np.int64),
         heard=np.zeros(0, np.int64),
@@ -46,7 +46,7 @@ def updates() -> Updates:
 
 
 @compiled
-def enqueue(queue: Updates, cell: int, serial: int, heard: int, grows: int) -> None:
+def enqueue(queue: SegmentUpdates, cell: int, serial: int, heard: int, grows: int) -> None:
     """Add an update, in room that `reserve` has made."""
     place = queue.count
     queue.cells[place], queue.serials[place] = cell, serial

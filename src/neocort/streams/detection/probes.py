@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Bytes, Floats, Indices
 from neocort.core.jit.compiler import compiled
-from neocort.htm.connections.segments import listen
-from neocort.htm.temporal_memory.kernel import Memory
+from neocort.htm.connections.segments import compute_activity
+from neocort.htm.temporal_memory.kernel import TemporalMemoryState
 from neocort.streams.classic import ClassicState
 from neocort.streams.detection.kernel import Watch
 from neocort.streams.detection.region import Region, encode_shape
@@ -62,10 +62,10 @@ class Frame(NamedTuple):
 
 
 @compiled(entry=True)
-def _listen_to_all(memory: Memory, heard: Bytes) -> None:
+def _listen_to_all(memory: TemporalMemoryState, heard: Bytes) -> None:
     for segment in range(len(heard)):
         if memory.segments.sizes[segment]:
-            heard[segment] = listen(memory.segments, segment, memory.is_active)
+            heard[segment] = compute_activity(memory.segments, segment, memory.is_active)
 
 
 @compiled(entry=True)
@@ -73,18 +73,20 @@ def _present_shape(region: Region) -> None:
     encode_shape(region, region.tick_count - 1)
 
 
-def _heard(memory: Memory) -> Bytes:
+def _heard(memory: TemporalMemoryState) -> Bytes:
     """For each segment, how many of its connected synapses are from active cells."""
     heard = np.zeros(len(memory.segments.sizes), np.uint8)
     _listen_to_all(memory, heard)
     return heard
 
 
-def _cells(memory: Memory) -> tuple[Indices, Indices]:
+def _cells(memory: TemporalMemoryState) -> tuple[Indices, Indices]:
     return np.sort(memory.active[: memory.active_count]), np.sort(memory.winners[: memory.winner_count])
 
 
-def _segments(memory: Memory, active: NDArray[Any], missed: NDArray[Any] = NOTHING) -> tuple[Any, ...]:
+def _segments(
+    memory: TemporalMemoryState, active: NDArray[Any], missed: NDArray[Any] = NOTHING
+) -> tuple[Any, ...]:
     """A frame's last four fields."""
     layer = memory.segments
     chosen = np.concatenate((active[np.argsort(layer.cells[active], kind="stable")], missed))
@@ -93,7 +95,7 @@ def _segments(memory: Memory, active: NDArray[Any], missed: NDArray[Any] = NOTHI
     return layer.cells[chosen], len(missed), layer.born[chosen], synapses
 
 
-def read_memory(memory: Memory, row: int, bits: Indices = NOTHING) -> Frame:
+def read_memory(memory: TemporalMemoryState, row: int, bits: Indices = NOTHING) -> Frame:
     """A temporal memory now. Its active segments predict the next step."""
     active = np.flatnonzero(_heard(memory) >= memory.activation_threshold)
     return Frame(row, memory.steps - 1, memory.anomaly, bits, *_cells(memory), *_segments(memory, active))
@@ -121,7 +123,7 @@ def outline_shapes(watch: Watch) -> list[Outline]:
             for age in range(region.length)
             for feature in features[: len(region.sums)]
         ]
-        columns = len(memory.segments.on_cell)
+        columns = len(memory.segments.segment_counts)
         size = (len(memory.is_active) - columns) // len(names)
         encoders, external = [(name, size) for name in names], [size] * len(names)
         build = (columns, 1, memory.activation_threshold, encoders, external, region.stride)
@@ -158,7 +160,7 @@ def _read_shape(region: Region, row: int, radius: float) -> Frame:
     nearest = np.flatnonzero(known & (heard == best) & (0 < best < memory.activation_threshold))
     nearest = nearest[np.unique(layer.cells[nearest], return_index=True)[1]]
     columns, inputs = np.sort(region.columns), _cells(memory)[0]
-    cells = (inputs - len(layer.on_cell), np.concatenate((columns, inputs)), columns)
+    cells = (inputs - len(layer.segment_counts), np.concatenate((columns, inputs)), columns)
     return Frame(row, tick, lacking, *cells, *_segments(memory, active, nearest))
 
 

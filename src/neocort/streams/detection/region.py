@@ -15,8 +15,8 @@ from neocort.core.arrays import Booleans, Floats, Indices
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.htm import TemporalMemory
-from neocort.htm.connections.segments import best_overlap, clear, has_room
-from neocort.htm.temporal_memory.kernel import Memory, excite, remember, silence
+from neocort.htm.connections.segments import best_overlap, destroy_segments, has_room
+from neocort.htm.temporal_memory.kernel import TemporalMemoryState, activate_cell, compute, deactivate_cells
 
 TICKS = 512
 """How many ticks are kept, to be learned again when the encoder's radius changes."""
@@ -47,7 +47,7 @@ class Region(Struct):
     radius: float = 0.0  # inputs this far apart share no bit
     origin: float = 0.0
     surprise: float = 0.0
-    memory: Memory
+    memory: TemporalMemoryState
     columns: Indices  # scratch
 
     stored = (
@@ -84,7 +84,7 @@ def new_region(stride: int, length: int, features: int, seed: int) -> Region:
         max_segments=_COLUMNS * 128 + ACTIVE_COLUMNS,
         seed=seed,
     )
-    memory.state.sift_from = 2**62  # a graded surprise needs the overlaps of segments that do not match
+    memory.state.filter_from = 2**62  # a graded surprise needs the overlaps of segments that do not match
     return Region(
         stride=stride,
         length=length,
@@ -106,13 +106,13 @@ def _bin(position: float) -> int:
 def encode_shape(region: Region, tick: int) -> None:
     """Make the shape that ends at a tick the distal input, and choose the columns for its last mean."""
     memory, encoder = region.memory, 0
-    silence(memory)
+    deactivate_cells(memory)
     for age in range(region.length):
         for feature in range(region.ticks.shape[1]):
             value = region.ticks[(tick - age) % TICKS, feature] - (0.0 if feature else region.origin)
             first = _bin(value / region.radius * region.width + (encoder + 1) * _GOLDEN)
             for bit in range(first, first + region.width):
-                excite(memory, _COLUMNS + encoder * _BITS + bit % _BITS)
+                activate_cell(memory, _COLUMNS + encoder * _BITS + bit % _BITS)
             encoder += 1
     first = _bin((region.ticks[tick % TICKS, 0] - region.origin) / region.radius + _GOLDEN)
     for place in range(ACTIVE_COLUMNS):
@@ -129,7 +129,7 @@ def _meet(region: Region, tick: int, learn: bool) -> int:
     for learning in range(1 + learn):
         encode_shape(region, tick)
         region.memory.steps = tick  # so that segments are dated by their ticks
-        remember(region.memory, region.columns, learning == 1)
+        compute(region.memory, region.columns, learning == 1)
         if not learning:
             lacking = _SYNAPSES - best_overlap(layer, region.columns, tick - region.length + 1)
         if lacking < _NEW_ENOUGH:
@@ -143,7 +143,7 @@ def rescale(region: Region, radius: float, origin: float) -> None:
     if radius > 0 and not region.radius / 2 < radius < region.radius * 2:
         region.radius, region.origin = radius, origin
         region.replayed = max(region.tick_count - TICKS + region.length, 0)
-        clear(region.memory.segments)
+        destroy_segments(region.memory.segments)
 
 
 @compiled

@@ -9,7 +9,7 @@ from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.htm.connections.segments import has_room
-from neocort.htm.temporal_memory.kernel import remember
+from neocort.htm.temporal_memory.kernel import compute
 from neocort.streams.forecasting.horizon import (
     DEPARTURE,
     OWN_CLUES,
@@ -223,7 +223,7 @@ def advance(
         if engine.level.count:
             _move_on(engine, value)
             if engine.uses_memory:
-                remember(cortex.memory, cortex.columns, learn and not engine.unseen)
+                compute(cortex.memory, cortex.columns, learn and not engine.unseen)
                 listen_in(cortex)
             for place in range(len(outlooks)):
                 _gather_clues(engine, outlooks[place])

@@ -15,7 +15,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.htm import TemporalMemory
-from neocort.htm.temporal_memory.kernel import Memory
+from neocort.htm.temporal_memory.kernel import TemporalMemoryState
 from neocort.streams.statistics.season import Season
 from neocort.streams.statistics.trend import clip
 
@@ -47,7 +47,7 @@ _PAIRS = np.array(
 class Cortex(Struct):
     """The memory and its input."""
 
-    memory: Memory
+    memory: TemporalMemoryState
     inputs: Floats  # in tiles
     columns: Indices  # scratch
     taken: Bytes  # scratch, by column

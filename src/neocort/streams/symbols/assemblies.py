@@ -10,7 +10,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.connections.segments import NONE
-from neocort.htm.temporal_memory.kernel import Memory, excite, remember, silence
+from neocort.htm.temporal_memory.kernel import TemporalMemoryState, activate_cell, compute, deactivate_cells
 from neocort.streams.symbols.successors import Tallies, clear, tallies
 
 ACTIVE = 20
@@ -39,7 +39,7 @@ class Layer(Struct):
     Assemblies are numbered from 1, and each has the row of tallies that is its number's remainder.
     """
 
-    memory: Memory
+    memory: TemporalMemoryState
     tallies: Tallies
     alive: Bytes  # by cell
     assemblies: Integers  # by cell; 0 for none
@@ -71,7 +71,7 @@ def layer(columns: int, cells_per_column: int, seed: int) -> Layer:
     cells = columns * cells_per_column
     memory = TemporalMemory(columns, cells_per_column, max_segments=cells + ACTIVE, seed=seed, **_SETTINGS)
     memory.state.segments.cell_bits = 0  # a column's segments hear different cells of the same columns
-    memory.state.sift_from = 0
+    memory.state.filter_from = 0
     if cells_per_column > _MOST_SIFTED:
         memory.state.segments.keep_index()
     rows = 1 << (cells // ACTIVE).bit_length()
@@ -161,10 +161,10 @@ def rest(layer: Layer) -> None:
 @compiled
 def activate(layer: Layer, columns: Indices, context: Indices, learn: bool) -> None:
     """Find the assembly for a symbol's columns after the `context` cells. Learning makes one if need be."""
-    silence(layer.memory)
+    deactivate_cells(layer.memory)
     for cell in context:
-        excite(layer.memory, cell)
-    bursts = round(remember(layer.memory, columns, learn) * len(columns))
+        activate_cell(layer.memory, cell)
+    bursts = round(compute(layer.memory, columns, learn) * len(columns))
     predicted = _collect(layer, bursts, learn)
     layer.row = _vote(layer, predicted)
     layer.recognised = layer.row != NONE
