@@ -13,7 +13,7 @@ from benchmarks.common import Figures, labelled_set, timed
 from neocort import Detector
 from neocort.core.jit.compiler import compiled
 from neocort.streams.detection.incidents import Incidents
-from neocort.streams.detection.kernel import Watch, conclude
+from neocort.streams.detection.kernel import DetectorState, score_row
 from neocort.streams.detection.signals import COUNT, SIGNALS
 from neocort.streams.evaluation import ProfileFigures, evaluate
 
@@ -91,7 +91,7 @@ def _evidence(data: Path, name: str) -> list[np.ndarray]:
         for row, values in enumerate(stream.values):
             detector.step(values, None if stream.times is None else stream.times[row])
             state = detector.state
-            present = not np.isnan(state.partners.departures).all()
+            present = not np.isnan(state.correlations.departures).all()
             recording[row, :COUNT], recording[row, COUNT:] = (
                 state.evidence,
                 (state.cycle, state.ready if present else np.nan),
@@ -115,11 +115,11 @@ def _replayed_once(data: Path, name: str, weights: tuple[float, ...]) -> Profile
 
 
 @compiled(entry=True)
-def _replay(state: Watch, recording: np.ndarray, weights: np.ndarray, alerts: np.ndarray) -> None:
+def _replay(state: DetectorState, recording: np.ndarray, weights: np.ndarray, alerts: np.ndarray) -> None:
     for row in range(len(recording)):
         if not np.isnan(recording[row, COUNT + 1]):
             for signal in range(COUNT):
                 state.evidence[signal] = recording[row, signal] * weights[signal]
             state.cycle, state.ready = recording[row, COUNT], recording[row, COUNT + 1]
-            conclude(state)
+            score_row(state)
             alerts[row] = state.incidents.alert

@@ -11,7 +11,7 @@ from neocort import SDR, InputError, ParameterError
 from neocort.experiments.sentences import SIZE, Language
 from neocort.experiments.two_regions import accuracy, ending_odds, trained
 from neocort.hierarchy import Hierarchy, Region
-from neocort.hierarchy.grouping import best_groups, inherit
+from neocort.hierarchy.grouping import best_groups, inherit_names
 
 CODES = [SDR.random(400, 20, seed) for seed in range(60)]
 
@@ -128,7 +128,9 @@ def test_nothing_is_learned_with_learning_off_or_from_a_missing_input():
 def test_groups_are_counted_by_description_length_and_keep_their_names():
     cliques = np.kron(np.eye(12), np.full((3, 3), 20)) + np.roll(np.eye(36), 1, axis=1)
     assert best_groups(coo_array(cliques)).tolist() == np.repeat(range(12), 3).tolist()
-    names = inherit(np.array([0, 0, 1, 2]), np.array([5, 3, 3, -1]), np.array([1, 9, 2, 2]), np.arange(6))
+    names = inherit_names(
+        np.array([0, 0, 1, 2]), np.array([5, 3, 3, -1]), np.array([1, 9, 2, 2]), np.arange(6)
+    )
     assert names.tolist() == [3, 3, 0, 1]
 
 

@@ -31,7 +31,7 @@ class Pooler:
         self.settings = model
         self.pool = ~np.isnan(model.permanences)
         self.permanences = np.round(np.nan_to_num(model.permanences) * ONE).astype(int)
-        self.tie_breakers = model.state.area.tie_breakers.copy()
+        self.tie_breakers = model.state.topology.tie_breakers.copy()
         self.count = len(self.pool)
         self.active_duty, self.overlap_duty, self.floors = np.zeros((3, self.count), np.float32)
         self.neighbours = [self.neighbourhood(column) for column in range(self.count)]

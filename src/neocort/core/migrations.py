@@ -4,6 +4,7 @@ To change what a model stores, append a function to `STEPS`, which also raises t
 data only, and imports no model: those move on, while what a step is given never changes.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -24,7 +25,33 @@ It is called for the stored model, for each member of a fleet, and with no array
 has a description of its own, such as a network's layer or a fleet's untrained model.
 """
 
-STEPS: list[Step] = []
+_RENAMED_IN_2 = {
+    "htm": "area>topology duty_floors>min_duty expecting>predictive heard>source_steps",
+    "hierarchy": "area>topology duty_floors>min_duty trusts>weights lasts>persistent",
+    "streams": """
+        area>topology duty_floors>min_duty
+        yardsticks>thresholds bulk>rms texture>noise noise>recent usual_noise>usual liveliness>change_rate
+        off_rhythm>off_season partners.partners>correlations.correlates partners>correlations gaps>residuals
+        rhythm>history rhythmic>seasonal leaders>regressors cortex>coder outlooks>models clues>features
+        heard>active lessons>updates blend>aggregation band>interval
+        tallies>successors trust>log_odds doubt>cusum lost>evicted recurred>referenced sightings>total
+        novelties>escapes
+    """,
+}
+"""By package: each part of an array's name, as old>new."""
+
+
+def _rename_parts(description: Description, arrays: Arrays) -> tuple[Description, Arrays]:
+    """Version 2 holds the same arrays as version 1, some under other names."""
+    if description["class"] == "streams.Fleet":  # its members' arrays are renamed already
+        return description, arrays
+    package, part = description["class"].partition(".")[0], re.compile(r"partners\.partners|\w+")
+    names = dict(pair.split(">") for pair in _RENAMED_IN_2.get(package, "").split())
+    paths = (part.sub(lambda old: names.get(old[0], old[0]), path) for path in arrays)
+    return description, dict(zip(paths, arrays.values(), strict=True))
+
+
+STEPS: list[Step] = [_rename_parts]
 """The first takes version 1 to 2, the second 2 to 3, and so on."""
 
 

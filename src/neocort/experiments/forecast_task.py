@@ -13,7 +13,7 @@ from neocort.core.errors import InputError
 from neocort.files import ReadOptions, open_table
 from neocort.plots.experiment import Plot, Series
 from neocort.streams import Forecaster, Forecasts
-from neocort.streams.forecasting.backtest import Due, Hindsight
+from neocort.streams.forecasting.backtest import Backtest, Due
 from neocort.streams.forecasting.kernel import PARTS
 
 
@@ -51,7 +51,7 @@ class Trial:
         """Run a new forecaster."""
         forecasts = Forecaster((horizon,), parts=parts).run(series.values, series.times)
         target = series.values.reshape(len(series.values), -1)[:, 0]
-        due = Hindsight((horizon,)).add(target, forecasts)
+        due = Backtest((horizon,)).add(target, forecasts)
         return cls(target, forecasts, Due(*(each[:, 0] for each in due)), start)
 
     @property

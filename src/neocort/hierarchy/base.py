@@ -15,9 +15,9 @@ from neocort.core.model import Model
 from neocort.core.sdr import SDR, as_sdr
 from neocort.hierarchy.tree import Tree, step_rows
 
-MOST_INPUTS = 2**15 - 1
-MOST_CELLS = 2**16
-MOST_PATTERNS = 2**13
+MAX_INPUTS = 2**15 - 1
+MAX_CELLS = 2**16
+MAX_PATTERNS = 2**13
 
 Row = SDR | Sequence[SDR] | ArrayLike
 
@@ -25,7 +25,7 @@ _ROWS_PER_CALL = 10_000  # between calls, Ctrl-C is heard
 
 
 @dataclass(frozen=True, eq=False)
-class Stack(Model[Tree]):
+class RegionModel(Model[Tree]):
     """One region or more. `Region` describes the parameters."""
 
     _: KW_ONLY
@@ -39,14 +39,14 @@ class Stack(Model[Tree]):
         columns = whole("columns", self.columns, 128)
         cells_per_column = whole("cells_per_column", self.cells_per_column, 1)
         require(
-            columns * cells_per_column <= MOST_CELLS,
-            f"columns x cells_per_column must be at most {MOST_CELLS:,}",
+            columns * cells_per_column <= MAX_CELLS,
+            f"columns x cells_per_column must be at most {MAX_CELLS:,}",
         )
         return {
             "columns": columns,
             "cells_per_column": cells_per_column,
             "similarity": positive("similarity", self.similarity, 1),
-            "max_patterns": whole("max_patterns", self.max_patterns, 4, MOST_PATTERNS),
+            "max_patterns": whole("max_patterns", self.max_patterns, 4, MAX_PATTERNS),
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
         }
 

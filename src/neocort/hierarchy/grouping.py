@@ -46,8 +46,10 @@ def best_groups(counts: "coo_array") -> Integers:
         low, high = trials[max(best - 1, 0)], trials[min(best + 1, len(trials) - 1)]
 
 
-def inherit(groups: Integers, old_names: Integers, occurrences: Integers, every_name: Integers) -> Integers:
-    """Each pattern's new name. An old name goes to the group that has most of its sightings.
+def inherit_names(
+    groups: Integers, old_names: Integers, occurrences: Integers, every_name: Integers
+) -> Integers:
+    """Each pattern's new name. An old name goes to the group that has most of its occurrences.
 
     A group that inherits none takes the first of `every_name` that was not in use, or failing that, is not.
     """
@@ -64,7 +66,7 @@ def inherit(groups: Integers, old_names: Integers, occurrences: Integers, every_
     return names[groups]
 
 
-def lasting(counts: "coo_array", names: Integers, size: int) -> Booleans:
+def persistent(counts: "coo_array", names: Integers, size: int) -> Booleans:
     """By name: whether the walk stays in that group at least as often as it leaves."""
     sources = names[counts.row]
     return np.bincount(sources, np.where(sources == names[counts.col], counts.data, -counts.data), size) >= 0

@@ -9,19 +9,19 @@ from numpy.typing import ArrayLike
 
 from neocort.core.checks import flag, is_sequence, require, whole
 from neocort.core.sdr import SDR
-from neocort.hierarchy.base import MOST_INPUTS, Stack
+from neocort.hierarchy.base import MAX_INPUTS, RegionModel
 from neocort.hierarchy.region import Prediction, Region
 from neocort.hierarchy.tree import NAME_SIZE, Tree, tree
 from neocort.htm.connections.segments import NONE
 
-MOST_BOTTOM_REGIONS = 256
-MOST_LEVELS = 16
-MOST_CHILDREN = MOST_INPUTS // NAME_SIZE
+MAX_BOTTOM_REGIONS = 256
+MAX_LEVELS = 16
+MAX_CHILDREN = MAX_INPUTS // NAME_SIZE
 
 
 @dataclass(frozen=True, eq=False)
-class Hierarchy(Stack):
-    """Regions in a tree. A parent hears its children's groups, and steps only when one of those changes.
+class Hierarchy(RegionModel):
+    """Regions in a tree. A parent takes its children's groups as input, and steps only when one changes.
 
     So it spans longer times than they do, and it tells each child which group to expect next.
     The other parameters are those of `Region`, and hold for every region.
@@ -30,7 +30,7 @@ class Hierarchy(Stack):
         inputs: The number of input bits, or one such number for each bottom region.
         levels: How many levels there are.
         fan_in: The most children of a parent. By default, the fewest that end in one top region.
-        feedback: Whether parents advise their children.
+        feedback: Whether parents send their predictions down to their children.
 
     >>> day, night = ([SDR.random(400, 20, seed=first + note) for note in range(2)] for first in (0, 2))
     >>> hierarchy = Hierarchy(400)
@@ -50,17 +50,17 @@ class Hierarchy(Stack):
 
     def _checked(self) -> dict[str, Any]:
         given: Any = self.inputs if is_sequence(self.inputs) else (self.inputs,)
-        sizes = tuple(whole("inputs", size, 1, MOST_INPUTS) for size in given)
-        require(0 < len(sizes) <= MOST_BOTTOM_REGIONS, f"inputs must name 1 to {MOST_BOTTOM_REGIONS} regions")
-        levels = whole("levels", self.levels, 1, MOST_LEVELS)
+        sizes = tuple(whole("inputs", size, 1, MAX_INPUTS) for size in given)
+        require(0 < len(sizes) <= MAX_BOTTOM_REGIONS, f"inputs must name 1 to {MAX_BOTTOM_REGIONS} regions")
+        levels = whole("levels", self.levels, 1, MAX_LEVELS)
         require(
-            self.fan_in is not None or _fewest_children(len(sizes), levels) <= MOST_CHILDREN,
-            f"a parent takes at most {MOST_CHILDREN} children, so {len(sizes)} regions need more levels",
+            self.fan_in is not None or _fewest_children(len(sizes), levels) <= MAX_CHILDREN,
+            f"a parent takes at most {MAX_CHILDREN} children, so {len(sizes)} regions need more levels",
         )
         return super()._checked() | {
             "inputs": sizes if given is self.inputs else sizes[0],
             "levels": levels,
-            "fan_in": None if self.fan_in is None else whole("fan_in", self.fan_in, 1, MOST_CHILDREN),
+            "fan_in": None if self.fan_in is None else whole("fan_in", self.fan_in, 1, MAX_CHILDREN),
             "feedback": flag("feedback", self.feedback),
         }
 

@@ -8,9 +8,9 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.hierarchy.patterns import (
     ACTIVE_COLUMNS,
-    LEAST_TRUST,
-    MOST_TRUST,
-    VOTERS,
+    MAX_WEIGHT,
+    MIN_WEIGHT,
+    VOTES,
     Patterns,
     list_pattern,
     recognise,
@@ -29,23 +29,23 @@ from neocort.zeta.transitions import Transitions, chance, observe
 from neocort.zeta.transitions import has_room as has_edges
 
 MEMORY, PARENT = 0, 1
-"""The two advisers that a region weighs, as columns of `Patterns.trusts`."""
+"""The two experts that a region weighs, as columns of `Patterns.weights`."""
 
-_TRUST_RATE = 0.1
+_WEIGHT_RATE = 0.1
 _ESCAPE = 0.5  # the weight of the base rates, in transitions, for each kind of successor seen
-_MOST_MISSING = 3  # a pattern is predicted if no more of its columns are not
+_MAX_MISSING = 3  # a pattern is predicted if no more of its columns are not
 _EXPECTED = 0.75  # the least probability of a pattern that is expected
 _OPENING = 16  # the steps after a reset that are one phrase, whatever comes
 
 
-class Layers(Struct):
+class RegionState(Struct):
     """A region's state."""
 
     pooler: SpatialPoolerState
     memory: TemporalMemoryState
     graph: Transitions  # its `recent` holds the present pattern
     patterns: Patterns
-    lasts: Booleans  # by group: whether a visit is usually longer than a step
+    persistent: Booleans  # by group: whether a visit is usually longer than a step
 
     steps: int = 0
     learned: int = 0  # steps with learning on
@@ -54,17 +54,17 @@ class Layers(Struct):
     group: int = NONE  # the one that the parent knows of
     surprise: float = 0.0
 
-    plain: Floats  # scratch, by pattern: its chance of coming next, by the graph
-    own: Floats  # and with the memory's advice
+    markov: Floats  # scratch, by pattern: its chance of coming next, by the graph
+    local: Floats  # and mixed with the memory's prediction
     chances: Floats  # and with the parent's too
     novelty: float = 1.0  # the chance of a pattern that is not known
-    wishes: Floats  # scratch, by group: the parent's chance that it is the next
-    shares: Floats  # scratch, by group: the sum of `own`
+    feedback: Floats  # scratch, by group: the parent's chance that it is the next
+    shares: Floats  # scratch, by group: the sum of `local`
     predicted: Bytes  # scratch, by column
     inputs: Indices  # scratch
 
     stored = (
-        *("pooler", "memory", "graph", "patterns", "lasts"),
+        *("pooler", "memory", "graph", "patterns", "persistent"),
         *("steps", "learned", "group_at", "since_reset", "group", "surprise"),
     )
 
@@ -72,7 +72,9 @@ class Layers(Struct):
         super().restore(arrays)
         counts = (self.steps, self.learned, self.group_at, self.since_reset)
         verify([0 <= count < 2**62 for count in counts], "step counts")
-        verify(NONE <= self.group < len(self.lasts) and 0 <= self.surprise < math.inf, "group or surprise")
+        verify(
+            NONE <= self.group < len(self.persistent) and 0 <= self.surprise < math.inf, "group or surprise"
+        )
         known, occurrences = self.patterns.count, self.graph.occurrences
         verify(self.graph.recent[0] < known and not occurrences[known:].any(), "transitions")
         verify(occurrences[:known] > 0, "occurrences")
@@ -85,66 +87,66 @@ class Layers(Struct):
 
 
 @compiled
-def can_learn(region: Layers) -> bool:
+def can_learn(region: RegionState) -> bool:
     """Whether a learning step fits, and the groups are recent enough."""
     fits = has_segments(region.memory.segments, ACTIVE_COLUMNS) and has_edges(region.graph)
     return fits and region.patterns.count < len(region.chances) and region.learned < region.group_at
 
 
 @compiled
-def _follow_graph(region: Layers) -> None:
+def _predict_from_graph(region: RegionState) -> None:
     """The present pattern's successors by their counts, blended with the base rates (Witten and Bell)."""
     graph, known, present = region.graph, region.patterns.count, region.graph.recent[0]
-    successors, sightings = 0, known + 1
+    successors, total = 0, known + 1
     for pattern in range(known):
-        region.plain[pattern] = 0.0 if present == NONE else chance(graph, present, 0, pattern)
-        successors += region.plain[pattern] > 0
-        sightings += graph.occurrences[pattern]
+        region.markov[pattern] = 0.0 if present == NONE else chance(graph, present, 0, pattern)
+        successors += region.markov[pattern] > 0
+        total += graph.occurrences[pattern]
     escape = _ESCAPE * successors / (_ESCAPE * successors + graph.departures[present]) if successors else 1.0
     for pattern in range(known):
-        base_rate = graph.occurrences[pattern] / sightings
-        region.plain[pattern] = (1 - escape) * region.plain[pattern] + escape * base_rate
-    region.novelty = escape * (known + 1) / sightings
+        base_rate = graph.occurrences[pattern] / total
+        region.markov[pattern] = (1 - escape) * region.markov[pattern] + escape * base_rate
+    region.novelty = escape * (known + 1) / total
 
 
 @compiled
-def _is_predicted(region: Layers, pattern: int) -> bool:
+def _is_predicted(region: RegionState, pattern: int) -> bool:
     missing = ACTIVE_COLUMNS - region.patterns.widths[pattern]
     for place in range(region.patterns.widths[pattern]):
         missing += 1 - region.predicted[unsigned(region.patterns.columns[pattern, place])]
-        if missing > _MOST_MISSING:
+        if missing > _MAX_MISSING:
             break
-    return bool(missing <= _MOST_MISSING)
+    return bool(missing <= _MAX_MISSING)
 
 
 @compiled
-def _ask_memory(region: Layers) -> None:
-    """Move a trusted share of the known patterns' probability to those whose columns the memory predicts."""
+def _mix_in_memory(region: RegionState) -> None:
+    """Move a learned share of the known patterns' probability to those whose columns the memory predicts."""
     layer, known, favoured = region.memory.segments, region.patterns.count, 0.0
     for column in range(len(region.predicted)):
         region.predicted[column] = 0
     for place in range(list_active_segments(region.memory)):
         region.predicted[unsigned(layer.cells[layer.chosen[place]]) // unsigned(layer.cells_per_column)] = 1
     for pattern in range(known):
-        region.own[pattern] = region.plain[pattern] * _is_predicted(region, pattern)
-        favoured += region.own[pattern]
-    trust = region.patterns.trusts[region.graph.recent[0], MEMORY] if favoured else 0.0
-    gain = trust * (1 - region.novelty) / favoured if favoured else 0.0
+        region.local[pattern] = region.markov[pattern] * _is_predicted(region, pattern)
+        favoured += region.local[pattern]
+    weight = region.patterns.weights[region.graph.recent[0], MEMORY] if favoured else 0.0
+    gain = weight * (1 - region.novelty) / favoured if favoured else 0.0
     for pattern in range(known):
-        region.own[pattern] = (1 - trust) * region.plain[pattern] + gain * region.own[pattern]
+        region.local[pattern] = (1 - weight) * region.markov[pattern] + gain * region.local[pattern]
 
 
 @compiled
-def expect(region: Layers) -> None:
+def predict(region: RegionState) -> None:
     """Put in `chances` each pattern's probability of coming next, as the region alone sees it."""
-    _follow_graph(region)
-    _ask_memory(region)
+    _predict_from_graph(region)
+    _mix_in_memory(region)
     for pattern in range(region.patterns.count):
-        region.chances[pattern] = region.own[pattern]
+        region.chances[pattern] = region.local[pattern]
 
 
 @compiled
-def heed(region: Layers, parent: Layers, parts: Integers) -> None:
+def apply_feedback(region: RegionState, parent: RegionState, parts: Integers) -> None:
     """Feedback. The region knows how likely it is to leave its group, and the parent knows for which.
 
     `parts` holds this region's group in each of the parent's patterns.
@@ -152,46 +154,46 @@ def heed(region: Layers, parent: Layers, parts: Integers) -> None:
     groups, present = region.patterns.groups, region.graph.recent[0]
     if present == NONE or region.group == NONE or groups[present] != region.group:
         return
-    leaving = wished = 0.0
+    leaving = fed_back = 0.0
     for pattern in range(region.patterns.count):
         if groups[pattern] != NONE and groups[pattern] != region.group:
-            region.shares[groups[pattern]] += region.own[pattern]
-            leaving += region.own[pattern]
+            region.shares[groups[pattern]] += region.local[pattern]
+            leaving += region.local[pattern]
     for pattern in range(parent.patterns.count):
         if parts[pattern] != NONE and region.shares[parts[pattern]] > 0:
-            region.wishes[parts[pattern]] += parent.chances[pattern]
-            wished += parent.chances[pattern]
-    trust = region.patterns.trusts[present, PARENT]
+            region.feedback[parts[pattern]] += parent.chances[pattern]
+            fed_back += parent.chances[pattern]
+    weight = region.patterns.weights[present, PARENT]
     for pattern in range(region.patterns.count):
         group = groups[pattern]
         if group != NONE and group != region.group:
-            gain = leaving * region.wishes[group] / region.shares[group]
-            region.chances[pattern] *= 1 + trust * (gain - wished)
+            gain = leaving * region.feedback[group] / region.shares[group]
+            region.chances[pattern] *= 1 + weight * (gain - fed_back)
     for pattern in range(region.patterns.count):
-        region.shares[groups[pattern]] = region.wishes[groups[pattern]] = 0
+        region.shares[groups[pattern]] = region.feedback[groups[pattern]] = 0
 
 
 @compiled
-def _judge(region: Layers, adviser: int, before: float, after: float) -> None:
-    """Move the trust in an adviser towards its share of the probability that the pattern was given."""
-    trusts = region.patterns.trusts[region.graph.recent[0]]
-    share = 1 - (1 - trusts[adviser]) * before / after
-    trusts[adviser] += _TRUST_RATE * (share - trusts[adviser])
-    trusts[adviser] = min(max(trusts[adviser], LEAST_TRUST), MOST_TRUST)
+def _update_weight(region: RegionState, expert: int, before: float, after: float) -> None:
+    """Move an expert's weight towards its share of the probability that the pattern was given."""
+    weights = region.patterns.weights[region.graph.recent[0]]
+    share = 1 - (1 - weights[expert]) * before / after
+    weights[expert] += _WEIGHT_RATE * (share - weights[expert])
+    weights[expert] = min(max(weights[expert], MIN_WEIGHT), MAX_WEIGHT)
 
 
 @compiled
-def _memorise(region: Layers, pattern: int, bits: Indices) -> int:
-    """Learn a sighting of a pattern, or of a new one, and return its number."""
+def _memorise(region: RegionState, pattern: int, bits: Indices) -> int:
+    """Learn an occurrence of a pattern, or of a new one, and return its number."""
     known = region.patterns
     if pattern == NONE:
         pattern, known.count = known.count, known.count + 1
     elif region.graph.recent[0] != NONE:
-        _judge(region, MEMORY, region.plain[pattern], region.own[pattern])
-        _judge(region, PARENT, region.own[pattern], region.chances[pattern])
+        _update_weight(region, MEMORY, region.markov[pattern], region.local[pattern])
+        _update_weight(region, PARENT, region.local[pattern], region.chances[pattern])
     observe(region.graph, pattern, 0)
     known.seen[pattern], region.learned = region.steps, region.learned + 1
-    if region.graph.occurrences[pattern] <= VOTERS:
+    if region.graph.occurrences[pattern] <= VOTES:
         vote(known, pattern, bits, region.graph.occurrences[pattern])
         shaped = region.inputs[: list_pattern(known, pattern, region.inputs)]
         known.widths[pattern] = compute_columns(region.pooler, shaped, True)
@@ -202,7 +204,7 @@ def _memorise(region: Layers, pattern: int, bits: Indices) -> int:
 
 
 @compiled
-def _starts_phrase(region: Layers, pattern: int) -> bool:
+def _starts_phrase(region: RegionState, pattern: int) -> bool:
     """Whether a pattern that came unexpected is a new beginning: it says by itself what follows."""
     likeliest = 0.0
     if pattern != NONE and region.since_reset >= _OPENING:
@@ -212,8 +214,8 @@ def _starts_phrase(region: Layers, pattern: int) -> bool:
 
 
 @compiled
-def _remember(region: Layers, pattern: int, learn: bool, restart: bool) -> None:
-    """Step the temporal memory. To restart, it hears the pattern again with no context.
+def _step_memory(region: RegionState, pattern: int, learn: bool, restart: bool) -> None:
+    """Step the temporal memory. To restart, it takes the pattern again with no context.
 
     A memory that never restarted would gain new contexts at every random branch, and know none well.
     """
@@ -225,24 +227,24 @@ def _remember(region: Layers, pattern: int, learn: bool, restart: bool) -> None:
 
 
 @compiled
-def _name(region: Layers, previous: int, pattern: int) -> None:
+def _update_group(region: RegionState, previous: int, pattern: int) -> None:
     """Enter the pattern's group. One that lasts must come twice running, so that a stray is passed over."""
     groups = region.patterns.groups
     if pattern != NONE and groups[pattern] != NONE:
         confirmed = previous != NONE and groups[previous] == groups[pattern]
-        if confirmed or region.group == NONE or not region.lasts[groups[pattern]]:
+        if confirmed or region.group == NONE or not region.persistent[groups[pattern]]:
             region.group = groups[pattern]
 
 
 @compiled
-def take_in(region: Layers, bits: Indices, learn: bool) -> None:
-    """One step on the input's bits, after `expect`, and once `can_learn` holds."""
+def step_region(region: RegionState, bits: Indices, learn: bool) -> None:
+    """One step on the input's bits, after `predict`, and once `can_learn` holds."""
     previous, pattern = region.graph.recent[0], recognise(region.patterns, bits)
     region.surprise = max(-math.log2(region.novelty if pattern == NONE else region.chances[pattern]), 0.0)
-    expected = pattern != NONE and region.own[pattern] >= _EXPECTED
+    expected = pattern != NONE and region.local[pattern] >= _EXPECTED
     if learn:
         pattern = _memorise(region, pattern, bits)
     region.graph.recent[0] = pattern
-    _remember(region, pattern, learn, not expected and _starts_phrase(region, pattern))
-    _name(region, previous, pattern)
+    _step_memory(region, pattern, learn, not expected and _starts_phrase(region, pattern))
+    _update_group(region, previous, pattern)
     region.steps, region.since_reset = region.steps + 1, region.since_reset + 1

@@ -1,4 +1,4 @@
-"""A region's memory of the inputs that it has met, each as the majority of its first sightings."""
+"""A region's memory of the inputs that it has met, each as the majority of its first occurrences."""
 
 import numpy as np
 
@@ -10,12 +10,20 @@ from neocort.htm.connections.segments import NONE
 
 ACTIVE_COLUMNS = 20
 
-VOTERS = 15
-"""How many sightings shape a pattern. After those it is fixed, so a drifting input cannot drag it along."""
+VOTES = 15
+"""How many occurrences shape a pattern. After those it is fixed, so a drifting input cannot drag it along."""
 
-LEAST_TRUST, FIRST_TRUST, MOST_TRUST = 0.01, 0.5, 0.99
+MIN_WEIGHT, INITIAL_WEIGHT, MAX_WEIGHT = 0.01, 0.5, 0.99
 
-_BLANK = {"bits": 0, "votes": 0, "columns": 0, "widths": 0, "seen": 0, "groups": NONE, "trusts": FIRST_TRUST}
+_BLANK = {
+    "bits": 0,
+    "votes": 0,
+    "columns": 0,
+    "widths": 0,
+    "seen": 0,
+    "groups": NONE,
+    "weights": INITIAL_WEIGHT,
+}
 """The arrays by pattern, and what each holds in a free row."""
 
 
@@ -26,12 +34,12 @@ class Patterns(Struct):
     column_count: int
     count: int = 0
     bits: Integers  # packed, 64 inputs to a word
-    votes: Bytes  # by input: how many of the first sightings had it on
+    votes: Bytes  # by input: how many of the first occurrences had it on
     columns: Indices  # what the spatial pooler made of it
     widths: Integers  # how many columns those are
     seen: Integers  # the step in which it last came
     groups: Integers  # or NONE
-    trusts: Floats  # in the memory and in the parent, about what follows it
+    weights: Floats  # of the memory and of the parent, in predicting what follows it
 
     packed: Integers  # scratch: the input
 
@@ -63,7 +71,7 @@ class Patterns(Struct):
         rising = np.diff(self.columns) > 0
         verify(rising | (np.arange(1, ACTIVE_COLUMNS) >= self.widths[:, None]), "patterns' columns")
         verify((self.groups >= NONE) & (self.groups < len(self.groups)), "groups")
-        verify((self.trusts >= LEAST_TRUST) & (self.trusts <= MOST_TRUST), "trusts")
+        verify((self.weights >= MIN_WEIGHT) & (self.weights <= MAX_WEIGHT), "weights")
 
 
 def patterns(inputs: int, column_count: int, most: int, similarity: float) -> Patterns:
@@ -78,7 +86,7 @@ def patterns(inputs: int, column_count: int, most: int, similarity: float) -> Pa
         widths=np.zeros(most, np.int64),
         seen=np.zeros(most, np.int64),
         groups=np.full(most, NONE),
-        trusts=np.full((most, 2), FIRST_TRUST),
+        weights=np.full((most, 2), INITIAL_WEIGHT),
         packed=np.zeros(words, np.int64),
     )
 
@@ -106,16 +114,16 @@ def recognise(known: Patterns, bits: Indices) -> int:
 
 
 @compiled
-def vote(known: Patterns, pattern: int, bits: Indices, sightings: int) -> None:
-    """Count one of a pattern's first sightings. After an odd number, it is the bits that most of them had."""
+def vote(known: Patterns, pattern: int, bits: Indices, occurrences: int) -> None:
+    """Count one of a pattern's first occurrences. After an odd number, it is the bits that most had."""
     votes, words = known.votes[pattern], known.bits[pattern]
     for bit in bits:
         votes[bit] += 1
-    if sightings % 2:
+    if occurrences % 2:
         for word in range(len(words)):
             words[word] = 0
         for bit in range(len(votes)):
-            if 2 * votes[bit] > sightings:
+            if 2 * votes[bit] > occurrences:
                 words[bit >> 6] |= 1 << (bit & 63)
 
 

@@ -12,9 +12,9 @@ from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES
 from neocort.core.sdr import SDR, as_sdr
-from neocort.hierarchy.base import MOST_INPUTS, Stack
-from neocort.hierarchy.grouping import best_groups, inherit, lasting
-from neocort.hierarchy.kernel import Layers
+from neocort.hierarchy.base import MAX_INPUTS, RegionModel
+from neocort.hierarchy.grouping import best_groups, inherit_names, persistent
+from neocort.hierarchy.kernel import RegionState
 from neocort.hierarchy.patterns import ACTIVE_COLUMNS, patterns, recognise
 from neocort.hierarchy.tree import Tree, step_rows, tree
 from neocort.htm.connections.segments import NONE
@@ -24,7 +24,7 @@ from neocort.htm.temporal_memory import TemporalMemory
 from neocort.zeta.markov import MarkovGraph
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 64, 2048  # learning steps between one grouping and the next
-_MOST_EDGES = 2**17
+_MAX_EDGES = 2**17
 _NO_BITS = SDR(1).sparse
 
 
@@ -36,7 +36,7 @@ class Prediction(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Region(Stack):
+class Region(RegionModel):
     """A spatial pooler with a temporal memory, which predicts its next input and names the cause of it.
 
     It memorises its inputs as patterns, and counts which follows which. Patterns that follow one
@@ -62,7 +62,7 @@ class Region(Stack):
     inputs: int = 2048
 
     def _checked(self) -> dict[str, Any]:
-        return super()._checked() | {"inputs": whole("inputs", self.inputs, 1, MOST_INPUTS)}
+        return super()._checked() | {"inputs": whole("inputs", self.inputs, 1, MAX_INPUTS)}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -83,33 +83,33 @@ class Region(Stack):
             punishment=0.02,
             seed=self.seed,
         )
-        graph = MarkovGraph(self.max_patterns, max_edges=_MOST_EDGES)
+        graph = MarkovGraph(self.max_patterns, max_edges=_MAX_EDGES)
         vars(self).update(_pooler=pooler, _memory=memory, _graph=graph)
-        layers = Layers(
+        region = RegionState(
             pooler=pooler.state,
             memory=memory.state,
             graph=graph.state,
             patterns=patterns(self.inputs, self.columns, self.max_patterns, self.similarity),
-            lasts=np.zeros(self.max_patterns, np.bool_),
+            persistent=np.zeros(self.max_patterns, np.bool_),
             group_at=_SHORTEST_WAIT,
-            plain=np.zeros(self.max_patterns),
-            own=np.zeros(self.max_patterns),
+            markov=np.zeros(self.max_patterns),
+            local=np.zeros(self.max_patterns),
             chances=np.zeros(self.max_patterns),
-            wishes=np.zeros(self.max_patterns),
+            feedback=np.zeros(self.max_patterns),
             shares=np.zeros(self.max_patterns),
             predicted=np.zeros(self.columns, np.uint8),
             inputs=np.zeros(self.inputs + LANES, np.int32),
         )
-        return tree([layers], [NONE], feedback=False)
+        return tree([region], [NONE], feedback=False)
 
-    def _join(self, owner: Stack, place: int) -> None:
+    def _join(self, owner: RegionModel, place: int) -> None:
         """Become a hierarchy's region of that number."""
         vars(self).update(_tree=owner.state, _place=place)
         for model in (self, self.pooler, self.memory, self.graph):
             vars(model).update(lock=owner.lock)
 
     @property
-    def _layers(self) -> Layers:
+    def _region(self) -> RegionState:
         return self.state.regions[0]
 
     @property
@@ -133,59 +133,59 @@ class Region(Stack):
         super().reset()
 
     def _make_room(self) -> None:
-        layers = self._layers
-        if layers.patterns.count == self.max_patterns:
+        region = self._region
+        if region.patterns.count == self.max_patterns:
             self._forget()
-        if layers.learned >= layers.group_at:
+        if region.learned >= region.group_at:
             self._regroup()
-        layers.memory.make_room(ACTIVE_COLUMNS)
-        layers.graph.make_room()
+        region.memory.make_room(ACTIVE_COLUMNS)
+        region.graph.make_room()
 
     def _forget(self) -> None:
-        layers, whole_tree = self._layers, self._whole
-        kept = np.sort(np.argsort(layers.patterns.seen, kind="stable")[self.max_patterns // 4 :])
-        layers.patterns.keep(kept)
-        layers.graph.keep(kept)
+        region, whole_tree = self._region, self._whole
+        kept = np.sort(np.argsort(region.patterns.seen, kind="stable")[self.max_patterns // 4 :])
+        region.patterns.keep(kept)
+        region.graph.keep(kept)
         parts = whole_tree.parts[slice(*whole_tree.children[vars(self)["_place"]])]
         parts[:, : len(kept)] = parts[:, kept]
 
     def _regroup(self) -> None:
         """Group the patterns that have come more than once."""
-        layers, groups, occurrences = self._layers, self._layers.patterns.groups, self.graph.occurrences
+        region, groups, occurrences = self._region, self._region.patterns.groups, self.graph.occurrences
         familiar = np.flatnonzero(occurrences > 1)
         if len(familiar):
             counts = self.graph.directed()[familiar][:, familiar].tocoo()
             every_name = np.roll(np.arange(self.max_patterns), -1 - groups.max())
-            groups[familiar] = inherit(
+            groups[familiar] = inherit_names(
                 best_groups(counts), groups[familiar], occurrences[familiar], every_name
             )
-            layers.lasts[:] = lasting(counts, groups[familiar], self.max_patterns)
-        layers.group_at = layers.learned + min(max(layers.learned // 2, _SHORTEST_WAIT), _LONGEST_WAIT)
+            region.persistent[:] = persistent(counts, groups[familiar], self.max_patterns)
+        region.group_at = region.learned + min(max(region.learned // 2, _SHORTEST_WAIT), _LONGEST_WAIT)
 
     def _chances(self) -> Floats:
         step_rows(self._whole, _NO_BITS, np.zeros(1, np.int64), False, np.empty(0))
-        return self._layers.chances[: self._layers.patterns.count]
+        return self._region.chances[: self._region.patterns.count]
 
     def predict(self, top: int = 5) -> list[Prediction]:
         """The likeliest next inputs, best first. In a hierarchy, the parent's feedback is part of it."""
         with self.lock:
             chances = self._chances()
             best = np.argsort(-chances, kind="stable")[: as_top(top)]
-            rows = map(SDR.from_dense, self._layers.patterns.unpacked(best))
+            rows = map(SDR.from_dense, self._region.patterns.unpacked(best))
             return list(map(Prediction, rows, chances[best].tolist()))
 
     def chance(self, bits: SDR | ArrayLike) -> float:
         """The probability that this input comes next. For one like no pattern, that of all such inputs."""
         indices = as_sdr(bits, self.inputs, "the input").sparse
         with self.lock:
-            chances, pattern = self._chances(), recognise(self._layers.patterns, indices.copy())
-            return self._layers.novelty if pattern == NONE else float(chances[pattern])
+            chances, pattern = self._chances(), recognise(self._region.patterns, indices.copy())
+            return self._region.novelty if pattern == NONE else float(chances[pattern])
 
     @property
     def patterns(self) -> SDRBatch:
         """The memorised inputs, oldest first."""
         with self.lock:
-            known = self._layers.patterns
+            known = self._region.patterns
             bits = known.unpacked(np.arange(known.count))
         return SDRBatch(self.inputs, np.nonzero(bits)[1], bits.sum(axis=1))
 
@@ -193,27 +193,27 @@ class Region(Stack):
     def group_of(self) -> Integers:
         """Each pattern's group, or -1 if it has none yet."""
         with self.lock:
-            return self._layers.patterns.groups[: self._layers.patterns.count].copy()
+            return self._region.patterns.groups[: self._region.patterns.count].copy()
 
     @property
     def pattern(self) -> int:
         """The number of the last input's pattern, or -1."""
-        return int(self._layers.graph.recent[0])
+        return int(self._region.graph.recent[0])
 
     @property
     def group(self) -> int:
         """The group that the region is in, or -1. This is its output to a parent."""
-        return self._layers.group
+        return self._region.group
 
     @property
     def surprise(self) -> float:
         """Its surprise at the last step, in bits. If it had no input then, 0."""
-        return self._layers.surprise
+        return self._region.surprise
 
     @property
     def steps(self) -> int:
         """How many inputs it has taken."""
-        return self._layers.steps
+        return self._region.steps
 
     @property
     def pooler(self) -> SpatialPooler:

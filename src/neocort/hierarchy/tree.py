@@ -6,17 +6,17 @@ from neocort.core.arrays import Booleans, Floats, Indices, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.encoders.scalar import scatter
-from neocort.hierarchy.kernel import Layers, can_learn, expect, heed, take_in
+from neocort.hierarchy.kernel import RegionState, apply_feedback, can_learn, predict, step_region
 from neocort.htm.connections.segments import NONE
 
 NAME_SIZE, NAME_ACTIVE = 512, 16
-"""A group's name, as its parent hears it, is an SDR of this size with this many bits on."""
+"""A group's name, as its parent takes it, is an SDR of this size with this many bits on."""
 
 
 class Tree(Struct):
     """Regions from the bottom up, each level from left to right."""
 
-    regions: tuple[Layers, ...]
+    regions: tuple[RegionState, ...]
     feedback: int
     starts: Integers  # where each bottom region's share of the input starts, and the last one's ends
     parents: Integers  # by region, or NONE
@@ -40,7 +40,7 @@ class Tree(Struct):
         self.stale[:] = True
 
 
-def tree(regions: list[Layers], parents: list[int], feedback: bool) -> Tree:
+def tree(regions: list[RegionState], parents: list[int], feedback: bool) -> Tree:
     """Join regions, of which `parents` gives each one's parent."""
     children = np.zeros((len(regions), 2), np.int64)
     for parent in set(parents) - {NONE}:
@@ -59,20 +59,20 @@ def tree(regions: list[Layers], parents: list[int], feedback: bool) -> Tree:
 
 
 @compiled
-def _send_down(state: Tree) -> None:
+def _feed_back(state: Tree) -> None:
     """Bring every region's `chances` up to date, from the top."""
     for place in range(len(state.regions) - 1, -1, -1):
         if state.stale[place]:
-            expect(state.regions[place])
+            predict(state.regions[place])
             if state.feedback and state.parents[place] != NONE:
-                heed(state.regions[place], state.regions[state.parents[place]], state.parts[place])
+                apply_feedback(state.regions[place], state.regions[state.parents[place]], state.parts[place])
             for child in range(state.children[place, 0], state.children[place, 1]):
                 state.stale[child] = True
             state.stale[place] = False
 
 
 @compiled
-def _sense(state: Tree, place: int, bits: Indices) -> int:
+def _sensory_input(state: Tree, place: int, bits: Indices) -> int:
     """List a bottom region's share of the bits as its inputs, and count them."""
     inputs, count = state.regions[place].inputs, 0
     for bit in bits:
@@ -83,11 +83,11 @@ def _sense(state: Tree, place: int, bits: Indices) -> int:
 
 
 @compiled
-def _hear_children(state: Tree, place: int) -> int:
+def _input_from_children(state: Tree, place: int) -> int:
     """List the names of its children's groups as a region's inputs, and count them. None if none is new."""
-    inputs, first, count, news = state.regions[place].inputs, state.children[place, 0], 0, False
+    inputs, first, count, changed = state.regions[place].inputs, state.children[place, 0], 0, False
     for child in range(first, state.children[place, 1]):
-        news |= state.moved[child]
+        changed |= state.moved[child]
         if state.regions[child].group != NONE:
             scatter(
                 state.regions[child].group * NAME_ACTIVE, NAME_SIZE, 0, inputs[count : count + NAME_ACTIVE]
@@ -95,19 +95,19 @@ def _hear_children(state: Tree, place: int) -> int:
             for bit in range(count, count + NAME_ACTIVE):
                 inputs[bit] += (child - first) * NAME_SIZE
             count += NAME_ACTIVE
-    return count if news else 0
+    return count if changed else 0
 
 
 @compiled
-def _send_up(state: Tree, bits: Indices, learn: bool) -> float:
+def _feed_forward(state: Tree, bits: Indices, learn: bool) -> float:
     """Step each region that has an input, from the bottom. Returns the bottom ones' surprise."""
     surprise = 0.0
     for place in range(len(state.regions)):
         region, at_bottom = state.regions[place], place < len(state.starts) - 1
-        count = _sense(state, place, bits) if at_bottom else _hear_children(state, place)
+        count = _sensory_input(state, place, bits) if at_bottom else _input_from_children(state, place)
         group, region.surprise = region.group, 0.0
         if count:
-            take_in(region, region.inputs[:count], learn)
+            step_region(region, region.inputs[:count], learn)
             state.stale[place] = True
             if learn:
                 for child in range(state.children[place, 0], state.children[place, 1]):
@@ -130,8 +130,8 @@ def step_rows(state: Tree, bits: Indices, starts: Integers, learn: bool, out: Fl
             state.needs_room |= learn and not can_learn(state.regions[place])
         if state.needs_room:
             return row
-        _send_down(state)
+        _feed_back(state)
         if row == len(starts) - 1:
             return row
-        out[row] = _send_up(state, bits[starts[row] : starts[row + 1]], learn)
+        out[row] = _feed_forward(state, bits[starts[row] : starts[row + 1]], learn)
         row += 1

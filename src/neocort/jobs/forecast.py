@@ -12,7 +12,7 @@ from neocort.jobs.job import ResultColumns, Stream, rows_in_streams, write_repor
 from neocort.streams import Forecaster, Forecasts
 from neocort.streams.fleet.portions import Portion
 from neocort.streams.forecaster import LONGEST_HORIZON
-from neocort.streams.forecasting.backtest import Hindsight
+from neocort.streams.forecasting.backtest import Backtest
 from neocort.tables.column_names import find_column
 from neocort.tables.messages import counted, quoted
 
@@ -35,7 +35,7 @@ class ForecastTask:
         self.rows = 0
         self._horizons = tuple(dict.fromkeys(whole("--horizon", n, 1, LONGEST_HORIZON) for n in horizons))
         self._target = target
-        self._hindsights: dict[Stream, Hindsight] = {}
+        self._backtests: dict[Stream, Backtest] = {}
         self._contexts: set[str] = set()
         self._path = report
         if report is not None:
@@ -57,22 +57,22 @@ class ForecastTask:
     def observe(self, stream: Stream, portion: Portion, results: Forecasts) -> None:
         self.rows += len(results)
         place = stream.fields.index(self._target_among(stream.fields))
-        if stream not in self._hindsights:
-            self._hindsights[stream] = Hindsight(self._horizons)
+        if stream not in self._backtests:
+            self._backtests[stream] = Backtest(self._horizons)
         values = portion.values[:, place]
-        due = self._hindsights[stream].add(values, results)
+        due = self._backtests[stream].add(values, results)
         if self._path is not None:
             self._report.add(stream.name, stream.fields[place], values, portion.times, *due)
 
     def finish(self) -> list[str]:
-        lines = [rows_in_streams(self.rows, len(self._hindsights))]
+        lines = [rows_in_streams(self.rows, len(self._backtests))]
         if self._contexts:
             lines.append(f"forecast {quoted(sorted(self._contexts), 3)}, with the other values as context")
         if self.rows:
             lines += filter(None, map(self._summary, range(min(len(self._horizons), _SUMMED_HORIZONS))))
         if self._path is not None:
-            for stream, hindsight in self._hindsights.items():
-                self._report.conclude(stream.name, **hindsight.scores._asdict(), **hindsight.latest._asdict())
+            for stream, backtest in self._backtests.items():
+                self._report.conclude(stream.name, **backtest.scores._asdict(), **backtest.latest._asdict())
             lines.append(write_report(self._report.write, self._path, self.rows))
         return lines
 
@@ -81,7 +81,7 @@ class ForecastTask:
 
     def _summary(self, place: int) -> str:
         """One horizon's scores. Streams differ in unit, so for many it gives the median ratio of errors."""
-        scores = np.array([each.scores for each in self._hindsights.values()])[:, :, place]
+        scores = np.array([each.scores for each in self._backtests.values()])[:, :, place]
         rows, error, last_error, inside = scores[scores[:, 0] > 0].T
         if not len(rows):
             return ""

@@ -22,7 +22,7 @@ from neocort.htm.connections.segments import has_room
 from neocort.htm.likelihood import LikelihoodState, tail_probability
 from neocort.htm.spatial_pooler.kernel import SpatialPoolerState, adapt_synapses, compute_columns
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, compute
-from neocort.streams.detection.incidents import Incidents, judge, pass_over
+from neocort.streams.detection.incidents import Incidents, skip_row, update_incidents
 
 PUNISHING: dict[str, Any] = {
     "activation_threshold": 20,
@@ -148,10 +148,10 @@ def _advance(
             raws[row] = compute(state.memory, state.pooler.active[:count], learn)
             chance = max(tail_probability(state.likelihood, raws[row], learn), 1e-300)
             ready = state.likelihood.learned > state.likelihood.warm_up
-            judge(state.incidents, math.log(1 / chance) / math.log(1 / _ALERT_CHANCE), ready)
+            update_incidents(state.incidents, math.log(1 / chance) / math.log(1 / _ALERT_CHANCE), ready)
         else:
             raws[row] = 0
-            pass_over(state.incidents)
+            skip_row(state.incidents)
         scores[row], statuses[row] = state.incidents.score, state.incidents.status
         if state.incidents.alert:
             reached = row + 1

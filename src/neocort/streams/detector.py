@@ -8,7 +8,7 @@ from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import positive, require
 from neocort.streams.classic import Classic, ClassicState
 from neocort.streams.detection.incidents import Incidents
-from neocort.streams.detection.kernel import Watch, new_watch
+from neocort.streams.detection.kernel import DetectorState, new_detector_state
 from neocort.streams.detections import STATUSES, Detection, Detections, Verdicts, verdicts
 from neocort.streams.stream_model import StreamModel
 
@@ -16,7 +16,7 @@ _CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
 
 
 @dataclass(frozen=True, eq=False)
-class Detector(StreamModel[Watch | ClassicState]):
+class Detector(StreamModel[DetectorState | ClassicState]):
     """Finds anomalies in a stream of one or many fields as it learns it, with nothing to tune.
 
     Args:
@@ -58,8 +58,8 @@ class Detector(StreamModel[Watch | ClassicState]):
         require(isinstance(self.pipeline, Classic | None), "pipeline must be set by Detector.classic")
         return super()._checked() | {"sensitivity": positive("sensitivity", self.sensitivity)}
 
-    def _state_for(self, field_count: int) -> Watch | ClassicState:
-        build = new_watch if self.pipeline is None else self.pipeline.new_state
+    def _state_for(self, field_count: int) -> DetectorState | ClassicState:
+        build = new_detector_state if self.pipeline is None else self.pipeline.new_state
         return build(field_count, Incidents(sensitivity=self.sensitivity), self.seed)
 
     def step(self, value: Any, time: Any = None, learn: bool = True) -> Detection:

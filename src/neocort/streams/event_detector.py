@@ -17,17 +17,17 @@ from neocort.streams.detection.incidents import Incidents
 from neocort.streams.detections import STATUSES, Detection, Detections, verdicts
 from neocort.streams.frames import answer, check_room, is_table
 from neocort.streams.sequence_model import SymbolModel
-from neocort.streams.symbols.events import Events, watch_events
+from neocort.streams.symbols.events import EventDetectorState, watch_events
 
 if TYPE_CHECKING:
     from neocort.tables.frames import Rows
 
-_MOST_EXPECTED = 3
-_LONGEST_NAME = 60  # characters
+_MAX_EXPECTED = 3
+_MAX_NAME = 60  # characters
 
 
 @dataclass(frozen=True, eq=False)
-class EventDetector(SymbolModel[Events]):
+class EventDetector(SymbolModel[EventDetectorState]):
     """Finds an event that is out of order, or new, in a stream of events as it learns it.
 
     An event is a string or a number, and None is missing. A branch that the stream takes at random
@@ -56,12 +56,12 @@ class EventDetector(SymbolModel[Events]):
         sensitivity = positive("sensitivity", self.sensitivity)
         return super()._checked() | {"fields": fields, "sensitivity": sensitivity}
 
-    def _new_state(self) -> Events:
-        return Events(
+    def _new_state(self) -> EventDetectorState:
+        return EventDetectorState(
             sequences=self._new_sequences(),
             incidents=Incidents(sensitivity=self.sensitivity),
-            expected=np.zeros(_MOST_EXPECTED, np.int32),
-            chances=np.zeros(_MOST_EXPECTED, np.float32),
+            expected=np.zeros(_MAX_EXPECTED, np.int32),
+            chances=np.zeros(_MAX_EXPECTED, np.float32),
         )
 
     @property
@@ -131,4 +131,4 @@ class EventDetector(SymbolModel[Events]):
 
 def _quoted(event: Label | None) -> str:
     text = str(event)
-    return repr(text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 3]}...")
+    return repr(text if len(text) <= _MAX_NAME else f"{text[: _MAX_NAME - 3]}...")

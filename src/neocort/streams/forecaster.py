@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import require, whole
 from neocort.core.errors import InputError
-from neocort.streams.forecasting.kernel import PARTS, Engine, advance, new_engine
+from neocort.streams.forecasting.kernel import PARTS, ForecasterState, advance, new_forecaster_state
 from neocort.streams.forecasting.tile_coding import ACTIVE
 from neocort.streams.forecasts import Forecasts
 from neocort.streams.statistics.quantiles import TAILS
@@ -26,7 +26,7 @@ _Room = tuple[NDArray[Any], ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Forecaster(StreamModel[Engine]):
+class Forecaster(StreamModel[ForecasterState]):
     """Forecasts a stream some rows ahead as it learns it, with no range, period or tuning given.
 
     Args:
@@ -72,9 +72,9 @@ class Forecaster(StreamModel[Engine]):
             target = whole("target", target, 0, (len(fields) or MOST_FIELDS) - 1)
         return shared | {"horizons": horizons, "parts": parts, "target": target}
 
-    def _state_for(self, field_count: int) -> Engine:
+    def _state_for(self, field_count: int) -> ForecasterState:
         place = self._place(self.fields) if self.fields else 0
-        return new_engine(self.horizons, field_count, place, self.parts, self.seed)
+        return new_forecaster_state(self.horizons, field_count, place, self.parts, self.seed)
 
     def _bind(self, count: int, names: Sequence[str] = ()) -> None:
         if not self.field_names and count:
@@ -132,4 +132,4 @@ class Forecaster(StreamModel[Engine]):
         self, values: NDArray[Any], times: NDArray[Any], row: int, stop: int, learn: bool, out: _Room
     ) -> None:
         while (row := advance(self.state, values, times, row, stop, learn, *out)) < stop:
-            self.state.cortex.memory.make_room(ACTIVE)
+            self.state.coder.memory.make_room(ACTIVE)

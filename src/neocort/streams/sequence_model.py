@@ -13,9 +13,9 @@ from neocort.core.checks import LARGEST_SEED, real, require, whole
 from neocort.core.labels import Label, LabelModel, State, as_label, as_labels
 from neocort.htm.ranking import as_mapping, as_top
 from neocort.streams.symbols.assemblies import ACTIVE
-from neocort.streams.symbols.kernel import Sequences, hear_one, hear_rows, rank_next, sequences
+from neocort.streams.symbols.kernel import SequenceState, new_sequence_state, observe, observe_rows, rank_next
 
-MOST_SYMBOLS = 2**24
+MAX_SYMBOLS = 2**24
 
 
 class Predictions(NamedTuple):
@@ -49,14 +49,16 @@ class SymbolModel(LabelModel[State]):
             "layers": whole("layers", self.layers, 3, 32),
             "columns": columns,
             "cells_per_column": cells_per_column,
-            "max_symbols": whole("max_symbols", self.max_symbols, 2, MOST_SYMBOLS),
+            "max_symbols": whole("max_symbols", self.max_symbols, 2, MAX_SYMBOLS),
         }
 
     def _max_labels(self) -> int:
         return self.max_symbols
 
-    def _new_sequences(self) -> Sequences:
-        return sequences(self.layers, self.columns, self.cells_per_column, self.max_symbols, self.seed)
+    def _new_sequences(self) -> SequenceState:
+        return new_sequence_state(
+            self.layers, self.columns, self.cells_per_column, self.max_symbols, self.seed
+        )
 
     @property
     def symbols(self) -> tuple[Label, ...]:
@@ -65,7 +67,7 @@ class SymbolModel(LabelModel[State]):
 
 
 @dataclass(frozen=True, eq=False)
-class SequenceModel(SymbolModel[Sequences]):
+class SequenceModel(SymbolModel[SequenceState]):
     """Learns a stream of symbols (words, notes, log events) and gives the probabilities of the next.
 
     A symbol is a string or a number. None is a missing one, and is passed over.
@@ -94,7 +96,7 @@ class SequenceModel(SymbolModel[Sequences]):
     network model".
     """
 
-    def _new_state(self) -> Sequences:
+    def _new_state(self) -> SequenceState:
         return self._new_sequences()
 
     def step(self, symbol: Any, learn: bool = True) -> float:
@@ -102,7 +104,7 @@ class SequenceModel(SymbolModel[Sequences]):
         symbol, learn, state = as_label(symbol, "a symbol"), bool(learn), self.state
         with self.lock:
             slot = self._vocabulary.slot(symbol, learn, state)
-            while (surprise := hear_one(state, slot, learn)) < 0:
+            while (surprise := observe(state, slot, learn)) < 0:
                 state.make_room()
         return surprise
 
@@ -115,7 +117,7 @@ class SequenceModel(SymbolModel[Sequences]):
             for rows, slots in self._vocabulary.pieces(given, learn, self.state):
                 found, row = np.empty((len(slots), top), np.int32), 0
                 arrays = out.surprise[rows], found, out.probabilities[rows]
-                while (row := hear_rows(self.state, slots, row, learn, *arrays)) < len(slots):
+                while (row := observe_rows(self.state, slots, row, learn, *arrays)) < len(slots):
                     self.state.make_room()
                 out.symbols[rows] = self._vocabulary.names(found)
         return out
@@ -144,27 +146,30 @@ class SequenceModel(SymbolModel[Sequences]):
         steps = whole("steps", steps, 0)
         generator = None if seed is None else np.random.default_rng(whole("seed", seed, 0))
         state, made = self.state, []
-        with self.lock, self._imagining():
+        with self.lock, self._restoring():
             for _ in range(steps if state.known else 0):
                 slot = self._rank(1)[0][0]
                 if generator is not None:
                     bounds = np.cumsum(state.chances[: state.known], dtype=np.float64)
                     slot = int(np.searchsorted(bounds, generator.random() * bounds[-1]))
-                hear_one(state, slot, False)
+                observe(state, slot, False)
                 made.append(self._vocabulary.labels[slot])
         return made
 
     @contextmanager
-    def _imagining(self) -> Iterator[None]:
+    def _restoring(self) -> Iterator[None]:
         """Afterwards the same assemblies are active, and the memories' clocks have not moved."""
         layers, phrase = self.state.layers, (self.state.opening, self.state.phrase_length)
-        before = [(own.row, own.recognised, own.count, own.cells.copy(), own.memory.steps) for own in layers]
+        before = [
+            (layer.row, layer.recognised, layer.count, layer.cells.copy(), layer.memory.steps)
+            for layer in layers
+        ]
         try:
             yield
         finally:
             self.state.opening, self.state.phrase_length = phrase
-            for own, kept in zip(layers, before, strict=True):
-                own.row, own.recognised, own.count, own.cells[:], own.memory.steps = kept
+            for layer, kept in zip(layers, before, strict=True):
+                layer.row, layer.recognised, layer.count, layer.cells[:], layer.memory.steps = kept
 
     def reset(self) -> None:
         """End a sequence: the next symbol is not linked to the last."""
@@ -175,6 +180,8 @@ class SequenceModel(SymbolModel[Sequences]):
         """Silence a random share of each memory's cells for good, to study fault tolerance."""
         share, generator = real("share", share, 0, 1), np.random.default_rng(whole("seed", seed, 0))
         with self.lock:
-            for own in self.state.layers:
-                own.alive[generator.choice(len(own.alive), round(share * len(own.alive)), replace=False)] = 0
+            for layer in self.state.layers:
+                layer.alive[
+                    generator.choice(len(layer.alive), round(share * len(layer.alive)), replace=False)
+                ] = 0
             self.state.reset()

@@ -125,7 +125,7 @@ def test_an_overlap_past_sixteen_bits_is_counted():
 
 def test_a_stored_duty_floor_beyond_the_last_column_is_refused():
     description, arrays = SpatialPooler(20, 10).snapshot()
-    arrays["duty_floors"][10] = 0.5
+    arrays["min_duty"][10] = 0.5
     with pytest.raises(ModelFileError, match="duty cycles"):
         rebuild(description, arrays)
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from neocort import Fleet, Forecaster, InputError, ParameterError, load
-from neocort.streams.forecasting.backtest import Hindsight
+from neocort.streams.forecasting.backtest import Backtest
 
 ROWS = np.arange(2000)
 START, HOUR = np.datetime64("2024-03-01", "us"), np.timedelta64(1, "h")
@@ -259,13 +259,13 @@ def test_a_fleet_forecasts_each_key_as_if_alone():
     assert (together.quantile(0.9)[1::2] == Forecaster((1, 4)).run(values[1::2]).quantile(0.9)).all()
 
 
-def test_hindsight_pairs_each_forecast_with_its_row_in_any_batches():
+def test_backtest_pairs_each_forecast_with_its_row_in_any_batches():
     values = np.where(ROWS % 9 == 4, np.nan, wave() + noise())[:300]
-    forecaster, hindsight = Forecaster((1, 7)), Hindsight((1, 7))
-    dues = [hindsight.add(part, forecaster.run(part)) for part in np.split(values, [0, 3, 4, 5, 100])]
+    forecaster, backtest = Forecaster((1, 7)), Backtest((1, 7))
+    dues = [backtest.add(part, forecaster.run(part)) for part in np.split(values, [0, 3, 4, 5, 100])]
     point = Forecaster((7,)).run(values).point[:-7, 0]
     assert (np.concatenate([due.point for due in dues])[7:, 1] == point).all()
     last = pd.Series(values).ffill().to_numpy()[:-7]
-    assert hindsight.scores.error[1] == pytest.approx(np.nanmean(np.abs(values[7:] - point)))
-    assert hindsight.scores.last_value_error[1] == pytest.approx(np.nanmean(np.abs(values[7:] - last)))
-    assert hindsight.scores.rows[1] == np.isfinite(values[7:]).sum()
+    assert backtest.scores.error[1] == pytest.approx(np.nanmean(np.abs(values[7:] - point)))
+    assert backtest.scores.last_value_error[1] == pytest.approx(np.nanmean(np.abs(values[7:] - last)))
+    assert backtest.scores.rows[1] == np.isfinite(values[7:]).sum()

@@ -16,7 +16,7 @@ from neocort.core.jit.struct import aligned
 from neocort.core.model import Model
 from neocort.core.sdr import SDR, as_sdr
 from neocort.htm.permanence import ONE, fixed, permanence
-from neocort.htm.spatial_pooler.inhibition import new_neighbourhoods
+from neocort.htm.spatial_pooler.inhibition import new_topology
 from neocort.htm.spatial_pooler.kernel import (
     OUTSIDE_POOL,
     SpatialPoolerState,
@@ -127,13 +127,13 @@ class SpatialPooler(Model[SpatialPoolerState]):
             boost=self.boost,
             duty_period=self.duty_period,
             min_duty_share=self.min_duty_share,
-            area=new_neighbourhoods(
+            topology=new_topology(
                 _sheet(self.columns), self.inhibition_radius, self.wrap, winners / columns, self.seed
             ),
             permanences=permanences,
             active_duty=aligned(padded(columns), np.float32),
             overlap_duty=aligned(padded(columns), np.float32),
-            duty_floors=aligned(padded(columns) + LANES, np.float32),
+            min_duty=aligned(padded(columns) + LANES, np.float32),
             connected_to=aligned((inputs, padded(columns) // LANES), np.uint32),
             on=aligned(padded(inputs), np.int16),
             inputs_on=np.zeros(inputs, np.int32),

@@ -12,7 +12,7 @@ from neocort.core.jit.simd import LANES, load, padded, store, where
 from neocort.core.jit.struct import Struct
 
 
-class Neighbourhoods(Struct):
+class Topology(Struct):
     """The columns as a sheet, framed by a margin that makes every neighbourhood a full rectangle."""
 
     height: int
@@ -27,9 +27,9 @@ class Neighbourhoods(Struct):
     stored = ("tie_breakers",)
 
 
-def new_neighbourhoods(
+def new_topology(
     shape: tuple[int, int], radius: int | None, wrap: bool, density: float, seed: int
-) -> Neighbourhoods:
+) -> Topology:
     """The sheet for local inhibition, or an empty one if `radius` is None."""
     height, width = shape if radius is not None else (0, 0)
     reach = [max(min(radius or 0, (side - 1) // (1 + wrap)), 0) for side in (height, width)]
@@ -45,7 +45,7 @@ def new_neighbourhoods(
         )
         quotas[:, :width] = np.maximum(np.round(density * windows.sum(axis=(2, 3))), 1)
         column_at = np.pad(column_at, [(0, 0), (0, padded(width) - width)], constant_values=-1)
-    return Neighbourhoods(
+    return Topology(
         height=height,
         width=width,
         reach_down=reach[0],
@@ -105,43 +105,43 @@ def inhibit_globally(scores: NDArray[Any], k: int, cutoff: int, winners: Indices
 
 
 @compiled
-def _spread(area: Neighbourhoods, values: Singles) -> None:
-    for y in range(area.sheet.shape[0]):
-        for x in range(area.sheet.shape[1]):
-            column = area.column_at[y, x]
-            area.sheet[y, x] = values[column] if column >= 0 else 0
+def _spread(topology: Topology, values: Singles) -> None:
+    for y in range(topology.sheet.shape[0]):
+        for x in range(topology.sheet.shape[1]):
+            column = topology.column_at[y, x]
+            topology.sheet[y, x] = values[column] if column >= 0 else 0
 
 
 @compiled
-def inhibit_locally(area: Neighbourhoods, scores: Singles, winners: Indices) -> int:
+def inhibit_locally(topology: Topology, scores: Singles, winners: Indices) -> int:
     """List the scoring columns that fewer than their quota of neighbours beat."""
-    for column in range(len(area.tie_breakers)):
-        scores[column] += area.tie_breakers[column] if scores[column] > 0 else np.float32(0)
-    _spread(area, scores)
+    for column in range(len(topology.tie_breakers)):
+        scores[column] += topology.tie_breakers[column] if scores[column] > 0 else np.float32(0)
+    _spread(topology, scores)
     count = 0
-    for y in range(area.height):
-        for x in range(0, area.width, LANES):
-            own = load(area.sheet[y + area.reach_down], x + area.reach_across)
-            room = load(area.quotas[y], x)
-            for down in range(2 * area.reach_down + 1):
-                for across in range(2 * area.reach_across + 1):
-                    room = where(load(area.sheet[y + down], x + across) > own, room - 1, room)
+    for y in range(topology.height):
+        for x in range(0, topology.width, LANES):
+            own = load(topology.sheet[y + topology.reach_down], x + topology.reach_across)
+            room = load(topology.quotas[y], x)
+            for down in range(2 * topology.reach_down + 1):
+                for across in range(2 * topology.reach_across + 1):
+                    room = where(load(topology.sheet[y + down], x + across) > own, room - 1, room)
             mask = (room > 0) & (own > 0)
             while mask:
-                winners[count] = y * area.width + x + lowest_bit(mask)
+                winners[count] = y * topology.width + x + lowest_bit(mask)
                 mask &= mask - 1
                 count += 1
     return count
 
 
 @compiled
-def neighbourhood_maxima(area: Neighbourhoods, values: Singles, out: Singles) -> None:
+def neighbourhood_maxima(topology: Topology, values: Singles, out: Singles) -> None:
     """For each column, the largest of `values` in its neighbourhood. `out` has `LANES` to spare."""
-    _spread(area, values)
-    for y in range(area.height):
-        for x in range(0, area.width, LANES):
-            most = load(area.sheet[y], x)
-            for down in range(2 * area.reach_down + 1):
-                for across in range(2 * area.reach_across + 1):
-                    most = max(most, load(area.sheet[y + down], x + across))
-            store(out, y * area.width + x, most)
+    _spread(topology, values)
+    for y in range(topology.height):
+        for x in range(0, topology.width, LANES):
+            most = load(topology.sheet[y], x)
+            for down in range(2 * topology.reach_down + 1):
+                for across in range(2 * topology.reach_across + 1):
+                    most = max(most, load(topology.sheet[y + down], x + across))
+            store(out, y * topology.width + x, most)

@@ -14,7 +14,7 @@ from neocort.core.jit.simd import LANES, load, store, where
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.htm.permanence import ONE
 from neocort.htm.spatial_pooler.inhibition import (
-    Neighbourhoods,
+    Topology,
     inhibit_globally,
     inhibit_locally,
     kth_score,
@@ -41,13 +41,13 @@ class SpatialPoolerState(Struct):
     boost: float
     duty_period: int
     min_duty_share: float
-    area: Neighbourhoods
+    topology: Topology
 
     steps: int = 0
     permanences: NDArray[np.int16]  # by column and input
     active_duty: Singles
     overlap_duty: Singles
-    duty_floors: Singles
+    min_duty: Singles
 
     connected_to: NDArray[np.uint32]  # by input: a bit for each column that is connected to it
     on: NDArray[np.int16]  # by input: 1 if it is on
@@ -65,16 +65,16 @@ class SpatialPoolerState(Struct):
     scores: Singles
     score_bits: Indices  # the same memory: positive floats sort as their bits do
 
-    stored = ("area", "steps", "permanences", "active_duty", "overlap_duty", "duty_floors")
+    stored = ("topology", "steps", "permanences", "active_duty", "overlap_duty", "min_duty")
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
         verify(0 <= self.steps < 2**62, "step count")
         verify((self.permanences >= OUTSIDE_POOL) & (self.permanences <= ONE), "permanences")
         verify(self.permanences[:, len(self.connected_to) :] == OUTSIDE_POOL, "permanences")
-        for shares in (self.active_duty, self.overlap_duty, self.duty_floors, self.area.tie_breakers):
+        for shares in (self.active_duty, self.overlap_duty, self.min_duty, self.topology.tie_breakers):
             verify((shares >= 0) & (shares <= 1.001), "duty cycles")
-        verify(self.duty_floors[self.columns :] == 0, "duty cycles")
+        verify(self.min_duty[self.columns :] == 0, "duty cycles")
         self.connect()
 
     def connect(self) -> None:
@@ -158,7 +158,7 @@ def boost_overlaps(pooler: SpatialPoolerState) -> None:
 def inhibit_columns(pooler: SpatialPoolerState) -> int:
     """List the winning columns in `active`, and count them."""
     k, winners = pooler.winners, pooler.active
-    if not (pooler.boost or pooler.area.height):
+    if not (pooler.boost or pooler.topology.height):
         if pooler.input_count < pooler.stimulus_threshold:
             return 0
         pooler.cutoff = kth_score(
@@ -166,8 +166,8 @@ def inhibit_columns(pooler: SpatialPoolerState) -> int:
         )
         return inhibit_globally(pooler.overlaps, k, pooler.cutoff, winners)
     boost_overlaps(pooler)
-    if pooler.area.height:
-        return inhibit_locally(pooler.area, pooler.scores, winners)
+    if pooler.topology.height:
+        return inhibit_locally(pooler.topology, pooler.scores, winners)
     pooler.cutoff = kth_score(pooler.score_bits, k, pooler.cutoff, 1, _INFINITY_BITS)
     return inhibit_globally(pooler.score_bits, k, pooler.cutoff, winners)
 
@@ -213,7 +213,7 @@ def update_duty_cycles(pooler: SpatialPoolerState) -> bool:
         stimulated = load(pooler.overlaps, start) >= threshold
         faded = max(load(pooler.overlap_duty, start) * kept, _MIN_DUTY)
         duty = where(stimulated, faded + weight, faded)
-        margins = min(margins, duty - load(pooler.duty_floors, start))
+        margins = min(margins, duty - load(pooler.min_duty, start))
         store(pooler.overlap_duty, start, duty)
         store(pooler.active_duty, start, max(load(pooler.active_duty, start) * kept, _MIN_DUTY))
     for place in range(pooler.active_count):
@@ -224,14 +224,14 @@ def update_duty_cycles(pooler: SpatialPoolerState) -> bool:
 @compiled
 def update_min_duty_cycles(pooler: SpatialPoolerState) -> None:
     """A column is weak under a share of the highest overlap duty cycle in its neighbourhood."""
-    floors, most = pooler.duty_floors, np.float32(0)
-    if pooler.area.height:
-        neighbourhood_maxima(pooler.area, pooler.overlap_duty, floors)
+    floors, most = pooler.min_duty, np.float32(0)
+    if pooler.topology.height:
+        neighbourhood_maxima(pooler.topology, pooler.overlap_duty, floors)
     else:
         for duty in pooler.overlap_duty:
             most = max(most, duty)
     for column in range(len(floors)):
-        busiest = floors[column] if pooler.area.height else most
+        busiest = floors[column] if pooler.topology.height else most
         floors[column] = busiest * pooler.min_duty_share if column < pooler.columns else 0
 
 
@@ -239,7 +239,7 @@ def update_min_duty_cycles(pooler: SpatialPoolerState) -> None:
 def bump_up_weak_columns(pooler: SpatialPoolerState) -> None:
     """A rarely stimulated column has all its permanences raised by a tenth of the connected threshold."""
     for start in range(0, len(pooler.overlap_duty), LANES):
-        weak = load(pooler.overlap_duty, start) < load(pooler.duty_floors, start)
+        weak = load(pooler.overlap_duty, start) < load(pooler.min_duty, start)
         while weak:
             for bit in range(0, len(pooler.changes), LANES):
                 store(pooler.changes, bit, max(pooler.connected // 10, 1))
@@ -269,7 +269,7 @@ def compute_columns(pooler: SpatialPoolerState, bits: Indices, learn: bool) -> i
         adapt_synapses(pooler)
         calculate_overlap(pooler, bits)
         pooler.active_count = inhibit_columns(pooler)
-        pooler.steady = not (pooler.boost or pooler.area.height)
+        pooler.steady = not (pooler.boost or pooler.topology.height)
     if learn:
         pooler.deferred += 1
         if update_duty_cycles(pooler):

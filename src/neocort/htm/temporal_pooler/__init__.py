@@ -88,7 +88,7 @@ class TemporalPooler(Model[TemporalPoolerState]):
             queue=new_updates(),
             active=aligned((self.reach + 1, cells), np.uint8),
             learning=aligned((self.reach + 1, cells), np.uint8),
-            expecting=aligned(cells, np.uint8),
+            predictive=aligned(cells, np.uint8),
             match_overlaps=aligned(cells, np.uint8),
             match_serials=np.zeros(cells, np.int64),
             listed=np.zeros(cells + LANES, np.int32),
@@ -120,7 +120,7 @@ class TemporalPooler(Model[TemporalPoolerState]):
     ) -> tuple[Indices, Integers]:
         """Take one row or more, until their outputs fill `room`. Returns those, and where each ends."""
         state, unit = self.state, self.cells // self.size
-        out, ends = np.empty(len(state.expecting) + room, np.int32), np.zeros(len(starts), np.int64)
+        out, ends = np.empty(len(state.predictive) + room, np.int32), np.zeros(len(starts), np.int64)
         while not (done := compute_rows(state, indices, starts, bool(learn), unit, out, ends)):
             state.make_room(indices[starts[0] : starts[1]])
         return out[: ends[done]].copy(), ends[: done + 1]
@@ -158,7 +158,7 @@ class TemporalPooler(Model[TemporalPoolerState]):
     @property
     def predictive_cells(self) -> SDR:
         """The cells with an active segment: those expected within `reach` steps."""
-        return SDR.from_dense(self.state.expecting[: self.cells] > 0)
+        return SDR.from_dense(self.state.predictive[: self.cells] > 0)
 
     @property
     def output_cells(self) -> SDR:

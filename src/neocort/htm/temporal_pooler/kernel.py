@@ -24,7 +24,7 @@ from neocort.htm.temporal_pooler.updates import SegmentUpdates, enqueue
 
 PREDICTIVE, THROUGH_LEARNING = 1, 2
 
-_SPARSE = {"active": 1, "learning": 1, "expecting": THROUGH_LEARNING, "match_overlaps": 255}
+_SPARSE = {"active": 1, "learning": 1, "predictive": THROUGH_LEARNING, "match_overlaps": 255}
 """The arrays that are stored as their entries above zero, and the most that one may be."""
 
 
@@ -38,7 +38,7 @@ class TemporalPoolerState(Struct):
 
     active: Bytes  # by step, as a ring, and cell
     learning: Bytes  # likewise
-    expecting: Bytes  # by cell: 0, PREDICTIVE or THROUGH_LEARNING
+    predictive: Bytes  # by cell: 0, PREDICTIVE or THROUGH_LEARNING
     match_overlaps: Bytes  # by cell: the active synapses of its best matching segment, or 0
     match_serials: Integers  # by cell: that segment, if there is one
 
@@ -68,13 +68,13 @@ class TemporalPoolerState(Struct):
         matched = np.flatnonzero(self.match_overlaps)
         self.match_serials[matched] = take(arrays, "match_serials", np.int64, matched.shape)
         verify(0 <= self.serial < 2**62 and (self.match_serials >= 0).all(), "serial numbers")
-        verify((self.queue.cells < cells) & (self.queue.heard < self.memory.steps), "queue")
+        verify((self.queue.cells < cells) & (self.queue.source_steps < self.memory.steps), "queue")
 
     def reset(self) -> None:
         """End a sequence. Its open predictions are neither right nor wrong, so their updates are dropped."""
         latest = self.memory.steps - 1
         self.active[latest % len(self.active)] = self.learning[latest % len(self.active)] = 0
-        self.expecting[:] = self.match_overlaps[:] = self.queue.count = 0
+        self.predictive[:] = self.match_overlaps[:] = self.queue.count = 0
 
     def make_room(self, columns: Indices) -> None:
         """Make room for a learning step on these columns."""
@@ -89,7 +89,7 @@ def _max_new_segments(state: TemporalPoolerState, columns: Indices) -> int:
     layer, new = state.memory.segments, len(columns)
     for column in columns:
         for cell in range(column * layer.cells_per_column, (column + 1) * layer.cells_per_column):
-            new += state.expecting[unsigned(cell)] > 0
+            new += state.predictive[unsigned(cell)] > 0
     return min(new, layer.max_segments)
 
 
@@ -152,10 +152,10 @@ def compute_active_state(state: TemporalPoolerState, columns: Indices, learn: bo
     for column in columns:
         best = 0
         for cell in range(column * size, (column + 1) * size):
-            best = max(best, wide(state.expecting[unsigned(cell)]))
+            best = max(best, wide(state.predictive[unsigned(cell)]))
         for cell in range(column * size, (column + 1) * size):
-            active[unsigned(cell)] = best == 0 or state.expecting[unsigned(cell)] > 0
-            learning[unsigned(cell)] = state.expecting[unsigned(cell)] == THROUGH_LEARNING
+            active[unsigned(cell)] = best == 0 or state.predictive[unsigned(cell)] > 0
+            learning[unsigned(cell)] = state.predictive[unsigned(cell)] == THROUGH_LEARNING
         bursts += best == 0
         if best < THROUGH_LEARNING:
             chosen = best_matching_cell(state, column)
@@ -181,16 +181,16 @@ def compute_predictive_state(state: TemporalPoolerState, matching: Indices, lear
     """Phase 2: a cell with an active segment is predictive, and queues that segment and one a step back."""
     memory, layer, threshold = state.memory, state.memory.segments, state.memory.activation_threshold
     active, learning = state.active[_slot(state, memory.steps)], state.learning[_slot(state, memory.steps)]
-    _clear(state.expecting)
+    _clear(state.predictive)
     for segment in matching:
         cell = layer.cells[segment]
         through_learning = compute_activity(layer, segment, learning) >= threshold
         if compute_activity(layer, segment, active) >= threshold:
-            state.expecting[cell] = max(wide(state.expecting[cell]), PREDICTIVE + through_learning)
+            state.predictive[cell] = max(wide(state.predictive[cell]), PREDICTIVE + through_learning)
             if learn:
                 enqueue(state.queue, cell, layer.born[segment], memory.steps, 0)
     if learn:
-        for cell in state.listed[: _list(state.expecting, state.expecting, state.listed)]:
+        for cell in state.listed[: _list(state.predictive, state.predictive, state.listed)]:
             if not learning[cell]:  # which has that update already
                 _queue_match(state, cell)
 
@@ -220,11 +220,11 @@ def _find(layer: Segments, cell: int, serial: int) -> int:
 
 
 @compiled
-def _candidates(state: TemporalPoolerState, cell: int, heard: int) -> int:
+def _candidates(state: TemporalPoolerState, cell: int, source_step: int) -> int:
     """List in `listed` that step's learning cells in other columns than the cell's, and count them."""
-    if state.learners_step != heard:
-        learning = state.learning[_slot(state, heard)]
-        state.learners_step, state.learner_count = heard, _list(learning, learning, state.learners)
+    if state.learners_step != source_step:
+        learning = state.learning[_slot(state, source_step)]
+        state.learners_step, state.learner_count = source_step, _list(learning, learning, state.learners)
     size, count = state.memory.segments.cells_per_column, 0
     first = cell - cell % size
     for source in state.learners[: state.learner_count]:
@@ -234,7 +234,7 @@ def _candidates(state: TemporalPoolerState, cell: int, heard: int) -> int:
 
 
 @compiled
-def _reinforce(state: TemporalPoolerState, cell: int, serial: int, heard: int, grows: int) -> None:
+def _reinforce(state: TemporalPoolerState, cell: int, serial: int, source_step: int, grows: int) -> None:
     """Raise the synapses that were active and lower the rest, then grow up to `new_synapses` active ones."""
     memory, layer = state.memory, state.memory.segments
     segment, wanted = NONE, memory.new_synapses
@@ -242,29 +242,29 @@ def _reinforce(state: TemporalPoolerState, cell: int, serial: int, heard: int, g
         segment = _find(layer, cell, serial)
         if segment == NONE:
             return
-        compute_activity(layer, segment, state.active[_slot(state, heard)])
+        compute_activity(layer, segment, state.active[_slot(state, source_step)])
         wanted -= adapt_segment(layer, segment, memory.increment, -memory.decrement)
         layer.used[segment] = memory.steps
         if not (grows and wanted > 0 and layer.sizes[segment]):
             return
-    count = _candidates(state, cell, heard)
+    count = _candidates(state, cell, source_step)
     if segment == NONE:
         if not (count and has_room(layer, 1)):
             return
         segment = create_segment(layer, cell, state.serial)
         layer.used[segment] = memory.steps
         state.serial += 1
-    key = derive(derive(derive(memory.seed, memory.steps), layer.born[segment]), heard)
-    grow_synapses(memory, segment, wanted, state.listed[:count], key, state.active[_slot(state, heard)])
+    key = derive(derive(derive(memory.seed, memory.steps), layer.born[segment]), source_step)
+    grow_synapses(memory, segment, wanted, state.listed[:count], key, state.active[_slot(state, source_step)])
 
 
 @compiled
-def _weaken(state: TemporalPoolerState, cell: int, serial: int, heard: int) -> None:
+def _weaken(state: TemporalPoolerState, cell: int, serial: int, source_step: int) -> None:
     """Lower the synapses that made a prediction which failed."""
     layer = state.memory.segments
     segment = _find(layer, cell, serial)
     if segment != NONE:
-        compute_activity(layer, segment, state.active[_slot(state, heard)])
+        compute_activity(layer, segment, state.active[_slot(state, source_step)])
         adapt_segment(layer, segment, -state.memory.punishment, 0)
 
 
@@ -275,20 +275,20 @@ def adapt_segments(state: TemporalPoolerState) -> None:
     learning, count, queue.count = state.learning[_slot(state, now)], queue.count, 0
     for place in range(count):
         cell, serial = queue.cells[place], queue.serials[place]
-        heard, grows = queue.heard[place], wide(queue.grows[place])
+        source_step, grows = queue.source_steps[place], wide(queue.grows[place])
         if learning[unsigned(cell)]:
-            _reinforce(state, cell, serial, heard, grows)
-        elif not state.expecting[unsigned(cell)]:
-            _weaken(state, cell, serial, heard)
-        elif now - heard < state.reach:
-            enqueue(queue, cell, serial, heard, grows)
+            _reinforce(state, cell, serial, source_step, grows)
+        elif not state.predictive[unsigned(cell)]:
+            _weaken(state, cell, serial, source_step)
+        elif now - source_step < state.reach:
+            enqueue(queue, cell, serial, source_step, grows)
 
 
 @compiled
 def _output(state: TemporalPoolerState, unit: int, out: Indices) -> int:
     """List the active and predictive cells, as units of that many cells, and count them."""
     count, last = 0, NONE
-    found = _list(state.active[_slot(state, state.memory.steps)], state.expecting, state.listed)
+    found = _list(state.active[_slot(state, state.memory.steps)], state.predictive, state.listed)
     for cell in state.listed[:found]:
         index = wide(unsigned(cell) // unsigned(unit))
         out[count] = index
@@ -312,7 +312,7 @@ def compute_rows(
     """
     for row in range(len(starts) - 1):
         inputs = columns[starts[row] : starts[row + 1]]
-        if ends[row] + len(state.expecting) >= len(out) or (learn and not _can_learn(state, inputs)):
+        if ends[row] + len(state.predictive) >= len(out) or (learn and not _can_learn(state, inputs)):
             return row
         state.learners_step = NONE
         compute_active_state(state, inputs, learn)

@@ -7,7 +7,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, take, verify
 from neocort.htm.connections.segments import NONE
 
-_BY_UPDATE = ("cells", "serials", "heard", "grows")
+_BY_UPDATE = ("cells", "serials", "source_steps", "grows")
 
 
 class SegmentUpdates(Struct):
@@ -16,7 +16,7 @@ class SegmentUpdates(Struct):
     count: int = 0
     cells: Indices
     serials: Integers  # the segment's `born`, or NONE to make a new segment
-    heard: Integers  # the step whose active cells the segment learns from
+    source_steps: Integers  # the step whose active cells the segment learns from
     grows: Booleans  # whether it gains synapses from that step's learning cells
 
     def reserve(self, new: int) -> None:
@@ -32,7 +32,7 @@ class SegmentUpdates(Struct):
         self.count = len(take(arrays, "cells", np.int32, (None,)))
         for name in _BY_UPDATE:
             setattr(self, name, take(arrays, name, getattr(self, name).dtype, (self.count,)).copy())
-        verify((self.cells >= 0) & (self.serials >= NONE) & (self.heard >= 0), "queue")
+        verify((self.cells >= 0) & (self.serials >= NONE) & (self.source_steps >= 0), "queue")
 
 
 def new_updates() -> SegmentUpdates:
@@ -40,15 +40,15 @@ def new_updates() -> SegmentUpdates:
     return SegmentUpdates(
         cells=np.zeros(0, np.int32),
         serials=np.zeros(0, np.int64),
-        heard=np.zeros(0, np.int64),
+        source_steps=np.zeros(0, np.int64),
         grows=np.zeros(0, np.bool_),
     )
 
 
 @compiled
-def enqueue(queue: SegmentUpdates, cell: int, serial: int, heard: int, grows: int) -> None:
+def enqueue(queue: SegmentUpdates, cell: int, serial: int, source_step: int, grows: int) -> None:
     """Add an update, in room that `reserve` has made."""
     place = queue.count
     queue.cells[place], queue.serials[place] = cell, serial
-    queue.heard[place], queue.grows[place] = heard, grows
+    queue.source_steps[place], queue.grows[place] = source_step, grows
     queue.count += 1

@@ -25,7 +25,7 @@ class Incidents(Struct):
 
 
 @compiled
-def judge(incidents: Incidents, evidence: float, ready: bool) -> None:
+def update_incidents(incidents: Incidents, evidence: float, ready: bool) -> None:
     """Take a row's evidence, on the scale where 1 starts an incident at default sensitivity."""
     incidents.score = evidence / (1 + evidence)
     weighed = evidence * incidents.sensitivity
@@ -40,6 +40,6 @@ def judge(incidents: Incidents, evidence: float, ready: bool) -> None:
 
 
 @compiled
-def pass_over(incidents: Incidents) -> None:
+def skip_row(incidents: Incidents) -> None:
     """Take a row with no values. It is no evidence either way."""
     incidents.score, incidents.alert = 0.0, 0

@@ -12,11 +12,16 @@ from neocort.core.jit.struct import Struct
 from neocort.core.threads import ONE_AT_A_TIME
 from neocort.core.times import DAY
 from neocort.streams.detection.causes import describe
-from neocort.streams.detection.correlation import Partners, learn_partners, new_partners, parting
+from neocort.streams.detection.correlation import (
+    Correlations,
+    new_correlations,
+    residual,
+    update_correlations,
+)
 from neocort.streams.detection.field import Field, new_field, observe, report, scale_of, weigh
-from neocort.streams.detection.incidents import Incidents, judge, pass_over
+from neocort.streams.detection.incidents import Incidents, skip_row, update_incidents
 from neocort.streams.detection.region import ACTIVE_COLUMNS, catch_up
-from neocort.streams.detection.signals import COUNT, PARTING, SPANS
+from neocort.streams.detection.signals import COUNT, DECORRELATED, SPANS
 from neocort.streams.detections import INCIDENT
 from neocort.streams.statistics.clock import Clock, new_clock, tick
 from neocort.streams.statistics.counter import Counter, read
@@ -31,14 +36,14 @@ _LONGEST_CYCLE = 400  # rows; a change looks new until a whole cycle has passed,
 _WARY_ROWS = 30  # just after an incident a new one needs half as much evidence again, fading over these rows
 
 
-class Watch(Struct):
+class DetectorState(Struct):
     """The default detector's state."""
 
     seed: int
     clock: Clock
     counters: tuple[Counter, ...]
     fields: tuple[Field, ...]
-    partners: Partners
+    correlations: Correlations
     incidents: Incidents
 
     ready: int = 0  # whether any field is past its warm-up
@@ -46,7 +51,7 @@ class Watch(Struct):
     evidence: Floats  # by signal: the most that any field gives
     weights: Floats  # by signal: how much of that counted on this row
 
-    stored = ("clock", "counters", "fields", "partners", "incidents")
+    stored = ("clock", "counters", "fields", "correlations", "incidents")
 
     def advance(self, *batch: Any) -> int:
         """Go through rows as `_advance` does, and see to whatever stopped it."""
@@ -68,17 +73,17 @@ class Watch(Struct):
             f"rate of {name}" if c.is_counter else name for name, c in zip(names, self.counters, strict=True)
         ]
         weights = self.weights * self.incidents.sensitivity * (1 + 1e-9)  # rounding must not hide the cause
-        return describe(self.fields, names, self.partners.partners, weights)
+        return describe(self.fields, names, self.correlations.correlates, weights)
 
 
-def new_watch(field_count: int, incidents: Incidents, seed: int) -> Watch:
+def new_detector_state(field_count: int, incidents: Incidents, seed: int) -> DetectorState:
     """A detector that has learned nothing."""
-    return Watch(
+    return DetectorState(
         seed=seed,
         clock=new_clock(),
         counters=tuple(Counter() for _ in range(field_count)),
         fields=tuple(new_field(seed) for _ in range(field_count)),
-        partners=new_partners(field_count),
+        correlations=new_correlations(field_count),
         incidents=incidents,
         evidence=np.zeros(COUNT),
         weights=np.zeros(COUNT),
@@ -86,7 +91,7 @@ def new_watch(field_count: int, incidents: Incidents, seed: int) -> Watch:
 
 
 @compiled
-def _prepare(state: Watch) -> bool:
+def _prepare(state: DetectorState) -> bool:
     """Get every field ready for a row. False if that needs Python."""
     for place in range(len(state.fields)):
         if state.counters[place].is_misread:
@@ -98,7 +103,7 @@ def _prepare(state: Watch) -> bool:
 
 
 @compiled
-def _observe(state: Watch, values: Floats, learn: bool) -> float:
+def _observe(state: DetectorState, values: Floats, learn: bool) -> float:
     """Show each field its value. Returns the mean share of bursting columns, or NaN if all are missing."""
     bursting = present = 0.0
     for place in range(len(values)):
@@ -106,16 +111,16 @@ def _observe(state: Watch, values: Floats, learn: bool) -> float:
         value = min(max(value, -_LARGEST), _LARGEST) if math.isfinite(value) else math.nan
         observe(field, state.clock, read(state.counters[place], value, state.clock.elapsed, learn), learn)
         if math.isnan(field.departure):
-            state.partners.departures[place] = math.nan
+            state.correlations.departures[place] = math.nan
         else:
             swings = field.departure / scale_of(field) if field.departure else 0.0
-            state.partners.departures[place] = min(max(swings, -4.0), 4.0)
+            state.correlations.departures[place] = min(max(swings, -4.0), 4.0)
             bursting, present = bursting + field.regions[0].memory.anomaly, present + 1
     return bursting / present
 
 
 @compiled
-def _crowd_weight(state: Watch) -> float:
+def _crowd_weight(state: DetectorState) -> float:
     """Chance strikes sooner among many fields that vary, so each counts for a little less."""
     varying = 0
     for place in range(len(state.fields)):
@@ -124,7 +129,7 @@ def _crowd_weight(state: Watch) -> float:
 
 
 @compiled
-def _gather_evidence(state: Watch, learn: bool) -> None:
+def _gather_evidence(state: DetectorState, learn: bool) -> None:
     interval = state.clock.interval
     memory = min(max(_MEMORY_DAYS * DAY / interval, _SHORTEST_MEMORY), _LONGEST_MEMORY)
     weight, strongest = _crowd_weight(state), 0.0
@@ -133,8 +138,8 @@ def _gather_evidence(state: Watch, learn: bool) -> None:
         state.evidence[signal] = 0.0
     for place in range(len(state.fields)):
         field = state.fields[place]
-        report(field, PARTING, abs(parting(state.partners, place)), 0.5)
-        rows = field.texture.rows
+        report(field, DECORRELATED, abs(residual(state.correlations, place)), 0.5)
+        rows = field.noise.rows
         ready = rows > WARM_UP_ROWS or (3 * rows > WARM_UP_ROWS and rows * interval >= 2 * DAY)
         weigh(field, memory, weight * ready, learn)
         state.ready |= ready
@@ -146,11 +151,11 @@ def _gather_evidence(state: Watch, learn: bool) -> None:
                     field.by_row.period * 5 // 4,
                 )
     if learn and len(state.fields) > 1:
-        learn_partners(state.partners)
+        update_correlations(state.correlations)
 
 
 @compiled
-def conclude(state: Watch) -> None:
+def score_row(state: DetectorState) -> None:
     """Judge the row by its strongest signal, discounting what the last incident may have left behind."""
     since = state.incidents.calm_rows + 1
     ongoing, strongest = state.incidents.status == INCIDENT, 0.0
@@ -163,12 +168,12 @@ def conclude(state: Watch) -> None:
         )
         state.weights[signal] = weight if ongoing or since > span else 0.0
         strongest = max(strongest, state.evidence[signal] * state.weights[signal])
-    judge(state.incidents, strongest, state.ready != 0)
+    update_incidents(state.incidents, strongest, state.ready != 0)
 
 
 @compiled(entry=True)
 def _advance(
-    state: Watch,
+    state: DetectorState,
     values: Floats,
     times: Integers,
     first: int,
@@ -186,10 +191,10 @@ def _advance(
         raws[row] = _observe(state, values[row], learn)
         if math.isnan(raws[row]):
             raws[row] = 0
-            pass_over(state.incidents)
+            skip_row(state.incidents)
         else:
             _gather_evidence(state, learn)
-            conclude(state)
+            score_row(state)
         scores[row], statuses[row] = state.incidents.score, state.incidents.status
         if state.incidents.alert:
             return row + 1

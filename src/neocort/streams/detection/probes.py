@@ -12,7 +12,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.htm.connections.segments import compute_activity
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState
 from neocort.streams.classic import ClassicState
-from neocort.streams.detection.kernel import Watch
+from neocort.streams.detection.kernel import DetectorState
 from neocort.streams.detection.region import Region, encode_shape
 from neocort.streams.detection.signals import FAST, SIGNALS
 
@@ -62,10 +62,10 @@ class Frame(NamedTuple):
 
 
 @compiled(entry=True)
-def _listen_to_all(memory: TemporalMemoryState, heard: Bytes) -> None:
-    for segment in range(len(heard)):
+def _compute_activity(memory: TemporalMemoryState, activity: Bytes) -> None:
+    for segment in range(len(activity)):
         if memory.segments.sizes[segment]:
-            heard[segment] = compute_activity(memory.segments, segment, memory.is_active)
+            activity[segment] = compute_activity(memory.segments, segment, memory.is_active)
 
 
 @compiled(entry=True)
@@ -73,11 +73,11 @@ def _present_shape(region: Region) -> None:
     encode_shape(region, region.tick_count - 1)
 
 
-def _heard(memory: TemporalMemoryState) -> Bytes:
+def _activity(memory: TemporalMemoryState) -> Bytes:
     """For each segment, how many of its connected synapses are from active cells."""
-    heard = np.zeros(len(memory.segments.sizes), np.uint8)
-    _listen_to_all(memory, heard)
-    return heard
+    activity = np.zeros(len(memory.segments.sizes), np.uint8)
+    _compute_activity(memory, activity)
+    return activity
 
 
 def _cells(memory: TemporalMemoryState) -> tuple[Indices, Indices]:
@@ -97,7 +97,7 @@ def _segments(
 
 def read_memory(memory: TemporalMemoryState, row: int, bits: Indices = NOTHING) -> Frame:
     """A temporal memory now. Its active segments predict the next step."""
-    active = np.flatnonzero(_heard(memory) >= memory.activation_threshold)
+    active = np.flatnonzero(_activity(memory) >= memory.activation_threshold)
     return Frame(row, memory.steps - 1, memory.anomaly, bits, *_cells(memory), *_segments(memory, active))
 
 
@@ -113,10 +113,10 @@ def read_classic(state: ClassicState, row: int, timed: bool) -> Frame:
     return read_memory(state.memory, row, np.sort(state.bits[: None if timed else state.value_active]))
 
 
-def outline_shapes(watch: Watch) -> list[Outline]:
+def outline_shapes(state: DetectorState) -> list[Outline]:
     """The builds of the regions that the default detector has for each field."""
     outlines = []
-    for signal, region in zip(SIGNALS[FAST:], watch.fields[0].regions, strict=True):
+    for signal, region in zip(SIGNALS[FAST:], state.fields[0].regions, strict=True):
         memory, features = region.memory, ("Mean", "Step") if region.stride > 1 else ("Value", "Step")
         names = [
             f"{feature}, {age * region.stride} back" if age else f"{feature}, latest"
@@ -131,16 +131,18 @@ def outline_shapes(watch: Watch) -> list[Outline]:
     return outlines
 
 
-def mark_shapes(watch: Watch, field: int) -> list[tuple[int, float]]:
+def mark_shapes(state: DetectorState, field: int) -> list[tuple[int, float]]:
     """What `read_shapes` must know of a field's regions from before the row."""
-    return [(region.tick_count, region.radius) for region in watch.fields[field].regions]
+    return [(region.tick_count, region.radius) for region in state.fields[field].regions]
 
 
-def read_shapes(watch: Watch, field: int, row: int, marks: list[tuple[int, float]]) -> list[Frame | None]:
+def read_shapes(
+    state: DetectorState, field: int, row: int, marks: list[tuple[int, float]]
+) -> list[Frame | None]:
     """A field's regions just after a row. One that took no tick gives None."""
     return [
         _read_shape(region, row, radius) if region.tick_count > ticks else None
-        for region, (ticks, radius) in zip(watch.fields[field].regions, marks, strict=True)
+        for region, (ticks, radius) in zip(state.fields[field].regions, marks, strict=True)
     ]
 
 
@@ -153,17 +155,17 @@ def _read_shape(region: Region, row: int, radius: float) -> Frame:
     if not 0 < radius == region.radius:
         return Frame(row, tick, 0.0, NOTHING, NOTHING, NOTHING, *_segments(memory, NOTHING))
     _present_shape(region)
-    layer, heard, lacking = memory.segments, _heard(memory), region.surprise / radius
-    active = np.flatnonzero((heard >= memory.activation_threshold) & (layer.born < tick))
+    layer, activity, lacking = memory.segments, _activity(memory), region.surprise / radius
+    active = np.flatnonzero((activity >= memory.activation_threshold) & (layer.born < tick))
     best = round((1 - lacking) * memory.new_synapses)
     known = np.isin(layer.cells, region.columns) & (layer.born <= tick - region.length)
-    nearest = np.flatnonzero(known & (heard == best) & (0 < best < memory.activation_threshold))
+    nearest = np.flatnonzero(known & (activity == best) & (0 < best < memory.activation_threshold))
     nearest = nearest[np.unique(layer.cells[nearest], return_index=True)[1]]
     columns, inputs = np.sort(region.columns), _cells(memory)[0]
     cells = (inputs - len(layer.segment_counts), np.concatenate((columns, inputs)), columns)
     return Frame(row, tick, lacking, *cells, *_segments(memory, active, nearest))
 
 
-def read_evidence(watch: Watch, field: int) -> Floats:
+def read_evidence(state: DetectorState, field: int) -> Floats:
     """For each of `PARTS`, the evidence from this field that counted on the latest row. 1 is the limit."""
-    return np.maximum.reduceat(watch.fields[field].evidence * watch.weights, _PART_STARTS)
+    return np.maximum.reduceat(state.fields[field].evidence * state.weights, _PART_STARTS)

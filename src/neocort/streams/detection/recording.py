@@ -14,7 +14,7 @@ from neocort.core.model import rebuild
 from neocort.core.sdr import SDR
 from neocort.htm import SpatialPooler, TemporalMemory
 from neocort.streams.detection import probes
-from neocort.streams.detection.kernel import Watch
+from neocort.streams.detection.kernel import DetectorState
 from neocort.streams.detection.probes import Frame, Outline
 from neocort.streams.detections import INCIDENT, NORMAL, Detections
 from neocort.streams.detector import Detector
@@ -100,7 +100,7 @@ def _names(cause: str, name: str) -> bool:
     return any(f"; {words}{name}: " in f"; {cause}" for words in ("", "rate of "))
 
 
-def _liveliest(values: Floats, names: Sequence[str], cause: str) -> int:
+def _default_field(values: Floats, names: Sequence[str], cause: str) -> int:
     """The field that a cause names first, or else the one that changes most often."""
     for place, name in enumerate(names):
         if cause.startswith((f"{name}: ", f"rate of {name}: ")):
@@ -155,7 +155,7 @@ def _companion(values: Floats, seed: int) -> tuple[Detector, float]:
     return Detector.classic(low * factor, high * factor, seed), factor
 
 
-def _film_classic(detector: Any, values: Floats, times: Datetimes, window: Window, learn: bool) -> None:
+def _record_classic(detector: Any, values: Floats, times: Datetimes, window: Window, learn: bool) -> None:
     window.frames[0].append(probes.read_memory(detector.state.memory, window.rows.start - 1))
     for row in window.rows:
         detector.run(values[row : row + 1], times[row : row + 1], learn)
@@ -163,7 +163,7 @@ def _film_classic(detector: Any, values: Floats, times: Datetimes, window: Windo
             window.frames[0].append(probes.read_classic(detector.state, row, not np.isnat(times[row])))
 
 
-def _film_companion(detector: Detector, values: Floats, times: Datetimes, windows: list[Window]) -> None:
+def _record_companion(detector: Detector, values: Floats, times: Datetimes, windows: list[Window]) -> None:
     """In a long stream it leaves rows out, and learns only those that lead up to each window."""
     lead = len(values) if len(values) <= COMPANION_ROWS else COMPANION_ROWS // len(windows)
     reached = learned = 0
@@ -171,17 +171,17 @@ def _film_companion(detector: Detector, values: Floats, times: Datetimes, window
         rows = slice(max(reached, window.rows.start - lead), window.rows.start)
         detector.run(values[rows], times[rows])
         window.learned = learned + rows.stop - rows.start
-        _film_classic(detector, values, times, window, True)
+        _record_classic(detector, values, times, window, True)
         reached, learned = window.rows.stop, window.learned + len(window.rows)
 
 
-def _film_shapes(replay: _Replay, watch: Watch, place: int, window: Window) -> None:
+def _record_shapes(replay: _Replay, state: DetectorState, place: int, window: Window) -> None:
     for row in window.rows:
-        marks = probes.mark_shapes(watch, place)
+        marks = probes.mark_shapes(state, place)
         scored = replay.run_to(row + 1).score.item() > 0
-        window.evidence.append(probes.read_evidence(watch, place) * scored)
+        window.evidence.append(probes.read_evidence(state, place) * scored)
         for frames, frame in zip(
-            window.frames[1:], probes.read_shapes(watch, place, row, marks), strict=True
+            window.frames[1:], probes.read_shapes(state, place, row, marks), strict=True
         ):
             frames.extend([frame] if frame else [])
 
@@ -201,24 +201,24 @@ def record_detector(
     """
     replay, names = _Replay(detector, values, times, learn), detector.field_names
     found, timed = replay.survey(progress), not np.isnat(times).all()
-    place = _liveliest(values, names, next(iter(found.causes.values()), "")) if place is None else place
+    place = _default_field(values, names, next(iter(found.causes.values()), "")) if place is None else place
     column, is_classic = values[:, place], detector.pipeline is not None
     textbook: Any
     textbook, factor = (detector, 1.0) if is_classic else _companion(column, detector.seed)
     regions = [probes.outline_classic(textbook.state, "classic" if is_classic else "companion", timed)]
-    regions += probes.outline_shapes(detector.state) if isinstance(detector.state, Watch) else []
+    regions += probes.outline_shapes(detector.state) if isinstance(detector.state, DetectorState) else []
     windows = choose_windows(_centres(found, names[place], row), len(values), len(regions))
     in_order = sorted(windows, key=lambda window: window.centre)
     for window in in_order:
         replay.seek(window.rows.start)
-        if isinstance(replay.detector.state, Watch):
-            _film_shapes(replay, replay.detector.state, place, window)
+        if isinstance(replay.detector.state, DetectorState):
+            _record_shapes(replay, replay.detector.state, place, window)
         else:
-            _film_classic(replay.detector, column, times, window, learn)
+            _record_classic(replay.detector, column, times, window, learn)
             replay.row = window.rows.stop
     if not is_classic:
         with np.errstate(over="ignore"):
-            _film_companion(textbook, column * factor, times, in_order)
+            _record_companion(textbook, column * factor, times, in_order)
     threshold, bucket = 1 / (1 + detector.sensitivity), textbook.pipeline.resolution / factor
     return Recording(found, regions, windows, threshold, names[place], column, times, bucket)
 

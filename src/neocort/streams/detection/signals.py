@@ -1,7 +1,7 @@
 """The signals, and what each must exceed to start an incident.
 
-A signal's limit is the largest of `peak` times its usual peak, `bulk` times its ordinary size
-(see `sensing.yardstick`), and a floor that its own code sets. Its evidence is its size over its limit.
+A signal's limit is the largest of `peak` times its usual peak, `rms` times its ordinary size
+(see `statistics.thresholds`), and a floor that its own code sets. Its evidence is its size over its limit.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Signal(NamedTuple):
     """Its row in the table of what each part adds."""
     words: str
     peak: float
-    bulk: float
+    rms: float
     span: int
     """The rows for which it still feels an incident that has ended, and so cannot start another."""
 
@@ -37,14 +37,14 @@ SIGNALS = (
     Signal("slow region", "unfamiliar shape over the last hundred rows or so", 1.5, 4.0, 200),
 )
 COUNT = len(SIGNALS)
-STUCK, ABOVE, BELOW, RISE, DROP, PARTING, NOISIER, CALMER, OFF_RHYTHM, FAST, MEDIUM, SLOW = range(COUNT)
+STUCK, ABOVE, BELOW, RISE, DROP, DECORRELATED, NOISIER, CALMER, OFF_SEASON, FAST, MEDIUM, SLOW = range(COUNT)
 
-# Two more sizes have yardsticks, though they are no evidence.
+# Two more sizes have thresholds, though they are no evidence.
 SWING = COUNT
-"""The distance from the level. Its bulk is the field's scale."""
+"""The distance from the level. Its trimmed RMS is the field's scale."""
 PAUSE = COUNT + 1
 """How far the time since the last value is from one interval."""
 
 PEAK_MARGINS = np.array([*(signal.peak for signal in SIGNALS), 2.5, 1.5])
-BULK_MARGINS = np.array([*(signal.bulk for signal in SIGNALS), 4.0, 0.0])
+RMS_MARGINS = np.array([*(signal.rms for signal in SIGNALS), 4.0, 0.0])
 SPANS = np.array([signal.span for signal in SIGNALS])

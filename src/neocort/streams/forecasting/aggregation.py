@@ -1,7 +1,7 @@
-"""A weighted mean of rival forecasts, in which each counts as far as it would have helped of late.
+"""A weighted mean of experts' forecasts, in which each counts as far as it would have helped of late.
 
 This is ML-Poly on the absolute error, with forgetting: Gaillard, Stoltz and van Erven 2014,
-"A second-order bound with excess losses". Its record is long, so a rival that has lately been far
+"A second-order bound with excess losses". Its record is long, so an expert that has lately been far
 worse than the others is also marked down at once.
 """
 
@@ -19,8 +19,8 @@ _LATE_ROWS = 30.0
 _LARGEST = 4.0  # units that one row can save or lose
 
 
-class Blend(Struct):
-    """By rival: the error that leaning its way would have saved, and the sum of the squares of the same."""
+class Aggregation(Struct):
+    """By expert: the error that leaning its way would have saved, and the sum of the squares of the same."""
 
     regrets: Floats
     squares: Floats
@@ -29,32 +29,34 @@ class Blend(Struct):
     stored = ("regrets", "squares", "errors")
 
 
-def new_blend(rivals: int) -> Blend:
-    """A blend that follows the first rival."""
-    return Blend(regrets=np.zeros(rivals), squares=np.zeros(rivals), errors=np.zeros(rivals))
+def new_aggregation(experts: int) -> Aggregation:
+    """An aggregation that follows the first expert."""
+    return Aggregation(regrets=np.zeros(experts), squares=np.zeros(experts), errors=np.zeros(experts))
 
 
 @compiled
-def mix(blend: Blend, rivals: Floats) -> float:
-    """The blended forecast."""
+def aggregate(aggregation: Aggregation, experts: Floats) -> float:
+    """The aggregated forecast."""
     total = weighted = 0.0
-    for rival in range(len(blend.regrets)):
-        weight = max(blend.regrets[rival], 0.0) / (blend.squares[rival] + 1e-12)
-        weight /= (blend.errors[rival] + 1e-9) ** 4
-        total, weighted = total + weight, weighted + weight * rivals[rival]
-    return weighted / total if total > 0 else float(rivals[0])
+    for expert in range(len(aggregation.regrets)):
+        weight = max(aggregation.regrets[expert], 0.0) / (aggregation.squares[expert] + 1e-12)
+        weight /= (aggregation.errors[expert] + 1e-9) ** 4
+        total, weighted = total + weight, weighted + weight * experts[expert]
+    return weighted / total if total > 0 else float(experts[0])
 
 
 @compiled
-def judge(blend: Blend, rivals: Floats, outcome: float) -> None:
-    """Learn from what the rivals forecast and what came. No record gets too bad to come back from."""
-    mixed = mix(blend, rivals)
-    for rival in range(len(blend.regrets)):
-        saved = clip(np.sign(outcome - mixed) * (rivals[rival] - mixed), _LARGEST)
-        blend.errors[rival] += (
-            min(abs(outcome - rivals[rival]), _LARGEST) - blend.errors[rival]
+def update_regrets(aggregation: Aggregation, experts: Floats, outcome: float) -> None:
+    """Learn from what the experts forecast and what came. No record gets too bad to come back from."""
+    mixed = aggregate(aggregation, experts)
+    for expert in range(len(aggregation.regrets)):
+        saved = clip(np.sign(outcome - mixed) * (experts[expert] - mixed), _LARGEST)
+        aggregation.errors[expert] += (
+            min(abs(outcome - experts[expert]), _LARGEST) - aggregation.errors[expert]
         ) / _LATE_ROWS
         if saved:
-            blend.regrets[rival] += saved - blend.regrets[rival] / _ROWS
-            blend.squares[rival] += saved * saved - blend.squares[rival] / _ROWS
-            blend.regrets[rival] = max(blend.regrets[rival], -math.sqrt(blend.squares[rival]))
+            aggregation.regrets[expert] += saved - aggregation.regrets[expert] / _ROWS
+            aggregation.squares[expert] += saved * saved - aggregation.squares[expert] / _ROWS
+            aggregation.regrets[expert] = max(
+                aggregation.regrets[expert], -math.sqrt(aggregation.squares[expert])
+            )

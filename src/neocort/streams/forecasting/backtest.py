@@ -1,4 +1,4 @@
-"""Forecasts set beside what then happened, and beside simply repeating the last value."""
+"""The backtest: forecasts set beside what then happened, and beside simply repeating the last value."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,15 +29,15 @@ class Scores(NamedTuple):
     """The share of values within the 90% interval."""
 
 
-class Hindsight:
+class Backtest:
     """Holds one stream's forecasts, batch by batch, until their rows come.
 
     >>> from neocort import Forecaster
     >>> values = np.arange(500.0)
-    >>> hindsight = Hindsight([3])
-    >>> hindsight.add(values, Forecaster([3]).run(values)).last_value[:5, 0]
+    >>> backtest = Backtest([3])
+    >>> backtest.add(values, Forecaster([3]).run(values)).last_value[:5, 0]
     array([nan, nan, nan,  0.,  1.])
-    >>> hindsight.scores.rows, hindsight.scores.last_value_error
+    >>> backtest.scores.rows, backtest.scores.last_value_error
     (array([497]), array([3.]))
     """
 

@@ -1,4 +1,4 @@
-"""The forecaster's step: settle old forecasts, sense the row, and forecast each horizon."""
+"""The forecaster's step: learn from old forecasts, sense the row, and forecast each horizon."""
 
 import math
 from collections.abc import Sequence
@@ -12,59 +12,64 @@ from neocort.htm.connections.segments import has_room
 from neocort.htm.temporal_memory.kernel import compute
 from neocort.streams.forecasting.horizon import (
     DEPARTURE,
-    OWN_CLUES,
+    OWN_FEATURES,
     REPEATED,
-    Outlook,
+    HorizonModel,
     commit,
-    foresee,
+    forecast,
     latest,
-    new_outlook,
-    settle,
+    learn_due,
+    new_horizon_model,
 )
 from neocort.streams.forecasting.regression import drop
 from neocort.streams.forecasting.regressors import (
-    CLUES_A_LEADER,
-    NOBODY,
-    Leaders,
+    NO_FIELD,
+    REGRESSOR_FEATURES,
+    LaggedRegressors,
     correlate,
-    hear,
-    leader_clues,
-    new_leaders,
+    new_regressors,
+    observe,
     pass_on,
+    regressor_features,
     review,
 )
-from neocort.streams.forecasting.tile_coding import ACTIVE, Cortex, encode, listen_in, new_cortex
+from neocort.streams.forecasting.tile_coding import ACTIVE, TileCoder, encode, list_active, new_tile_coder
 from neocort.streams.statistics.calendar import (
     NO_SEASON,
-    SEASON_CLUES,
+    SEASON_FEATURES,
     Calendar,
     compare,
     new_calendar,
-    season_clues,
+    season_features,
     turn,
 )
-from neocort.streams.statistics.level import Level, follow, new_level
-from neocort.streams.statistics.thresholds import Yardsticks, measure, new_yardsticks, usual_peak
+from neocort.streams.statistics.level import Level, new_level, update_level
+from neocort.streams.statistics.thresholds import (
+    AdaptiveThresholds,
+    new_thresholds,
+    update_threshold,
+    usual_peak,
+)
 from neocort.streams.statistics.trend import SMOOTHING_ROWS, clip, follow_rises, ratio
 
 PARTS = ("memory", "trend", "seasons", "context")
 
 _LARGEST = 1e290  # values are held within this, so that sums and multiples stay finite
-_SEASON_START = OWN_CLUES + len(SMOOTHING_ROWS)
-_LEADER_START = _SEASON_START + SEASON_CLUES
+_SEASON_START = OWN_FEATURES + len(SMOOTHING_ROWS)
+_REGRESSOR_START = _SEASON_START + SEASON_FEATURES
 _SWING, _STEP = range(2)
 _PEAK_ROWS = 2000.0
 _WILD = 4.0  # usual peaks
 
 
-class Engine(Struct):
+class ForecasterState(Struct):
     """All that a forecaster knows."""
 
     target: int
     uses_memory: int
     uses_trend: int
     uses_seasons: int
-    reported: Integers  # by horizon: its outlook
+    reported: Integers  # by horizon: its model
 
     value: float = math.nan  # the latest, or its stand-in
     next_value: float = math.nan  # the forecast of the next row
@@ -76,15 +81,15 @@ class Engine(Struct):
     unseen: int = 0  # rows since the last value
     rises: Floats
     level: Level
-    yardsticks: Yardsticks
+    thresholds: AdaptiveThresholds
     calendar: Calendar
-    leaders: Leaders
-    cortex: Cortex
-    outlooks: tuple[Outlook, ...]  # the first looks one row ahead, to stand in for missing values
+    regressors: LaggedRegressors
+    coder: TileCoder
+    models: tuple[HorizonModel, ...]  # the first looks one row ahead, to stand in for missing values
 
     stored = (
         *("value", "next_value", "seasonal_step", "low", "high", "unit", "pace", "unseen", "rises"),
-        *("level", "yardsticks", "calendar", "leaders", "cortex", "outlooks"),
+        *("level", "thresholds", "calendar", "regressors", "coder", "models"),
     )
 
     def restore(self, arrays: Arrays) -> None:
@@ -92,12 +97,17 @@ class Engine(Struct):
         verify(0 <= self.unseen < 2**62 and self.unit >= 0, "scale")
 
 
-def new_engine(horizons: Sequence[int], fields: int, target: int, parts: Sequence[str], seed: int) -> Engine:
-    """An engine that has seen no row."""
+def new_forecaster_state(
+    horizons: Sequence[int], fields: int, target: int, parts: Sequence[str], seed: int
+) -> ForecasterState:
+    """A forecaster that has seen no row."""
     steps = sorted({1, *horizons})
-    leaders = new_leaders(fields - 1 if "context" in parts else 0)
-    clues, blends = _LEADER_START + CLUES_A_LEADER * len(leaders.fields), tuple(parts) != ("memory",)
-    return Engine(
+    regressors = new_regressors(fields - 1 if "context" in parts else 0)
+    features, aggregates = (
+        _REGRESSOR_START + REGRESSOR_FEATURES * len(regressors.fields),
+        tuple(parts) != ("memory",),
+    )
+    return ForecasterState(
         target=target,
         uses_memory=int("memory" in parts),
         uses_trend=int("trend" in parts),
@@ -105,11 +115,11 @@ def new_engine(horizons: Sequence[int], fields: int, target: int, parts: Sequenc
         reported=np.searchsorted(steps, horizons).astype(np.int64),
         rises=np.zeros(len(SMOOTHING_ROWS)),
         level=new_level(),
-        yardsticks=new_yardsticks(2),
+        thresholds=new_thresholds(2),
         calendar=new_calendar(),
-        leaders=leaders,
-        cortex=new_cortex(seed),
-        outlooks=tuple(new_outlook(step, clues, blends) for step in steps),
+        regressors=regressors,
+        coder=new_tile_coder(seed),
+        models=tuple(new_horizon_model(step, features, aggregates) for step in steps),
     )
 
 
@@ -119,84 +129,84 @@ def _known(value: float) -> float:
 
 
 @compiled
-def _gauge(engine: Engine, signal: int, size: float) -> float:
+def _gauge(state: ForecasterState, signal: int, size: float) -> float:
     """Learn the size of a swing or a step, and return the usual one."""
-    sticks = engine.yardsticks
-    limit = max(2.5 * usual_peak(sticks, signal), 4 * sticks.bulk[signal])
-    measure(sticks, signal, size, limit if limit else size, _PEAK_ROWS)
-    peak, bulk = usual_peak(sticks, signal), float(sticks.bulk[signal])
-    return min(bulk, 2 * peak) if peak else bulk  # one of the first values may have been wild
+    thresholds = state.thresholds
+    limit = max(2.5 * usual_peak(thresholds, signal), 4 * thresholds.rms[signal])
+    update_threshold(thresholds, signal, size, limit if limit else size, _PEAK_ROWS)
+    peak, rms = usual_peak(thresholds, signal), float(thresholds.rms[signal])
+    return min(rms, 2 * peak) if peak else rms  # one of the first values may have been wild
 
 
 @compiled
-def _take_value(engine: Engine, value: float) -> None:
-    if not engine.level.count:
-        engine.value = value
-    engine.low, engine.high, engine.unseen = min(engine.low, value), max(engine.high, value), 0
-    follow(engine.level, value)
-    engine.unit = _gauge(engine, _SWING, abs(value - engine.level.value))
-    engine.pace = _gauge(engine, _STEP, abs(value - engine.value))
+def _take_value(state: ForecasterState, value: float) -> None:
+    if not state.level.count:
+        state.value = value
+    state.low, state.high, state.unseen = min(state.low, value), max(state.high, value), 0
+    update_level(state.level, value)
+    state.unit = _gauge(state, _SWING, abs(value - state.level.value))
+    state.pace = _gauge(state, _STEP, abs(value - state.value))
 
 
 @compiled
-def _take_context(engine: Engine, row: Floats, step: float, learn: bool) -> None:
-    leaders = engine.leaders
-    for field in range(len(leaders.paces)):
-        hear(leaders, field, _known(row[field + (field >= engine.target)]))
-    pass_on(leaders)
-    if learn and len(leaders.paces) and not math.isnan(step):
-        correlate(leaders, clip(ratio(step - engine.seasonal_step, engine.pace), 3.0))
-        seat = review(leaders, engine.pace)
-        for place in range(len(engine.outlooks) if seat != NOBODY else 0):
-            for clue in range(CLUES_A_LEADER):
-                drop(engine.outlooks[place].regression, _LEADER_START + seat * CLUES_A_LEADER + clue)
+def _take_context(state: ForecasterState, row: Floats, step: float, learn: bool) -> None:
+    regressors = state.regressors
+    for field in range(len(regressors.paces)):
+        observe(regressors, field, _known(row[field + (field >= state.target)]))
+    pass_on(regressors)
+    if learn and len(regressors.paces) and not math.isnan(step):
+        correlate(regressors, clip(ratio(step - state.seasonal_step, state.pace), 3.0))
+        slot = review(regressors, state.pace)
+        for place in range(len(state.models) if slot != NO_FIELD else 0):
+            for feature in range(REGRESSOR_FEATURES):
+                drop(state.models[place].regression, _REGRESSOR_START + slot * REGRESSOR_FEATURES + feature)
 
 
 @compiled
-def _move_on(engine: Engine, value: float) -> None:
+def _move_on(state: ForecasterState, value: float) -> None:
     """Show every part the row's value. If it is missing, its own forecast stands in, within reason."""
     if math.isnan(value):
-        span, engine.unseen = engine.high - engine.low, engine.unseen + 1
-        value = min(max(engine.next_value, engine.low - span), engine.high + span)
-    step, engine.value, calendar = value - engine.value, value, engine.calendar
-    limit = _WILD * max(engine.unit, usual_peak(engine.yardsticks, _SWING))
-    follow_rises(engine.rises, step, limit)
-    compare(calendar, value, engine.rises[-2], limit)
-    height, pace = ratio(engine.rises[-1], engine.unit), ratio(step, engine.pace)
-    seasonal = calendar.rhythmic != 0 and calendar.followed != NO_SEASON
-    encode(engine.cortex, height, pace, calendar.seasons[max(calendar.followed, 0)], seasonal)
+        span, state.unseen = state.high - state.low, state.unseen + 1
+        value = min(max(state.next_value, state.low - span), state.high + span)
+    step, state.value, calendar = value - state.value, value, state.calendar
+    limit = _WILD * max(state.unit, usual_peak(state.thresholds, _SWING))
+    follow_rises(state.rises, step, limit)
+    compare(calendar, value, state.rises[-2], limit)
+    height, pace = ratio(state.rises[-1], state.unit), ratio(step, state.pace)
+    seasonal = calendar.seasonal != 0 and calendar.followed != NO_SEASON
+    encode(state.coder, height, pace, calendar.seasons[max(calendar.followed, 0)], seasonal)
 
 
 @compiled
-def _gather_clues(engine: Engine, outlook: Outlook) -> None:
+def _gather_features(state: ForecasterState, model: HorizonModel) -> None:
     """Give the regression what each part knows of the change over the horizon."""
-    horizon, clues = outlook.horizon, outlook.clues[outlook.newest]
-    for place in range(len(clues)):
-        clues[place] = 0.0
-    if engine.uses_trend:
-        clues[DEPARTURE] = ratio(engine.value - engine.level.value, engine.unit)
-        for place in range(len(engine.rises)):
-            clues[OWN_CLUES + place] = ratio(engine.rises[place], engine.unit)
-    if engine.uses_seasons and engine.calendar.followed != NO_SEASON:
-        own = clues[_SEASON_START:]
-        season_clues(engine.calendar, horizon, engine.level.value, engine.unit, own)
-        clues[REPEATED] = own[0] - own[1]  # from the value to the profile at the horizon
-    leader_clues(engine.leaders, horizon, engine.unit, clues[_LEADER_START:])
+    horizon, features = model.horizon, model.features[model.newest]
+    for place in range(len(features)):
+        features[place] = 0.0
+    if state.uses_trend:
+        features[DEPARTURE] = ratio(state.value - state.level.value, state.unit)
+        for place in range(len(state.rises)):
+            features[OWN_FEATURES + place] = ratio(state.rises[place], state.unit)
+    if state.uses_seasons and state.calendar.followed != NO_SEASON:
+        own = features[_SEASON_START:]
+        season_features(state.calendar, horizon, state.level.value, state.unit, own)
+        features[REPEATED] = own[0] - own[1]  # from the value to the profile at the horizon
+    regressor_features(state.regressors, horizon, state.unit, features[_REGRESSOR_START:])
 
 
 @compiled
-def _forecast(engine: Engine, place: int, floor: float) -> None:
-    outlook = engine.outlooks[place]
-    point = clip(max(foresee(outlook, engine.cortex.heard, engine.value, engine.unit), floor), _LARGEST)
-    commit(outlook, point, engine.unit, engine.unseen)
+def _forecast(state: ForecasterState, place: int, floor: float) -> None:
+    model = state.models[place]
+    point = clip(max(forecast(model, state.coder.active, state.value, state.unit), floor), _LARGEST)
+    commit(model, point, state.unit, state.unseen)
     if not place:
-        engine.next_value = point
-        engine.seasonal_step = outlook.clues[outlook.newest, _SEASON_START] * engine.unit
+        state.next_value = point
+        state.seasonal_step = model.features[model.newest, _SEASON_START] * state.unit
 
 
 @compiled(entry=True)
 def advance(
-    engine: Engine,
+    state: ForecasterState,
     values: Floats,
     times: Integers,
     first: int,
@@ -208,27 +218,27 @@ def advance(
     floors: Floats,
 ) -> int:
     """Take rows up to `stop`, filling the arrays of `Forecasts`. Stops early if the memory needs room."""
-    cortex, outlooks = engine.cortex, engine.outlooks
+    coder, models = state.coder, state.models
     for row in range(first, stop):
-        if learn and engine.uses_memory and not has_room(cortex.memory.segments, ACTIVE):
+        if learn and state.uses_memory and not has_room(coder.memory.segments, ACTIVE):
             return row
-        value = _known(values[row, engine.target])
-        for place in range(len(outlooks)):
-            settle(outlooks[place], value, engine.unit, learn)
-        _take_context(engine, values[row], value - engine.value, learn)
+        value = _known(values[row, state.target])
+        for place in range(len(models)):
+            learn_due(models[place], value, state.unit, learn)
+        _take_context(state, values[row], value - state.value, learn)
         if not math.isnan(value):
-            _take_value(engine, value)
-        turn(engine.calendar, times[row], value, value - engine.level.value, engine.unit, learn)
-        floors[row] = 0.0 if engine.low >= 0 else -math.inf
-        if engine.level.count:
-            _move_on(engine, value)
-            if engine.uses_memory:
-                compute(cortex.memory, cortex.columns, learn and not engine.unseen)
-                listen_in(cortex)
-            for place in range(len(outlooks)):
-                _gather_clues(engine, outlooks[place])
-                _forecast(engine, place, floors[row])
-        for place in range(len(engine.reported)):
-            outlook = outlooks[engine.reported[place]]
-            points[row, place], spreads[row, place] = latest(outlook, reaches[row, place])
+            _take_value(state, value)
+        turn(state.calendar, times[row], value, value - state.level.value, state.unit, learn)
+        floors[row] = 0.0 if state.low >= 0 else -math.inf
+        if state.level.count:
+            _move_on(state, value)
+            if state.uses_memory:
+                compute(coder.memory, coder.columns, learn and not state.unseen)
+                list_active(coder)
+            for place in range(len(models)):
+                _gather_features(state, models[place])
+                _forecast(state, place, floors[row])
+        for place in range(len(state.reported)):
+            model = models[state.reported[place]]
+            points[row, place], spreads[row, place] = latest(model, reaches[row, place])
     return stop

@@ -1,7 +1,7 @@
 """The temporal memory over the stream's value, step and phase, and the readout of numbers from its cells.
 
 Each active column stands for one coarse tile of two inputs together, such as this height at this
-time of day, so that near inputs share most columns (Albus 1975). A readout hears every active
+time of day, so that near inputs share most columns (Albus 1975). A readout takes every active
 column, and within each the cell that the memory predicted, which tells how the stream got there.
 """
 
@@ -22,8 +22,8 @@ from neocort.streams.statistics.trend import clip
 COLUMNS = 1024
 CELLS_PER_COLUMN = 8
 ACTIVE = 32
-HEARD = 2 * ACTIVE
-SILENT = COLUMNS * (1 + CELLS_PER_COLUMN)
+READOUT_ACTIVE = 2 * ACTIVE
+PADDING = COLUMNS * (1 + CELLS_PER_COLUMN)
 """A readout's inputs are the columns, then the cells. This number pads a list of them."""
 
 _HEIGHT_TILE = 1.2  # in usual departures
@@ -44,20 +44,20 @@ _PAIRS = np.array(
 """The two inputs of each active column. The last three are phases or, without a season, the row before."""
 
 
-class Cortex(Struct):
+class TileCoder(Struct):
     """The memory and its input."""
 
     memory: TemporalMemoryState
     inputs: Floats  # in tiles
     columns: Indices  # scratch
     taken: Bytes  # scratch, by column
-    heard: NDArray[np.uint16]  # scratch: the readouts' active inputs
+    active: NDArray[np.uint16]  # scratch: the readouts' active inputs
 
     stored = ("memory", "inputs")
 
 
-def new_cortex(seed: int) -> Cortex:
-    """A cortex that knows no sequence."""
+def new_tile_coder(seed: int) -> TileCoder:
+    """A coder that knows no sequence."""
     memory = TemporalMemory(
         COLUMNS,
         CELLS_PER_COLUMN,
@@ -69,19 +69,19 @@ def new_cortex(seed: int) -> Cortex:
         max_segments=12_000,
         seed=seed,
     )
-    return Cortex(
+    return TileCoder(
         memory=memory.state,
         inputs=np.zeros(_THIRD + 1),
         columns=np.zeros(ACTIVE, np.int32),
         taken=np.zeros(COLUMNS, np.uint8),
-        heard=np.full(HEARD, SILENT, np.uint16),
+        active=np.full(READOUT_ACTIVE, PADDING, np.uint16),
     )
 
 
 @compiled
-def encode(cortex: Cortex, height: float, step: float, season: Season, seasonal: bool) -> None:
+def encode(coder: TileCoder, height: float, step: float, season: Season, seasonal: bool) -> None:
     """Choose the active columns for a row's height above the mean and its step, each in its usual size."""
-    inputs, height = cortex.inputs, clip(height, 8.0) / _HEIGHT_TILE
+    inputs, height = coder.inputs, clip(height, 8.0) / _HEIGHT_TILE
     if seasonal:
         tiles = min(season.short, _PHASE_TILES)
         inputs[_FIRST] = inputs[_SECOND] = season.short_phase * tiles
@@ -90,63 +90,63 @@ def encode(cortex: Cortex, height: float, step: float, season: Season, seasonal:
         inputs[_FIRST], inputs[_SECOND], inputs[_THIRD] = 2 * inputs[_HEIGHT], inputs[_STEP], 2 * height
     inputs[_FINE_HEIGHT], inputs[_HEIGHT], inputs[_STEP] = 4 * height, height, math.asinh(clip(step, 100.0))
     for grid in range(ACTIVE):
-        key = derive(cortex.memory.seed, 2 * grid + (seasonal and grid >= _OWN_GRIDS))
+        key = derive(coder.memory.seed, 2 * grid + (seasonal and grid >= _OWN_GRIDS))
         for axis in range(2):
             key = derive(key, int(np.floor(inputs[_PAIRS[grid, axis]] + (grid + 1) * _STAGGERS[axis])))
         column = below(key, COLUMNS)
-        while cortex.taken[column]:
+        while coder.taken[column]:
             column = (column + 1) % COLUMNS
-        cortex.taken[column], cortex.columns[grid] = 1, column
-    for column in cortex.columns:
-        cortex.taken[column] = 0
+        coder.taken[column], coder.columns[grid] = 1, column
+    for column in coder.columns:
+        coder.taken[column] = 0
 
 
 @compiled
-def listen_in(cortex: Cortex) -> None:
-    """After the memory's step, fill `heard`. A column that burst has no cell to add."""
+def list_active(coder: TileCoder) -> None:
+    """After the memory's step, fill `active`. A column that burst has no cell to add."""
     for place in range(ACTIVE):
-        column, predicted, active = cortex.columns[place], SILENT, 0
+        column, predicted, active = coder.columns[place], PADDING, 0
         for cell in range(column * CELLS_PER_COLUMN, (column + 1) * CELLS_PER_COLUMN):
-            if cortex.memory.is_active[cell]:
+            if coder.memory.is_active[cell]:
                 predicted, active = COLUMNS + cell, active + 1
-        cortex.heard[place] = column
-        cortex.heard[ACTIVE + place] = predicted if active < CELLS_PER_COLUMN else SILENT
+        coder.active[place] = column
+        coder.active[ACTIVE + place] = predicted if active < CELLS_PER_COLUMN else PADDING
 
 
 class Readout(Struct):
     """A weight for each column and cell. Their sum over the active ones is the answer."""
 
     weights: Singles
-    lessons: Bytes  # by input: how often it has learned, up to 255
+    updates: Bytes  # by input: how often it has learned, up to 255
 
-    stored = ("weights", "lessons")
+    stored = ("weights", "updates")
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        verify(self.weights[SILENT] == 0, "readout")
+        verify(self.weights[PADDING] == 0, "readout")
 
 
 def new_readout() -> Readout:
     """A readout that answers 0."""
-    return Readout(weights=np.zeros(SILENT + 1, np.float32), lessons=np.zeros(SILENT + 1, np.uint8))
+    return Readout(weights=np.zeros(PADDING + 1, np.float32), updates=np.zeros(PADDING + 1, np.uint8))
 
 
 @compiled
-def read(readout: Readout, heard: NDArray[np.uint16]) -> float:
+def read(readout: Readout, active: NDArray[np.uint16]) -> float:
     """The answer to these active inputs."""
     total = 0.0
-    for source in heard:
+    for source in active:
         total += readout.weights[source]
     return total
 
 
 @compiled
-def correct(readout: Readout, heard: NDArray[np.uint16], error: float) -> None:
-    """The delta rule: share an error among the active inputs. Those with few lessons move furthest."""
-    active = 0
-    for source in heard:
-        active += source != SILENT
-    for source in heard:
-        if source != SILENT:
-            lessons = readout.lessons[source] = min(readout.lessons[source] + 1, 255)
-            readout.weights[source] += error / active * max(1 / math.sqrt(lessons), _LEAST_RATE)
+def correct(readout: Readout, active: NDArray[np.uint16], error: float) -> None:
+    """The delta rule: share an error among the active inputs. Those with few updates move furthest."""
+    count = 0
+    for source in active:
+        count += source != PADDING
+    for source in active:
+        if source != PADDING:
+            updates = readout.updates[source] = min(readout.updates[source] + 1, 255)
+            readout.weights[source] += error / count * max(1 / math.sqrt(updates), _LEAST_RATE)

@@ -8,8 +8,8 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.times import DAY, NO_TIME
-from neocort.streams.statistics.clock import MOST_SLOTS_A_DAY, Clock, new_clock, tick
-from neocort.streams.statistics.lags import Rhythm, forget, move_to, new_rhythm, record, search
+from neocort.streams.statistics.clock import MAX_SLOTS_A_DAY, Clock, new_clock, tick
+from neocort.streams.statistics.lags import SeasonalLags, forget, move_to, new_lags, record, search
 from neocort.streams.statistics.periods import long_period, short_period
 from neocort.streams.statistics.season import (
     USUALLY,
@@ -26,8 +26,8 @@ from neocort.streams.statistics.trend import clip, ratio, squash
 
 BY_CLOCK, BY_ROW, NO_SEASON = 0, 1, -1
 
-_CLUES_A_VIEW = 8
-SEASON_CLUES = len(VIEWS) * _CLUES_A_VIEW + 2
+_VIEW_FEATURES = 8
+SEASON_FEATURES = len(VIEWS) * _VIEW_FEATURES + 2
 
 _NOW, _BEFORE, _FAST, _SLOW = range(4)
 _KEPT_RESIDUALS = 1024
@@ -38,20 +38,20 @@ class Calendar(Struct):
     """Both seasons, and how the stream has run against the profile of the one that it follows."""
 
     clock: Clock
-    rhythm: Rhythm  # of the departures from the level
+    history: SeasonalLags  # of the departures from the level
     seasons: tuple[Season, ...]
     followed: int = NO_SEASON
     rows: int = 0
     swing: float = 0.0  # the mean distance of the values from their running mean
     leftover: float = 0.0  # the same for the residuals
-    rhythmic: int = 0  # whether the profile explains enough for the phases to mean something
+    seasonal: int = 0  # whether the profile explains enough for the phases to mean something
     residuals: Floats  # by view: the latest two, and a fast and a slow mean
     earlier: Floats  # a ring of the usual view's residuals, by row
     expected: Floats  # scratch, by view: the profile on this row
 
     stored = (
-        *("clock", "rhythm", "seasons", "followed", "rows"),
-        *("swing", "leftover", "rhythmic", "residuals", "earlier"),
+        *("clock", "history", "seasons", "followed", "rows"),
+        *("swing", "leftover", "seasonal", "residuals", "earlier"),
     )
 
     def restore(self, arrays: Arrays) -> None:
@@ -63,7 +63,7 @@ def new_calendar() -> Calendar:
     """A calendar that has seen no row."""
     return Calendar(
         clock=new_clock(),
-        rhythm=new_rhythm(),
+        history=new_lags(),
         seasons=(new_season(), new_season()),
         residuals=np.zeros((len(VIEWS), 4)),
         earlier=np.zeros(_KEPT_RESIDUALS),
@@ -73,19 +73,19 @@ def new_calendar() -> Calendar:
 
 @compiled
 def _follow_rows(calendar: Calendar, value: float, departure: float, unit: float, learn: bool) -> None:
-    rhythm, season, due = calendar.rhythm, calendar.seasons[BY_ROW], calendar.rhythm.next_search
+    history, season, due = calendar.history, calendar.seasons[BY_ROW], calendar.history.next_search
     elapsed = calendar.clock.elapsed
-    slot = rhythm.slot + (int(elapsed + 0.5) if 1.5 < elapsed < 1e9 else 1)
-    move_to(rhythm, slot)
+    slot = history.slot + (int(elapsed + 0.5) if 1.5 < elapsed < 1e9 else 1)
+    move_to(history, slot)
     if not math.isnan(value):
-        record(rhythm, departure)
+        record(history, departure)
         if learn:
-            search(rhythm, unit, 0)
-    if rhythm.next_search > due and rhythm.lag_count:
-        short = short_period(rhythm, season.short)
+            search(history, unit, 0)
+    if history.next_search > due and history.lag_count:
+        short = short_period(history, season.short)
         if short:
             turns = season.long / season.short if abs(short - season.short) < short / 50 else 1.0
-            set_periods(season, short, long_period(rhythm, short, turns))
+            set_periods(season, short, long_period(history, short, turns))
     pass_through(season, slot, float(slot), value, unit)
 
 
@@ -100,7 +100,7 @@ def _follow_clock(calendar: Calendar, value: float, unit: float) -> None:
         set_periods(season, short, long)
     season.stride = clock.interval / DAY * day
     position = season.position + season.stride if clock.slot == NO_TIME else float(clock.slot)
-    if day == MOST_SLOTS_A_DAY and season.stride < 0.75:  # a slot is the mean of several rows
+    if day == MAX_SLOTS_A_DAY and season.stride < 0.75:  # a slot is the mean of several rows
         position = (float(clock.last) - float(clock.origin)) / DAY * day
     else:
         season.stride = max(np.rint(season.stride), 1.0)
@@ -139,14 +139,14 @@ def _averaged(mean: float, value: float, rows: float, limit: float) -> float:
 
 @compiled
 def _appraise(calendar: Calendar, rise: float, limit: float) -> None:
-    """Decide whether the stream is `rhythmic`."""
+    """Decide whether the stream is `seasonal`."""
     if not math.isnan(calendar.expected[USUALLY]):
         leftover = calendar.residuals[USUALLY, _NOW] - calendar.residuals[USUALLY, _SLOW]
         rows = min(calendar.rows / 4 + 1, 1000.0)
         calendar.swing = _averaged(calendar.swing, abs(rise), rows, limit)
         calendar.leftover = _averaged(calendar.leftover, abs(leftover), rows, limit)
-    enough = calendar.swing * (1.0 if calendar.rhythmic else 0.9)
-    calendar.rhythmic = calendar.followed != NO_SEASON and calendar.leftover < enough
+    enough = calendar.swing * (1.0 if calendar.seasonal else 0.9)
+    calendar.seasonal = calendar.followed != NO_SEASON and calendar.leftover < enough
 
 
 @compiled
@@ -179,8 +179,8 @@ def _earlier_residual(calendar: Calendar, ahead: int) -> float:
 
 
 @compiled
-def season_clues(calendar: Calendar, horizon: int, level: float, unit: float, clues: Floats) -> None:
-    """Fill `clues` with each profile's change over the horizon, and the residuals that may carry over.
+def season_features(calendar: Calendar, horizon: int, level: float, unit: float, features: Floats) -> None:
+    """Fill `features` with each profile's change over the horizon, and the residuals that may carry over.
 
     A residual also comes scaled by that change and by the profile's height, as a busy day is
     busier most at its peak.
@@ -188,12 +188,12 @@ def season_clues(calendar: Calendar, horizon: int, level: float, unit: float, cl
     season = calendar.seasons[calendar.followed]
     look_back(season, horizon)
     for view in range(len(VIEWS)):
-        own, residuals = clues[view * _CLUES_A_VIEW :], calendar.residuals[view]
+        own, residuals = features[view * _VIEW_FEATURES :], calendar.residuals[view]
         own[0] = ratio(profile(season, view) - calendar.expected[view], unit)
         for place in range(len(residuals)):
             own[1 + place] = ratio(residuals[place], unit)
         own[5] = own[1 + _NOW] * squash(own[0] / 2)
         own[6] = own[1 + _NOW] * squash(ratio(calendar.expected[view] - level, unit) / 2)
         own[7] = own[1 + _FAST] * squash(own[0] / 2)
-    clues[SEASON_CLUES - 2] = ratio(_earlier_residual(calendar, 0), unit)
-    clues[SEASON_CLUES - 1] = ratio(_earlier_residual(calendar, horizon), unit)
+    features[SEASON_FEATURES - 2] = ratio(_earlier_residual(calendar, 0), unit)
+    features[SEASON_FEATURES - 1] = ratio(_earlier_residual(calendar, horizon), unit)

@@ -7,7 +7,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.core.times import DAY, NO_TIME
 
-MOST_SLOTS_A_DAY = 288
+MAX_SLOTS_A_DAY = 288
 
 _FIRST_STEPS = 9
 _NUDGE = 1.02
@@ -30,7 +30,7 @@ class Clock(Struct):
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        verify(self.steps >= 0 and 0 <= self.slots_a_day <= MOST_SLOTS_A_DAY, "clock")
+        verify(self.steps >= 0 and 0 <= self.slots_a_day <= MAX_SLOTS_A_DAY, "clock")
         verify(0 <= self.interval < 2**64 and (self.first_steps >= 0).all(), "clock")
 
 
@@ -74,7 +74,7 @@ def tick(clock: Clock, time: int, learn: bool) -> None:
             clock.elapsed = step / clock.interval
     clock.last = time
     if clock.interval:
-        wanted = min(max(DAY / clock.interval, 1.0), MOST_SLOTS_A_DAY)
+        wanted = min(max(DAY / clock.interval, 1.0), MAX_SLOTS_A_DAY)
         if not clock.slots_a_day / 1.5 < wanted < clock.slots_a_day * 1.5 and 0.99 < clock.elapsed < 1.01:
             clock.slots_a_day, clock.origin = int(wanted + 0.5), time
         if clock.slots_a_day:

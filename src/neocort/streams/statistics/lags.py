@@ -1,4 +1,4 @@
-"""Rhythms: the lags at which a field repeats itself, found by comparing it with its own past."""
+"""Seasonal lags: those at which a field repeats itself, found by comparing it with its own past."""
 
 import math
 
@@ -11,7 +11,7 @@ from neocort.core.jit.simd import LANES, load, store
 from neocort.core.jit.struct import Arrays, Struct, verify
 
 SLOTS = 8192
-MOST_LAGS = 5
+MAX_LAGS = 5
 
 _LONGEST_FREE_LAG = 3000
 _COMPARED = 1024  # slots compared at a free lag; at whole days, a week's worth if that is more
@@ -19,7 +19,7 @@ _GRADES = 100  # history is compared in whole grades, up to this many either way
 _NO_MATCH = 1e9
 
 
-class Rhythm(Struct):
+class SeasonalLags(Struct):
     """A ring of past values, one for each slot, and the lags that match the present best."""
 
     slot: int = 0  # the latest
@@ -40,13 +40,13 @@ class Rhythm(Struct):
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        verify(0 <= self.lag_count <= MOST_LAGS and 0 <= self.span < 2**62 and self.in_slot >= 0, "rhythm")
+        verify(0 <= self.lag_count <= MAX_LAGS and 0 <= self.span < 2**62 and self.in_slot >= 0, "history")
 
 
-def new_rhythm() -> Rhythm:
-    """A rhythm that has seen no value."""
-    return Rhythm(
-        lags=np.zeros(MOST_LAGS, np.int64),
+def new_lags() -> SeasonalLags:
+    """A history that has seen no value."""
+    return SeasonalLags(
+        lags=np.zeros(MAX_LAGS, np.int64),
         past=np.full(SLOTS, np.nan),
         grades=np.zeros(SLOTS + LANES, np.int16),
         errors=np.zeros(SLOTS, np.float32),
@@ -54,58 +54,58 @@ def new_rhythm() -> Rhythm:
 
 
 @compiled
-def forget(rhythm: Rhythm) -> None:
+def forget(history: SeasonalLags) -> None:
     """Start again, as when the slots change their meaning."""
-    rhythm.span = rhythm.next_search = rhythm.period = rhythm.lag_count = 0
+    history.span = history.next_search = history.period = history.lag_count = 0
 
 
 @compiled
-def move_to(rhythm: Rhythm, slot: int) -> bool:
+def move_to(history: SeasonalLags, slot: int) -> bool:
     """Go to a slot, and set `low` and `high` to what is expected there. False if nothing is."""
-    ahead = slot - rhythm.slot
-    if not (rhythm.span and -rhythm.span < ahead < SLOTS):
-        forget(rhythm)
+    ahead = slot - history.slot
+    if not (history.span and -history.span < ahead < SLOTS):
+        forget(history)
         ahead = SLOTS
     for step in range(ahead):
-        rhythm.past[(slot - step) % SLOTS] = math.nan
+        history.past[(slot - step) % SLOTS] = math.nan
     if ahead:
-        rhythm.slot, rhythm.span, rhythm.in_slot = slot, rhythm.span + ahead if rhythm.span else 1, 0
-    rhythm.low, rhythm.high, seen = math.inf, -math.inf, 0
-    for place in range(rhythm.lag_count):
-        earlier = rhythm.past[(slot - rhythm.lags[place]) % SLOTS]
+        history.slot, history.span, history.in_slot = slot, history.span + ahead if history.span else 1, 0
+    history.low, history.high, seen = math.inf, -math.inf, 0
+    for place in range(history.lag_count):
+        earlier = history.past[(slot - history.lags[place]) % SLOTS]
         if not math.isnan(earlier):
-            rhythm.low, rhythm.high, seen = min(rhythm.low, earlier), max(rhythm.high, earlier), seen + 1
+            history.low, history.high, seen = min(history.low, earlier), max(history.high, earlier), seen + 1
     return seen >= 2  # one cycle alone would echo its own faults
 
 
 @compiled
-def record(rhythm: Rhythm, value: float) -> None:
+def record(history: SeasonalLags, value: float) -> None:
     """Average a value into the present slot."""
-    place = rhythm.slot % SLOTS
-    rhythm.in_slot += 1
-    mean = rhythm.past[place] if rhythm.in_slot > 1 else value
-    rhythm.past[place] = mean + (value - mean) / rhythm.in_slot
+    place = history.slot % SLOTS
+    history.in_slot += 1
+    mean = history.past[place] if history.in_slot > 1 else value
+    history.past[place] = mean + (value - mean) / history.in_slot
 
 
 @compiled
-def repeat(rhythm: Rhythm) -> None:
-    """Fill the present slot from the best lag, so that the rhythm runs on without learning."""
-    if rhythm.lag_count and not rhythm.in_slot:
-        rhythm.past[rhythm.slot % SLOTS] = rhythm.past[(rhythm.slot - rhythm.lags[0]) % SLOTS]
+def repeat(history: SeasonalLags) -> None:
+    """Fill the present slot from the best lag, so that the season runs on without learning."""
+    if history.lag_count and not history.in_slot:
+        history.past[history.slot % SLOTS] = history.past[(history.slot - history.lags[0]) % SLOTS]
 
 
 @compiled
-def _grade(rhythm: Rhythm, count: int, scale: float) -> None:
+def _grade(history: SeasonalLags, count: int, scale: float) -> None:
     """Lay out the latest slots, newest first, as small integers. Three times `scale` is the limit."""
     for age in range(count):
-        grade = rhythm.past[(rhythm.slot - age) % SLOTS] / scale * (_GRADES / 3)
-        rhythm.grades[age] = 0 if math.isnan(grade) else int(min(max(grade, -_GRADES), _GRADES))
+        grade = history.past[(history.slot - age) % SLOTS] / scale * (_GRADES / 3)
+        history.grades[age] = 0 if math.isnan(grade) else int(min(max(grade, -_GRADES), _GRADES))
 
 
 @compiled
-def _mismatch(rhythm: Rhythm, lag: int, count: int) -> float:
+def _mismatch(history: SeasonalLags, lag: int, count: int) -> float:
     """The mean distance between the latest `count` grades and those `lag` earlier; at lag 0, and zero."""
-    grades = rhythm.grades
+    grades = history.grades
     store(grades, SLOTS, 0)
     sums, whole = load(grades, SLOTS), count // LANES * LANES
     for start in range(0, whole, LANES):
@@ -119,36 +119,36 @@ def _mismatch(rhythm: Rhythm, lag: int, count: int) -> float:
 
 
 @compiled
-def mismatch_at(rhythm: Rhythm, lag: int) -> float:
+def mismatch_at(history: SeasonalLags, lag: int) -> float:
     """Just after a search of free lags, the mismatch at any lag. At lag 0, that of expecting nothing."""
-    count = min(min(rhythm.span, _LONGEST_FREE_LAG + _COMPARED) - lag, _COMPARED)
-    return _mismatch(rhythm, lag, count) if count >= LANES else math.inf
+    count = min(min(history.span, _LONGEST_FREE_LAG + _COMPARED) - lag, _COMPARED)
+    return _mismatch(history, lag, count) if count >= LANES else math.inf
 
 
 @compiled
-def _measure_lags(rhythm: Rhythm, count: int, day: int) -> int:
+def _measure_lags(history: SeasonalLags, count: int, day: int) -> int:
     """Fill `errors` for every lag that may be a period, and return the bound on lags."""
-    errors, bound = rhythm.errors, count - max(LANES, day, count // 4) + 1
+    errors, bound = history.errors, count - max(LANES, day, count // 4) + 1
     if not day:
         bound = min(bound, _LONGEST_FREE_LAG)
     errors[0] = _NO_MATCH
     compared, total = max(_COMPARED, 7 * day), 0.0
     for lag in range(1, bound):
         tried = not day or lag % day == 0
-        errors[lag] = _mismatch(rhythm, lag, min(count - lag, compared)) if tried else _NO_MATCH
+        errors[lag] = _mismatch(history, lag, min(count - lag, compared)) if tried else _NO_MATCH
         total += errors[lag]
     lag = 1
     while not day and lag < bound and errors[lag] < total / (bound - 1):
-        errors[lag] = _NO_MATCH  # a smooth field is like its recent past, which is no rhythm
+        errors[lag] = _NO_MATCH  # a smooth field is like its recent past, which is no season
         lag += 1
     return bound
 
 
 @compiled
-def _choose_lags(rhythm: Rhythm, bound: int, flat: float, day: int) -> None:
+def _choose_lags(history: SeasonalLags, bound: int, flat: float, day: int) -> None:
     """Keep the best lags, if they clearly beat expecting nothing and come near the very best."""
-    errors, enough = rhythm.errors, 0.9 * flat
-    while rhythm.lag_count < MOST_LAGS:
+    errors, enough = history.errors, 0.9 * flat
+    while history.lag_count < MAX_LAGS:
         best, least = 0, enough
         for lag in range(1, bound):
             if errors[lag] < least:
@@ -156,10 +156,10 @@ def _choose_lags(rhythm: Rhythm, bound: int, flat: float, day: int) -> None:
         if not best:
             return
         enough = min(enough, 1.5 * least + 0.05 * flat)
-        while not rhythm.lag_count and errors[rhythm.period] > enough:
-            rhythm.period += 1
-        rhythm.lags[rhythm.lag_count] = best
-        rhythm.lag_count += 1
+        while not history.lag_count and errors[history.period] > enough:
+            history.period += 1
+        history.lags[history.lag_count] = best
+        history.lag_count += 1
         first = last = best  # the lags beside it are the same cycle, a little early or late
         while not day and first > 1 and errors[first - 1] < flat:
             first -= 1
@@ -170,19 +170,19 @@ def _choose_lags(rhythm: Rhythm, bound: int, flat: float, day: int) -> None:
 
 
 @compiled(inline=False)
-def search(rhythm: Rhythm, scale: float, day: int) -> None:
+def search(history: SeasonalLags, scale: float, day: int) -> None:
     """Now and then, choose the lags afresh: whole days of `day` slots each, or any lags if that is 0."""
-    if rhythm.span < max(rhythm.next_search, 2 * LANES):
+    if history.span < max(history.next_search, 2 * LANES):
         return
-    rhythm.next_search = rhythm.span + min(rhythm.span // 8, 512)
-    rhythm.period = rhythm.lag_count = 0
-    count = min(rhythm.span, SLOTS if day else _LONGEST_FREE_LAG + _COMPARED)
+    history.next_search = history.span + min(history.span // 8, 512)
+    history.period = history.lag_count = 0
+    count = min(history.span, SLOTS if day else _LONGEST_FREE_LAG + _COMPARED)
     if scale > 0:
-        _grade(rhythm, count, scale)
-        flat = _mismatch(rhythm, 0, min(count, max(_COMPARED, 7 * day)))
-        _choose_lags(rhythm, _measure_lags(rhythm, count, day), flat, day)
-    if day and rhythm.lag_count and count < 16 * day:  # too soon to measure a week, so presume one
-        kept, lag = min(rhythm.lag_count, MOST_LAGS - 1), 7 * day
+        _grade(history, count, scale)
+        flat = _mismatch(history, 0, min(count, max(_COMPARED, 7 * day)))
+        _choose_lags(history, _measure_lags(history, count, day), flat, day)
+    if day and history.lag_count and count < 16 * day:  # too soon to measure a week, so presume one
+        kept, lag = min(history.lag_count, MAX_LAGS - 1), 7 * day
         for place in range(kept):
-            lag = 14 * day if rhythm.lags[place] == 7 * day else lag
-        rhythm.lags[kept], rhythm.lag_count = lag, kept + 1
+            lag = 14 * day if history.lags[place] == 7 * day else lag
+        history.lags[kept], history.lag_count = lag, kept + 1

@@ -41,7 +41,7 @@ def _rank(ordered: Floats, value: float) -> int:
 
 
 @compiled
-def follow(level: Level, value: float) -> None:
+def update_level(level: Level, value: float) -> None:
     """Take a finite value in place of the oldest."""
     ordered, oldest = level.ordered, level.count % WINDOW
     gone, new = _rank(ordered, level.latest[oldest]), _rank(ordered, value)

@@ -1,4 +1,4 @@
-"""The band round a forecast: its likely error, and how many such errors away each quantile lies.
+"""A forecast's prediction interval: its likely error, and how many such errors away each quantile lies.
 
 Each quantile moves out when an outcome passes it and in when none does, so in the long run it is
 passed as often as it should be, whatever the errors' distribution: Gibbs and Candès 2021,
@@ -21,7 +21,7 @@ _SLOW_ROWS = 200.0
 _RATE = 0.01
 
 
-class Band(Struct):
+class PredictionInterval(Struct):
     """The errors are in the stream's unit."""
 
     count: float = 0.0
@@ -32,33 +32,33 @@ class Band(Struct):
     stored = ("count", "fast", "slow", "reaches")
 
 
-def new_band() -> Band:
-    """A band that starts from Laplace's distribution."""
-    return Band(reaches=np.tile(-np.log(2 * np.array(TAILS)), (2, 1)))
+def new_interval() -> PredictionInterval:
+    """An interval that starts from Laplace's distribution."""
+    return PredictionInterval(reaches=np.tile(-np.log(2 * np.array(TAILS)), (2, 1)))
 
 
 @compiled
-def likely_error(band: Band) -> float:
+def likely_error(interval: PredictionInterval) -> float:
     """The size of error to expect now."""
-    return (band.fast + band.slow) / 2
+    return (interval.fast + interval.slow) / 2
 
 
 @compiled
-def note_error(band: Band, size: float, limit: float) -> None:
+def note_error(interval: PredictionInterval, size: float, limit: float) -> None:
     """Take an error's size. Past `limit`, one error can raise the means only so many times."""
-    band.count += 1
-    size = min(size, max(limit, 20 * band.fast)) if limit else size
-    band.fast += (size - band.fast) / min(band.count, _FAST_ROWS)
-    band.slow += (size - band.slow) / min(band.count, _SLOW_ROWS)
-    band.slow = min(band.slow, max(limit, 20 * band.fast))
+    interval.count += 1
+    size = min(size, max(limit, 20 * interval.fast)) if limit else size
+    interval.fast += (size - interval.fast) / min(interval.count, _FAST_ROWS)
+    interval.slow += (size - interval.slow) / min(interval.count, _SLOW_ROWS)
+    interval.slow = min(interval.slow, max(limit, 20 * interval.fast))
 
 
 @compiled
-def calibrate(band: Band, error: float) -> None:
+def calibrate(interval: PredictionInterval, error: float) -> None:
     """Learn from an outcome that lay so many likely errors above its forecast."""
-    rate = max(_RATE, 1 / (band.count + 20))
+    rate = max(_RATE, 1 / (interval.count + 20))
     for side in range(2):
-        reaches, beyond, inner = band.reaches[side], error if side else -error, 1e-3
+        reaches, beyond, inner = interval.reaches[side], error if side else -error, 1e-3
         for place in range(len(TAILS)):
             tail = TAILS[place]
             moved = reaches[place] * (1 + rate * ((beyond > reaches[place]) - tail) / math.sqrt(tail))

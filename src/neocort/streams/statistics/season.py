@@ -1,4 +1,4 @@
-"""A season: earlier cycles of the stream, each trusted as far as it has matched the present one."""
+"""A season: earlier cycles of the stream, each weighted as far as it has matched the present one."""
 
 import math
 from typing import Any
@@ -10,7 +10,7 @@ from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, where
 from neocort.core.jit.struct import Arrays, Struct, verify
-from neocort.streams.statistics.lags import SLOTS, Rhythm, move_to, new_rhythm, record
+from neocort.streams.statistics.lags import SLOTS, SeasonalLags, move_to, new_lags, record
 
 VIEWS = LATELY, USUALLY = 0, 1
 """A profile favours either the cycles most like the last few rows, or those a long period apart."""
@@ -23,7 +23,7 @@ _FAST_ROWS = 10.0
 _SLOW_ROWS = 250.0
 _WIDTH = 6.0  # an echo so many mismatches from the median counts half
 _TINY = 1e-305
-_FADE = 0.95  # of trust, for each step down the list of lags
+_FADE = 0.95  # of the weight, for each step down the list of lags
 
 
 class Season(Struct):
@@ -36,14 +36,14 @@ class Season(Struct):
     short_phase: float = 0.0  # from 0 to 1
     long_phase: float = 0.0
     mismatch: float = math.inf  # that of the best lag
-    history: Rhythm
+    history: SeasonalLags
 
     lags: Floats
     counts: Floats  # by lag: the rows compared
     fast: Floats  # by lag: the mean mismatch of late
     slow: Floats
 
-    trust: Floats  # scratch, by view and lag
+    weights: Floats  # scratch, by view and lag
     echoes: Floats  # scratch, by lag
 
     stored = (
@@ -59,7 +59,7 @@ class Season(Struct):
 def new_season() -> Season:
     """A season with no period yet."""
     by_lag: dict[str, Any] = {name: np.zeros(CYCLES) for name in ("lags", "counts", "fast", "slow", "echoes")}
-    return Season(history=new_rhythm(), trust=np.zeros((len(VIEWS), CYCLES)), **by_lag)
+    return Season(history=new_lags(), weights=np.zeros((len(VIEWS), CYCLES)), **by_lag)
 
 
 @compiled
@@ -124,15 +124,15 @@ def pass_through(season: Season, slot: int, position: float, value: float, unit:
 
 @compiled
 def weigh_cycles(season: Season) -> None:
-    """Set the trust in each lag, for `profile`."""
+    """Set the weight of each lag, for `profile`."""
     floor, prior = season.mismatch / 100 + _TINY, 1.0
     for cycle in range(CYCLES):
         fast = (season.mismatch + floor) / (season.fast[cycle] + season.slow[cycle] / 10 + floor)
         slow = (season.mismatch + floor) / (season.slow[cycle] + floor)
         turns = season.lags[cycle] / season.long
         is_long, known = abs(turns - np.rint(turns)) < 1e-3, season.counts[cycle] > 0
-        season.trust[LATELY, cycle] = prior * (2 if is_long else 1) * slow * fast**3 if known else 0.0
-        season.trust[USUALLY, cycle] = prior * (8 if is_long else 1) * slow if known else 0.0
+        season.weights[LATELY, cycle] = prior * (2 if is_long else 1) * slow * fast**3 if known else 0.0
+        season.weights[USUALLY, cycle] = prior * (8 if is_long else 1) * slow if known else 0.0
         prior *= _FADE
 
 
@@ -144,12 +144,12 @@ def look_back(season: Season, rows: int) -> None:
 
 
 @compiled
-def _median(echoes: Floats, trust: Floats) -> float:
-    """The least echo with half of the trust at or under it. NaN if none is trusted."""
-    total, under = 0.0, load(trust, 0) * 0.0  # by echo
+def _median(echoes: Floats, weights: Floats) -> float:
+    """The least echo with half of the weight at or under it. NaN if none has any."""
+    total, under = 0.0, load(weights, 0) * 0.0  # by echo
     for cycle in range(CYCLES):
-        total += 0.0 if math.isnan(echoes[cycle]) else trust[cycle]
-        under = where(load(echoes, 0) >= echoes[cycle], under + trust[cycle], under)
+        total += 0.0 if math.isnan(echoes[cycle]) else weights[cycle]
+        under = where(load(echoes, 0) >= echoes[cycle], under + weights[cycle], under)
     median, enough = math.inf, under >= total / 2
     while enough:
         median = min(median, echoes[lowest_bit(enough)])
@@ -159,11 +159,11 @@ def _median(echoes: Floats, trust: Floats) -> float:
 
 @compiled
 def profile(season: Season, view: int) -> float:
-    """The trusted mean of the echoes, in which those far from their median count for little. NaN if none."""
-    median, total, shift = _median(season.echoes, season.trust[view]), 0.0, 0.0
+    """The weighted mean of the echoes, in which those far from their median count for little. NaN if none."""
+    median, total, shift = _median(season.echoes, season.weights[view]), 0.0, 0.0
     for cycle in range(CYCLES):
         gap = season.echoes[cycle] - median
         if not math.isnan(gap):
-            weight = season.trust[view, cycle] / (1 + (gap / (_WIDTH * season.mismatch + _TINY)) ** 2)
+            weight = season.weights[view, cycle] / (1 + (gap / (_WIDTH * season.mismatch + _TINY)) ** 2)
             total, shift = total + weight, shift + weight * gap
     return median + shift / total

@@ -1,4 +1,4 @@
-"""Yardsticks: how large a signal ordinarily gets, in its own unit."""
+"""Adaptive thresholds: how large a signal ordinarily gets, in its own unit."""
 
 import math
 
@@ -13,66 +13,68 @@ PEAKS = 8
 
 _LONGEST_PEAK = 50  # rows after which a signal that stays high counts again
 _FIRST_ROWS = 60  # at the start every row counts as a peak
-_BULK_ROWS = 1000
+_RMS_ROWS = 1000
 
 
-class Yardsticks(Struct):
+class AdaptiveThresholds(Struct):
     """For each of several signals, its highest recent peaks and the size of its ordinary values."""
 
     rows: Integers
     peaks: Floats  # falling
-    bulk: Floats  # the root mean square, leaving out what passed the limit
+    rms: Floats  # the root mean square, leaving out what passed the limit
     rising: Floats  # the peak under way
     ages: Integers
 
-    stored = ("rows", "peaks", "bulk", "rising", "ages")
+    stored = ("rows", "peaks", "rms", "rising", "ages")
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        verify(all((getattr(self, name) >= 0).all() for name in self.stored), "yardsticks")
+        verify(all((getattr(self, name) >= 0).all() for name in self.stored), "thresholds")
 
 
-def new_yardsticks(count: int) -> Yardsticks:
-    """Yardsticks that have seen nothing."""
-    return Yardsticks(
+def new_thresholds(count: int) -> AdaptiveThresholds:
+    """Thresholds that have seen nothing."""
+    return AdaptiveThresholds(
         rows=np.zeros(count, np.int64),
         peaks=np.zeros((count, PEAKS)),
-        bulk=np.zeros(count),
+        rms=np.zeros(count),
         rising=np.zeros(count),
         ages=np.zeros(count, np.int64),
     )
 
 
 @compiled
-def usual_peak(sticks: Yardsticks, signal: int) -> float:
+def usual_peak(thresholds: AdaptiveThresholds, signal: int) -> float:
     """The height that the signal has reached `PEAKS` times lately."""
-    return float(sticks.peaks[signal, PEAKS - 1])
+    return float(thresholds.peaks[signal, PEAKS - 1])
 
 
 @compiled
-def _follow_peak(sticks: Yardsticks, signal: int, size: float) -> None:
+def _follow_peak(thresholds: AdaptiveThresholds, signal: int, size: float) -> None:
     """Count each excursion once, at its highest, however many rows it lasts."""
-    peak = sticks.rising[signal] = max(sticks.rising[signal], size)
-    sticks.ages[signal] += 1
-    if size <= peak / 2 or sticks.ages[signal] >= _LONGEST_PEAK or sticks.rows[signal] < _FIRST_ROWS:
-        sticks.rising[signal], sticks.ages[signal] = 0.0, 0
+    peak = thresholds.rising[signal] = max(thresholds.rising[signal], size)
+    thresholds.ages[signal] += 1
+    if size <= peak / 2 or thresholds.ages[signal] >= _LONGEST_PEAK or thresholds.rows[signal] < _FIRST_ROWS:
+        thresholds.rising[signal], thresholds.ages[signal] = 0.0, 0
         for place in range(PEAKS):
-            kept = sticks.peaks[signal, place]
-            sticks.peaks[signal, place], peak = max(kept, peak), min(kept, peak)
+            kept = thresholds.peaks[signal, place]
+            thresholds.peaks[signal, place], peak = max(kept, peak), min(kept, peak)
 
 
 @compiled
-def measure(sticks: Yardsticks, signal: int, size: float, limit: float, memory: float) -> None:
+def update_threshold(
+    thresholds: AdaptiveThresholds, signal: int, size: float, limit: float, memory: float
+) -> None:
     """Learn a signal's size on a row. Peaks fade over `memory` rows, and faster in a young stream."""
-    sticks.rows[signal] += 1
-    rows, bulk = sticks.rows[signal], sticks.bulk[signal]
+    thresholds.rows[signal] += 1
+    rows, rms = thresholds.rows[signal], thresholds.rms[signal]
     kept = 1 - 1 / min(memory, 3.0 * rows + 1)
     for place in range(PEAKS):
-        sticks.peaks[signal, place] *= kept
-    _follow_peak(sticks, signal, size)
-    unit = max(size, bulk)  # squares of the sizes themselves could overflow
-    if unit > 0 and size <= max(limit, bulk):
-        weight = 1 / min(rows, _BULK_ROWS)
-        sticks.bulk[signal] = unit * math.sqrt(
-            (1 - weight) * (bulk / unit) ** 2 + weight * (size / unit) ** 2
+        thresholds.peaks[signal, place] *= kept
+    _follow_peak(thresholds, signal, size)
+    unit = max(size, rms)  # squares of the sizes themselves could overflow
+    if unit > 0 and size <= max(limit, rms):
+        weight = 1 / min(rows, _RMS_ROWS)
+        thresholds.rms[signal] = unit * math.sqrt(
+            (1 - weight) * (rms / unit) ** 2 + weight * (size / unit) ** 2
         )

@@ -1,4 +1,4 @@
-"""Arithmetic that holds in any unit."""
+"""The trend, as rises above running means, and arithmetic that holds in any unit."""
 
 import math
 

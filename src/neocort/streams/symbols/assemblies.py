@@ -11,40 +11,40 @@ from neocort.core.jit.struct import Arrays, Struct, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.connections.segments import NONE
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, activate_cell, compute, deactivate_cells
-from neocort.streams.symbols.successors import Tallies, clear, tallies
+from neocort.streams.symbols.successors import SuccessorCounts, clear, new_successors
 
 ACTIVE = 20
 """The columns of a symbol, and so the cells of an assembly."""
 
-QUORUM = 6
+THRESHOLD = 6
 """The cells that are enough to activate a segment, and to recognise an assembly."""
 
-_MOST_SIFTED = 128  # cells in a column; past this, keeping an index costs less than sifting them all
+_MAX_FILTERED = 128  # cells in a column; past this, keeping an index costs less than filtering them all
 
 _SETTINGS: dict[str, Any] = {
-    "activation_threshold": QUORUM,
-    "matching_threshold": QUORUM,
+    "activation_threshold": THRESHOLD,
+    "matching_threshold": THRESHOLD,
     "new_synapses": ACTIVE,
     "synapses_per_segment": ACTIVE,
-    "initial": 0.5,  # one hearing connects
+    "initial": 0.5,  # one presentation connects
     "increment": 0.0,
     "decrement": 0.5,  # a synapse from a cell that has left its assembly goes at once
     "segments_per_cell": 1,  # so a cell is in one assembly
 }
 
 
-class Layer(Struct):
+class AssemblyLayer(Struct):
     """A temporal memory, which assembly each of its cells is in, and the assembly that is active.
 
-    Assemblies are numbered from 1, and each has the row of tallies that is its number's remainder.
+    Assemblies are numbered from 1, and each has the row of successor counts that is its number's remainder.
     """
 
     memory: TemporalMemoryState
-    tallies: Tallies
+    successors: SuccessorCounts
     alive: Bytes  # by cell
     assemblies: Integers  # by cell; 0 for none
     owners: Integers  # by row: its assembly
-    recurred: Bytes  # by row: whether it was recognised since the last search for a row came by
+    referenced: Bytes  # by row: whether it was recognised since the last search for a row came by
     newest: int = 0
 
     row: int = NONE  # of the active assembly
@@ -54,7 +54,7 @@ class Layer(Struct):
     votes: Bytes  # scratch, by row
 
     stored = (
-        *("memory", "tallies", "alive", "assemblies", "owners", "recurred", "newest"),
+        *("memory", "successors", "alive", "assemblies", "owners", "referenced", "newest"),
         *("row", "recognised", "cells", "count"),
     )
 
@@ -66,29 +66,29 @@ class Layer(Struct):
         verify(0 <= self.newest < 2**62 and (self.assemblies >= 0).all(), "assemblies")
 
 
-def layer(columns: int, cells_per_column: int, seed: int) -> Layer:
+def new_layer(columns: int, cells_per_column: int, seed: int) -> AssemblyLayer:
     """A layer that has learned nothing."""
     cells = columns * cells_per_column
     memory = TemporalMemory(columns, cells_per_column, max_segments=cells + ACTIVE, seed=seed, **_SETTINGS)
-    memory.state.segments.cell_bits = 0  # a column's segments hear different cells of the same columns
+    memory.state.segments.cell_bits = 0  # a column's segments connect to different cells of the same columns
     memory.state.filter_from = 0
-    if cells_per_column > _MOST_SIFTED:
+    if cells_per_column > _MAX_FILTERED:
         memory.state.segments.keep_index()
     rows = 1 << (cells // ACTIVE).bit_length()
-    return Layer(
+    return AssemblyLayer(
         memory=memory.state,
-        tallies=tallies(rows),
+        successors=new_successors(rows),
         alive=np.ones(cells, np.uint8),
         assemblies=np.zeros(cells, np.int64),
         owners=np.full(rows, NONE, np.int64),
-        recurred=np.zeros(rows, np.uint8),
+        referenced=np.zeros(rows, np.uint8),
         cells=np.zeros(2 * ACTIVE, np.int32),
         votes=np.zeros(rows, np.uint8),
     )
 
 
 @compiled
-def _collect(layer: Layer, bursts: int, learn: bool) -> int:
+def _collect(layer: AssemblyLayer, bursts: int, learn: bool) -> int:
     """List the living predicted cells, and after them those that learning recruited. Counts the first."""
     memory, count = layer.memory, 0
     for column_winner in memory.bursting[:bursts]:
@@ -108,9 +108,9 @@ def _collect(layer: Layer, bursts: int, learn: bool) -> int:
 
 
 @compiled
-def _vote(layer: Layer, predicted: int) -> int:
-    """The row of the assembly with the most predicted cells, if they are a quorum; of equals, the lowest."""
-    best, most, last = NONE, QUORUM, len(layer.owners) - 1
+def _vote(layer: AssemblyLayer, predicted: int) -> int:
+    """The row of the assembly with most predicted cells, at least `THRESHOLD`; of equals, the lowest."""
+    best, most, last = NONE, THRESHOLD, len(layer.owners) - 1
     for cell in layer.cells[:predicted]:
         row = layer.assemblies[cell] & last
         layer.votes[row] += layer.owners[row] == layer.assemblies[cell]
@@ -122,21 +122,21 @@ def _vote(layer: Layer, predicted: int) -> int:
 
 
 @compiled
-def _found(layer: Layer) -> int:
-    """The row of a new assembly: the next whose own has not recurred since the search last came by."""
+def _new_assembly(layer: AssemblyLayer) -> int:
+    """The row of a new assembly: the next whose own is not `referenced` (the clock algorithm)."""
     while True:
         layer.newest += 1
         row = layer.newest & (len(layer.owners) - 1)
-        if not layer.recurred[row]:
+        if not layer.referenced[row]:
             layer.owners[row] = layer.newest
-            clear(layer.tallies, row)
+            clear(layer.successors, row)
             return row
-        layer.recurred[row] = 0
+        layer.referenced[row] = 0
 
 
 @compiled
-def _enrol(layer: Layer, predicted: int) -> None:
-    """Recruited cells, and those whose assembly is forgotten, join the active assembly or found one."""
+def _recruit(layer: AssemblyLayer, predicted: int) -> None:
+    """Recruited cells, and those whose assembly is forgotten, join the active assembly or start one."""
     free, last = 0, len(layer.owners) - 1
     for place in range(layer.count):
         cell = layer.cells[place]
@@ -144,22 +144,22 @@ def _enrol(layer: Layer, predicted: int) -> None:
             layer.assemblies[cell] = 0
             free += 1
     if layer.recognised:
-        layer.recurred[layer.row] = 1
-    elif free >= QUORUM:
-        layer.row = _found(layer)
+        layer.referenced[layer.row] = 1
+    elif free >= THRESHOLD:
+        layer.row = _new_assembly(layer)
     if free and layer.row != NONE:
         for cell in layer.cells[: layer.count]:
             layer.assemblies[cell] = layer.assemblies[cell] or layer.owners[layer.row]
 
 
 @compiled
-def rest(layer: Layer) -> None:
+def deactivate(layer: AssemblyLayer) -> None:
     """No assembly is active."""
     layer.row, layer.recognised, layer.count = NONE, 0, 0
 
 
 @compiled
-def activate(layer: Layer, columns: Indices, context: Indices, learn: bool) -> None:
+def activate(layer: AssemblyLayer, columns: Indices, context: Indices, learn: bool) -> None:
     """Find the assembly for a symbol's columns after the `context` cells. Learning makes one if need be."""
     deactivate_cells(layer.memory)
     for cell in context:
@@ -169,6 +169,6 @@ def activate(layer: Layer, columns: Indices, context: Indices, learn: bool) -> N
     layer.row = _vote(layer, predicted)
     layer.recognised = layer.row != NONE
     if learn:
-        _enrol(layer, predicted)
+        _recruit(layer, predicted)
     if layer.row == NONE:
         layer.count = 0

@@ -1,4 +1,4 @@
-"""The event detector's step: how strongly an event is out of place, by the sequence model's tallies."""
+"""The event detector's step: how strongly an event is out of place, by the successor counts."""
 
 import math
 
@@ -9,8 +9,8 @@ from neocort.core.jit.simd import LANES, load
 from neocort.core.labels import MISSING, Labelled
 from neocort.htm.connections.segments import NONE
 from neocort.htm.ranking import rank
-from neocort.streams.detection.incidents import Incidents, judge, pass_over
-from neocort.streams.symbols.kernel import Sequences, base_rate, can_learn, expect, hear_one
+from neocort.streams.detection.incidents import Incidents, skip_row, update_incidents
+from neocort.streams.symbols.kernel import SequenceState, base_rate, can_learn, observe, predict
 from neocort.streams.symbols.successors import count_of
 
 _WARM_UP = 200  # events
@@ -18,10 +18,10 @@ _RARITY = math.log(30)  # a context must have been met about this often before a
 _FIRST_CONTRAST, _CONTRAST = 5.0, 12.0  # nats
 
 
-class Events(Labelled):
+class EventDetectorState(Labelled):
     """The sequence model and the incidents, and what the latest alert had expected."""
 
-    sequences: Sequences
+    sequences: SequenceState
     incidents: Incidents
     was_new: int = 0
     expected: Indices
@@ -38,56 +38,56 @@ class Events(Labelled):
 
 
 @compiled
-def _shortfall(count: float, expected: float) -> float:
-    """How unlikely, in nats, so low a Poisson count is."""
+def _poisson_deviance(count: float, expected: float) -> float:
+    """Half the deviance: how unlikely, in nats, so low a Poisson count is."""
     return expected - count + count * math.log(max(count, 1e-9) / expected) if count < expected else 0.0
 
 
 @compiled
 def _rarity(total: float, count: float, counts: Singles) -> float:
-    """How rare an event with `count` of `total` is, on the scale of `judge`, beside the others' `counts`.
+    """How rare an event with `count` of `total` is, as evidence, beside the others' `counts`.
 
-    The cube makes a branch that is rare but real familiar within a few sightings. Where many events
+    The cube makes a branch that is rare but real familiar within a few occurrences. Where many events
     have come only once or twice, another such is to be expected.
     """
-    oddities = 0
+    rare = 0
     for start in range(0, len(counts), LANES):
-        oddities += count_bits((load(counts, start) > 0) & (load(counts, start) < 3))
-    return math.log(total / (1 + count + oddities / 2) ** 3) / _RARITY
+        rare += count_bits((load(counts, start) > 0) & (load(counts, start) < 3))
+    return math.log(total / (1 + count + rare / 2) ** 3) / _RARITY
 
 
 @compiled
-def _evidence(model: Sequences, event: int) -> float:
+def _evidence(model: SequenceState, event: int) -> float:
     """The strongest case against the event: that it is new, or that a context makes.
 
     In that context it must be rare, and chance must not explain it: at its rate in the shorter
     context it would have come here many times by now. Long contexts are many, so they need more.
     """
     strongest, rate = 0.0, base_rate(model, event)
-    if not 0 <= event < model.known and model.sightings:
-        strongest = max(_rarity(model.sightings, 0.0, model.frequencies), 0.0)
+    if not 0 <= event < model.known and model.total:
+        strongest = max(_rarity(model.total, 0.0, model.frequencies), 0.0)
     for place in range(len(model.layers)):
-        table, row = model.layers[place].tallies, model.layers[place].row
+        table, row = model.layers[place].successors, model.layers[place].row
         if row != NONE and table.totals[row] > 0:
             count, total = count_of(table, row, event), table.totals[row]
-            contrast = _shortfall(count, rate * total) / (_CONTRAST if place else _FIRST_CONTRAST)
+            contrast = _poisson_deviance(count, rate * total) / (_CONTRAST if place else _FIRST_CONTRAST)
             if contrast > strongest:
-                rarity = _rarity(total, count + table.lost[row], table.counts[row])
+                rarity = _rarity(total, count + table.evicted[row], table.counts[row])
                 strongest = max(strongest, min(rarity, contrast))
             rate = count / total
     return strongest
 
 
 @compiled
-def _bursting(model: Sequences, event: int) -> float:
-    """The share of columns that burst in the layer that hears one event back; all, if it heard nothing."""
+def _bursting(model: SequenceState, event: int) -> float:
+    """The share of columns that burst in the layer that looks one event back; all, if it had no input."""
     layer = model.layers[1]
     return layer.memory.anomaly if event >= 0 and layer.row != NONE else 1.0
 
 
 @compiled(entry=True)
 def watch_events(
-    state: Events,
+    state: EventDetectorState,
     events: Indices,
     first: int,
     learn: bool,
@@ -102,14 +102,14 @@ def watch_events(
             return ~row
         if events[row] == MISSING:
             raws[row] = 0
-            pass_over(state.incidents)
+            skip_row(state.incidents)
         else:
-            judge(state.incidents, _evidence(model, events[row]), model.sightings >= _WARM_UP)
+            update_incidents(state.incidents, _evidence(model, events[row]), model.total >= _WARM_UP)
             if state.incidents.alert:
                 state.was_new = not 0 <= events[row] < model.known
-                expect(model)
+                predict(model)
                 rank(model.chances, model.known, state.expected, state.chances)
-            hear_one(model, events[row], learn)
+            observe(model, events[row], learn)
             raws[row] = _bursting(model, events[row])
         scores[row], statuses[row] = state.incidents.score, state.incidents.status
         if state.incidents.alert:
