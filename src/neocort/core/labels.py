@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Indices, Integers
 from neocort.core.errors import InputError, ModelFileError
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import MAX_COUNT, Arrays, Struct, take, verify
 from neocort.core.model import Model
 
 Label = str | int | float | bool
@@ -134,7 +134,7 @@ class Vocabulary:
             raise ModelFileError("its list of labels is not valid") from None
         verify(len(labels) == len(set(labels) - {None}) == count <= self.capacity, "list of labels")
         last_seen = take(arrays, "last_seen", np.int64, (count,))
-        verify((last_seen >= 0) & (last_seen < 2**62), "list of labels")
+        verify((last_seen >= 0) & (last_seen < MAX_COUNT), "list of labels")
         self._adopt(labels, last_seen.tolist())
 
 

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from neocort.core.arrays import Floats
 from neocort.core.errors import NeocortError
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, aligned, verify
+from neocort.core.jit.struct import Count, Struct, aligned, verify
 
 OPTIMISERS = ("momentum", "adam")
 MOMENTUM, ADAM = range(2)
@@ -40,7 +40,7 @@ class Descent(Struct):
     rate: float
     momentum: float
     clip: float  # the gradient is shortened to this length
-    updates: int = 0
+    updates: Count = 0
     weights: Floats
     gradient: Floats
     velocity: Floats
@@ -53,9 +53,7 @@ class Descent(Struct):
         self.updates = 0
         self.gradient[:] = self.velocity[:] = self.squares[:] = 0
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(0 <= self.updates < 2**62, "number of updates")
+    def validate(self) -> None:
         verify(np.abs([self.weights, self.velocity, self.squares]) < LARGEST**2, "weights")
         verify(self.squares >= 0, "optimiser")
 

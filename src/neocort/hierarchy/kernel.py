@@ -5,7 +5,7 @@ import math
 from neocort.core.arrays import Booleans, Bytes, Floats, Indices, Integers
 from neocort.core.jit.bits import unsigned
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 from neocort.hierarchy.patterns import (
     ACTIVE_COLUMNS,
     MAX_WEIGHT,
@@ -47,10 +47,10 @@ class RegionState(Struct):
     patterns: Patterns
     persistent: Booleans  # by group: whether a visit is usually longer than a step
 
-    steps: int = 0
-    learned: int = 0  # steps with learning on
-    group_at: int = 0  # what `learned` will be when the groups are found anew
-    since_reset: int = 0
+    steps: Count = 0
+    learned: Count = 0  # steps with learning on
+    group_at: Count = 0  # what `learned` will be when the groups are found anew
+    since_reset: Count = 0
     group: int = NONE  # the one that the parent knows of
     surprise: float = 0.0
 
@@ -68,13 +68,9 @@ class RegionState(Struct):
         *("steps", "learned", "group_at", "since_reset", "group", "surprise"),
     )
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        counts = (self.steps, self.learned, self.group_at, self.since_reset)
-        verify([0 <= count < 2**62 for count in counts], "step counts")
-        verify(
-            NONE <= self.group < len(self.persistent) and 0 <= self.surprise < math.inf, "group or surprise"
-        )
+    def validate(self) -> None:
+        verify(NONE <= self.group < len(self.persistent), "group")
+        verify(0 <= self.surprise < math.inf, "surprise")
         known, occurrences = self.patterns.count, self.graph.occurrences
         verify(self.graph.recent[0] < known and not occurrences[known:].any(), "transitions")
         verify(occurrences[:known] > 0, "occurrences")

@@ -4,7 +4,7 @@ import numpy as np
 
 from neocort.core.arrays import Booleans, Floats, Indices, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.encoders.scalar import scatter
 from neocort.hierarchy.kernel import RegionState, apply_feedback, can_learn, predict, step_region
 from neocort.htm.connections.segments import NONE
@@ -29,8 +29,7 @@ class Tree(Struct):
 
     stored = ("regions", "parts")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify((self.parts >= NONE) & (self.parts < self.parts.shape[1]), "groups")
 
     def reset(self) -> None:

@@ -11,7 +11,7 @@ from neocort.core.arrays import Floats
 from neocort.core.checks import as_floats, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 from neocort.core.model import Model
 
 _MIN_DEVIATION = 0.02  # so that one bursting column in a perfectly learned stream is no event
@@ -22,17 +22,16 @@ class LikelihoodState(Struct):
 
     history: int
     warm_up: int
-    steps: int = 0
-    learned: int = 0
+    steps: Count = 0
+    learned: Count = 0
     mean: float = 0.0
     variance: float = 0.0
     recent: Floats
 
     stored = ("steps", "learned", "mean", "variance", "recent")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(0 <= self.learned <= self.steps < 2**62, "step count")
+    def validate(self) -> None:
+        verify(self.learned <= self.steps, "step count")
         shares = np.append(self.recent, [self.mean, self.variance])
         verify((shares >= 0) & (shares <= 1), "anomaly history")
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Reals
 from neocort.core.jit.simd import LANES, padded
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 
 BASIC, AVERAGE, UNINHIBITED, FIXED = range(4)
 """The kinds of inhibition."""
@@ -101,13 +101,11 @@ class Circuit(Struct):
     projections: tuple[Synapses, ...]
     cycles: int
     seed: int
-    epochs: int = 0
+    epochs: Count = 0
     streak: int = 0
     """How many epochs of this fit, up to now, have had no wrong event."""
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(0 <= self.epochs < 2**62, "count of epochs")
+    def validate(self) -> None:
         for units in self.layers:
             verify(np.abs(units.bias) <= LARGEST, "bias")
 

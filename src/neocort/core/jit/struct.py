@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, ClassVar, dataclass_transform
+from typing import Annotated, Any, ClassVar, dataclass_transform
 
 import numpy as np
 from numba import from_dtype, types
@@ -13,6 +13,11 @@ from neocort.core.errors import ModelFileError
 from neocort.core.jit.pointers import StructTupleType, StructType
 
 Arrays = dict[str, NDArray[Any]]
+
+Count = Annotated[int, "count"]
+"""An integer field that counts up from 0. `Struct.restore` refuses one that is negative or could overflow."""
+
+MAX_COUNT = 2**62
 
 _CACHE_LINE = 64
 
@@ -45,7 +50,7 @@ def take(arrays: Arrays, name: str, dtype: DTypeLike, shape: tuple[int | None, .
 class Struct:
     """Annotated fields that a compiled function reads and writes as attributes, through one argument.
 
-    A field is an `int`, a `float`, a C-ordered array, a struct, or a tuple of like structs.
+    A field is an `int`, a `Count`, a `float`, a C-ordered array, a struct, or a tuple of like structs.
     Python may replace any field with another of its type; compiled code may assign only numbers.
     """
 
@@ -75,9 +80,9 @@ class Struct:
 
     def __init_subclass__(cls) -> None:
         cls._numbers = {
-            name: _Number(name, "_integers" if annotation is int else "_floats", getattr(cls, name, None))
+            name: _Number(name, "_floats" if annotation is float else "_integers", getattr(cls, name, None))
             for name, annotation in cls.__annotations__.items()
-            if annotation in (int, float)
+            if annotation in (int, Count, float)
         }
         cls._references = [name for name in cls.__annotations__ if name not in cls._numbers]
         for name, number in cls._numbers.items():
@@ -128,7 +133,7 @@ class Struct:
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
-        """Take back what `export` gave. A subclass then verifies each index, and derives the rest."""
+        """Take back what `export` gave, and `validate` it."""
         for name in self.stored:
             for path, part in self._parts(name):
                 if isinstance(part, Struct):
@@ -139,7 +144,13 @@ class Struct:
                 elif isinstance(part, np.ndarray):
                     part[...] = take(arrays, path, part.dtype, part.shape)
                 else:
-                    setattr(self, name, take(arrays, path, np.array(part).dtype, ()).item())
+                    number = take(arrays, path, np.array(part).dtype, ()).item()
+                    verify(self.__annotations__[name] != Count or 0 <= number < MAX_COUNT, f"count of {name}")
+                    setattr(self, name, number)
+        self.validate()
+
+    def validate(self) -> None:
+        """After `restore`, a subclass verifies each index here, and derives what is not stored."""
 
     def _parts(self, name: str) -> Iterator[tuple[str, Any]]:
         value = getattr(self, name)
@@ -207,7 +218,7 @@ def _kind(value: Any) -> Any:
 def _layout(cls: Any, kinds: tuple[Any, ...]) -> tuple[StructType, int]:
     fields, slots, found = {}, 0, dict(zip(cls._references, kinds, strict=True))
     for name, annotation in cls.__annotations__.items():
-        kind = found.get(name, types.int64 if annotation is int else types.float64)
+        kind = found.get(name, types.float64 if annotation is float else types.int64)
         kind = types.Array(from_dtype(kind[0]), kind[1], "C") if isinstance(kind, tuple) else kind
         fields[name] = (kind, slots)
         slots += 1 + getattr(kind, "ndim", 0)

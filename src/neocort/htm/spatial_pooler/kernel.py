@@ -11,7 +11,7 @@ from neocort.core.jit.bits import lowest_bit, unsigned
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
 from neocort.core.jit.simd import LANES, load, store, where
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 from neocort.htm.permanence import ONE
 from neocort.htm.spatial_pooler.inhibition import (
     Topology,
@@ -43,7 +43,7 @@ class SpatialPoolerState(Struct):
     min_duty_share: float
     topology: Topology
 
-    steps: int = 0
+    steps: Count = 0
     permanences: NDArray[np.int16]  # by column and input
     active_duty: Singles
     overlap_duty: Singles
@@ -67,9 +67,7 @@ class SpatialPoolerState(Struct):
 
     stored = ("topology", "steps", "permanences", "active_duty", "overlap_duty", "min_duty")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(0 <= self.steps < 2**62, "step count")
+    def validate(self) -> None:
         verify((self.permanences >= OUTSIDE_POOL) & (self.permanences <= ONE), "permanences")
         verify(self.permanences[:, len(self.connected_to) :] == OUTSIDE_POOL, "permanences")
         for shares in (self.active_duty, self.overlap_duty, self.min_duty, self.topology.tie_breakers):

@@ -11,7 +11,7 @@ from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Arrays, Count, Struct, take, verify
 from neocort.htm.connections.segments import (
     BLOCK,
     NONE,
@@ -43,7 +43,7 @@ class TemporalMemoryState(Struct):
     punishment: int
     seed: int
 
-    steps: int = 0
+    steps: Count = 0
     anomaly: float = 0.0
     segments: Segments
     is_active: Bytes  # by cell
@@ -74,7 +74,7 @@ class TemporalMemoryState(Struct):
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        verify(0 <= self.steps < 2**62 and 0 <= self.anomaly <= 1, "step count or anomaly")
+        verify(0 <= self.anomaly <= 1, "anomaly")
         active, winners = (take(arrays, name, np.int32, (None,)) for name in ("active", "winners"))
         verify((active >= 0) & (active < len(self.is_active)), "active cells")
         verify((np.diff(active) > 0).all() and (np.diff(winners) > 0).all(), "active cells")

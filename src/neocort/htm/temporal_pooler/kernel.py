@@ -7,7 +7,7 @@ from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Arrays, Count, Struct, take, verify
 from neocort.htm.connections.segments import (
     BLOCK,
     NONE,
@@ -34,7 +34,7 @@ class TemporalPoolerState(Struct):
     memory: TemporalMemoryState  # its settings, step count and segments; the cells' states are below
     reach: int
     queue: SegmentUpdates
-    serial: int = 0  # how many segments have ever been made
+    serial: Count = 0  # how many segments have ever been made
 
     active: Bytes  # by step, as a ring, and cell
     learning: Bytes  # likewise
@@ -67,7 +67,7 @@ class TemporalPoolerState(Struct):
             array.ravel()[places] = values
         matched = np.flatnonzero(self.match_overlaps)
         self.match_serials[matched] = take(arrays, "match_serials", np.int64, matched.shape)
-        verify(0 <= self.serial < 2**62 and (self.match_serials >= 0).all(), "serial numbers")
+        verify(self.match_serials >= 0, "serial numbers")
         verify((self.queue.cells < cells) & (self.queue.source_steps < self.memory.steps), "queue")
 
     def reset(self) -> None:

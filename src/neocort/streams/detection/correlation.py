@@ -6,7 +6,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 
 NO_FIELD = -1
 
@@ -28,8 +28,7 @@ class Correlations(Struct):
 
     stored = ("rows", "correlates", "moments", "trials", "residuals")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify((self.correlates >= NO_FIELD) & (self.correlates < len(self.correlates)), "correlates")
 
 

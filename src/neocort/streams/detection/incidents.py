@@ -1,7 +1,7 @@
 """From evidence to incidents: one alert when one starts, and an end when the stream recovers."""
 
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.streams.detections import INCIDENT, LEARNING, NORMAL
 
 _CALM = 0.9
@@ -19,8 +19,7 @@ class Incidents(Struct):
 
     stored = ("status", "calm_rows")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(self.status in (LEARNING, NORMAL, INCIDENT), "status")
 
 

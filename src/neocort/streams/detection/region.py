@@ -13,7 +13,7 @@ import numpy as np
 
 from neocort.core.arrays import Booleans, Floats, Indices
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.connections.segments import best_overlap, destroy_segments, has_room
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, activate_cell, compute, deactivate_cells
@@ -64,8 +64,7 @@ class Region(Struct):
         "memory",
     )
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(0 <= self.tick_count - self.replayed <= TICKS and self.radius >= 0, "region")
         verify(np.isfinite([self.radius, self.origin, *self.sums, *self.ticks.flat]), "region")
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats, Singles
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.streams.forecasting.aggregation import Aggregation, aggregate, new_aggregation, update_regrets
 from neocort.streams.forecasting.regression import Regression, estimate, fit, new_regression
 from neocort.streams.forecasting.tile_coding import (
@@ -64,8 +64,7 @@ class HorizonModel(Struct):
         "interval",
     )
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(0 <= self.newest < self.horizon and (self.active <= PADDING).all(), "waiting forecasts")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 from neocort.htm.connections.segments import has_room
 from neocort.htm.temporal_memory.kernel import compute
 from neocort.streams.forecasting.horizon import (
@@ -78,7 +78,7 @@ class ForecasterState(Struct):
     high: float = -math.inf
     unit: float = 0.0  # the usual departure from the level
     pace: float = 0.0  # the usual step
-    unseen: int = 0  # rows since the last value
+    unseen: Count = 0  # rows since the last value
     rises: Floats
     level: Level
     thresholds: AdaptiveThresholds
@@ -92,9 +92,8 @@ class ForecasterState(Struct):
         *("level", "thresholds", "calendar", "regressors", "coder", "models"),
     )
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(0 <= self.unseen < 2**62 and self.unit >= 0, "scale")
+    def validate(self) -> None:
+        verify(self.unit >= 0, "scale")
 
 
 def new_forecaster_state(

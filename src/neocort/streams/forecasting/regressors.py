@@ -6,7 +6,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.streams.statistics.trend import SMOOTHING_ROWS, clip, follow_rises, ratio
 
 MAX_REGRESSORS = 6
@@ -42,8 +42,7 @@ class LaggedRegressors(Struct):
         *("products", "squares", "fields", "leads", "rates", "rises"),
     )
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify((self.fields >= NO_FIELD) & (self.fields < len(self.paces)), "leading fields")
         verify((self.leads >= 0) & (self.leads <= LONGEST_LEAD), "leading fields")
 

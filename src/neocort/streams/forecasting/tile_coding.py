@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Bytes, Floats, Indices, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState
 from neocort.streams.statistics.season import Season
@@ -121,8 +121,7 @@ class Readout(Struct):
 
     stored = ("weights", "updates")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(self.weights[PADDING] == 0, "readout")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.core.times import DAY, NO_TIME
 from neocort.streams.statistics.clock import MAX_SLOTS_A_DAY, Clock, new_clock, tick
 from neocort.streams.statistics.lags import SeasonalLags, forget, move_to, new_lags, record, search
@@ -54,8 +54,7 @@ class Calendar(Struct):
         *("swing", "leftover", "seasonal", "residuals", "earlier"),
     )
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(self.followed in (BY_CLOCK, BY_ROW, NO_SEASON), "season")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 from neocort.core.times import DAY, NO_TIME
 
 MAX_SLOTS_A_DAY = 288
@@ -18,9 +18,9 @@ class Clock(Struct):
 
     last: int = NO_TIME
     interval: float = 0.0
-    steps: int = 0
+    steps: Count = 0
     first_steps: Floats
-    slots_a_day: int = 0
+    slots_a_day: Count = 0
     origin: int = 0
 
     elapsed: float = 1.0  # intervals from the previous row to this one; 1 if that is not known
@@ -28,9 +28,8 @@ class Clock(Struct):
 
     stored = ("last", "interval", "steps", "first_steps", "slots_a_day", "origin")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(self.steps >= 0 and 0 <= self.slots_a_day <= MAX_SLOTS_A_DAY, "clock")
+    def validate(self) -> None:
+        verify(self.slots_a_day <= MAX_SLOTS_A_DAY, "clock")
         verify(0 <= self.interval < 2**64 and (self.first_steps >= 0).all(), "clock")
 
 

@@ -3,7 +3,7 @@
 import math
 
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 
 _RISES_PER_FALL = 20
 _MOST_DEBT = 3 * _RISES_PER_FALL
@@ -23,8 +23,7 @@ class Counter(Struct):
 
     stored = ("last", "elapsed", "rises", "debt", "rate", "earlier_rate", "is_counter", "is_misread")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify({self.is_counter, self.is_misread} <= {0, 1}, "counter")
 
 

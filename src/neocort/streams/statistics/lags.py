@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 
 SLOTS = 8192
 MAX_LAGS = 5
@@ -23,11 +23,11 @@ class SeasonalLags(Struct):
     """A ring of past values, one for each slot, and the lags that match the present best."""
 
     slot: int = 0  # the latest
-    span: int = 0  # slots since the first
-    in_slot: int = 0  # values averaged into the latest slot
+    span: Count = 0  # slots since the first
+    in_slot: Count = 0  # values averaged into the latest slot
     next_search: int = 0
     period: int = 0  # the shortest lag that matches well, or 0
-    lag_count: int = 0
+    lag_count: Count = 0
     lags: Integers
     past: Floats  # NaN where nothing was seen
 
@@ -38,9 +38,8 @@ class SeasonalLags(Struct):
 
     stored = ("slot", "span", "in_slot", "next_search", "period", "lag_count", "lags", "past")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(0 <= self.lag_count <= MAX_LAGS and 0 <= self.span < 2**62 and self.in_slot >= 0, "history")
+    def validate(self) -> None:
+        verify(self.lag_count <= MAX_LAGS, "history")
 
 
 def new_lags() -> SeasonalLags:

@@ -6,7 +6,7 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 
 WINDOW = 128
 
@@ -14,16 +14,15 @@ WINDOW = 128
 class Level(Struct):
     """No spike moves it, however large, and it has fully followed a step after three quarters of a window."""
 
-    count: int = 0
+    count: Count = 0
     value: float = 0.0
     latest: Floats  # a ring
     ordered: Floats  # the same values, rising; infinity fills both at first
 
     stored = ("count", "value", "latest")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(0 <= self.count < 2**62 and not np.isnan(self.latest).any(), "level")
+    def validate(self) -> None:
+        verify(~np.isnan(self.latest), "level")
         self.ordered[:] = np.sort(self.latest)
 
 

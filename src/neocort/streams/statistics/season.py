@@ -9,7 +9,7 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, where
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.streams.statistics.lags import SLOTS, SeasonalLags, move_to, new_lags, record
 
 VIEWS = LATELY, USUALLY = 0, 1
@@ -51,8 +51,7 @@ class Season(Struct):
         *("lags", "counts", "fast", "slow"),
     )
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(0 <= self.short <= self.long < SLOTS and (self.lags >= 0).all(), "season")
 
 

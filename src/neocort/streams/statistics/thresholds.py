@@ -6,7 +6,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 
 PEAKS = 8
 """A signal is measured against its eighth-highest peak, so seven faults leave the measure unchanged."""
@@ -27,8 +27,7 @@ class AdaptiveThresholds(Struct):
 
     stored = ("rows", "peaks", "rms", "rising", "ages")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(all((getattr(self, name) >= 0).all() for name in self.stored), "thresholds")
 
 

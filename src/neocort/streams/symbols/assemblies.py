@@ -7,7 +7,7 @@ import numpy as np
 from neocort.core.arrays import Bytes, Indices, Integers
 from neocort.core.jit.bits import unsigned, wide
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Count, Struct, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.connections.segments import NONE
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, activate_cell, compute, deactivate_cells
@@ -45,7 +45,7 @@ class AssemblyLayer(Struct):
     assemblies: Integers  # by cell; 0 for none
     owners: Integers  # by row: its assembly
     referenced: Bytes  # by row: whether it was recognised since the last search for a row came by
-    newest: int = 0
+    newest: Count = 0
 
     row: int = NONE  # of the active assembly
     recognised: int = 0  # whether that assembly was there before
@@ -58,12 +58,11 @@ class AssemblyLayer(Struct):
         *("row", "recognised", "cells", "count"),
     )
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify((self.cells >= 0) & (self.cells < len(self.alive)), "active assembly")
         verify(0 <= self.count <= len(self.cells) and NONE <= self.row < len(self.owners), "active assembly")
         verify(len(np.unique(self.cells[: self.count])) == self.count, "active assembly")
-        verify(0 <= self.newest < 2**62 and (self.assemblies >= 0).all(), "assemblies")
+        verify(self.assemblies >= 0, "assemblies")
 
 
 def new_layer(columns: int, cells_per_column: int, seed: int) -> AssemblyLayer:

@@ -16,7 +16,7 @@ from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
 from neocort.core.jit.simd import LANES, load, padded, store
-from neocort.core.jit.struct import Arrays, aligned, verify
+from neocort.core.jit.struct import aligned, verify
 from neocort.core.labels import MISSING, Labelled
 from neocort.encoders.scalar import scatter
 from neocort.htm.connections.segments import NONE, has_room
@@ -78,8 +78,7 @@ class SequenceState(Labelled):
             array[: self.known], array[self.known :] = array[slots], 0
         self.total = float(self.frequencies.sum(dtype=np.float64))
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(0 <= self.known <= len(self.codes) and 0 <= self.arrivals < 2**56, "number of symbols")
         verify((self.codes >= 0) & (self.codes <= self.arrivals), "symbols' codes")
         verify((self.frequencies >= 0) & (self.frequencies <= 2 * _MAX_TOTAL), "frequencies")

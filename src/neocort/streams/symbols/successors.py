@@ -8,7 +8,7 @@ from neocort.core.arrays import Indices, Singles
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Arrays, Struct, aligned, verify
+from neocort.core.jit.struct import Struct, aligned, verify
 
 _PRIOR = 1.0  # how many occurrences the shorter context's opinion is worth
 _INITIAL_LOG_ODDS = -1.0
@@ -40,8 +40,7 @@ class SuccessorCounts(Struct):
         self.squares[:] = np.square(self.counts).sum(axis=1)
         np.maximum(self.symbols, 0, out=self.symbols)
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         for numbers in (self.counts, self.totals, self.evicted, self.cusum):
             verify((numbers >= 0) & (numbers <= 2 * _MAX_TOTAL), "successors")
         verify(self.counts.sum(axis=1) + self.evicted <= 1.1 * self.totals + 1, "successors")
