@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Bytes, Floats, Indices, Integers
+from neocort.core.arrays import Floats, Indices, Integers
 from neocort.core.checks import flag, real, require
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
@@ -22,7 +22,8 @@ from neocort.htm.connections.segments import has_room
 from neocort.htm.likelihood import LikelihoodState, tail_probability
 from neocort.htm.spatial_pooler.kernel import SpatialPoolerState, adapt_synapses, compute_columns
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, compute
-from neocort.streams.detection.incidents import Incidents, skip_row, update_incidents
+from neocort.streams.detection.incidents import Incidents, update_incidents, write_verdict
+from neocort.streams.detections import Verdicts
 
 PUNISHING: dict[str, Any] = {
     "activation_threshold": 20,
@@ -59,11 +60,10 @@ class ClassicState(Struct):
     stored = ("pooler", "memory", "likelihood", "incidents")
 
     def advance(self, *batch: Any) -> int:
-        """Go through rows as `_advance` does, making room if it stopped for that."""
-        row = _advance(self, *batch)
-        if row < 0:
-            self.memory.make_room(self.pooler.winners)
-        return row if row >= 0 else ~row
+        return _advance(self, *batch)
+
+    def make_room(self) -> None:
+        self.memory.make_room(self.pooler.winners)
 
     def explain(self, names: Sequence[str]) -> str:
         """The cause of the alert on the latest row."""
@@ -125,36 +125,19 @@ def _encode(state: ClassicState, value: float, time: int) -> int:
 
 @compiled(entry=True)
 def _advance(
-    state: ClassicState,
-    values: Floats,
-    times: Integers,
-    first: int,
-    stop: int,
-    learn: bool,
-    scores: Floats,
-    raws: Floats,
-    statuses: Bytes,
+    state: ClassicState, values: Floats, times: Integers, row: int, stop: int, learn: bool, out: Verdicts
 ) -> int:
-    """Take rows up to `stop` or an alert. Returns the next row, or its complement if that needs room."""
-    reached = stop
-    for row in range(first, stop):
-        if learn and not has_room(state.memory.segments, state.pooler.winners):
-            reached = ~row
-            break
+    """See `Detecting.advance`."""
+    alert = False
+    while row < stop and not alert and (not learn or has_room(state.memory.segments, state.pooler.winners)):
+        raw = math.nan
         if math.isfinite(values[row, 0]):
-            count = compute_columns(
-                state.pooler, state.bits[: _encode(state, values[row, 0], times[row])], learn
-            )
-            raws[row] = compute(state.memory, state.pooler.active[:count], learn)
-            chance = max(tail_probability(state.likelihood, raws[row], learn), 1e-300)
+            bits = state.bits[: _encode(state, values[row, 0], times[row])]
+            count = compute_columns(state.pooler, bits, learn)
+            raw = compute(state.memory, state.pooler.active[:count], learn)
+            chance = max(tail_probability(state.likelihood, raw, learn), 1e-300)
             ready = state.likelihood.learned > state.likelihood.warm_up
             update_incidents(state.incidents, math.log(1 / chance) / math.log(1 / _ALERT_CHANCE), ready)
-        else:
-            raws[row] = 0
-            skip_row(state.incidents)
-        scores[row], statuses[row] = state.incidents.score, state.incidents.status
-        if state.incidents.alert:
-            reached = row + 1
-            break
+        alert, row = write_verdict(state.incidents, raw, out, row), row + 1
     adapt_synapses(state.pooler)
-    return reached
+    return row if alert or row == stop else ~row

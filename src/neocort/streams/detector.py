@@ -7,9 +7,9 @@ from typing import Any
 from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import positive, require
 from neocort.streams.classic import Classic, ClassicState
-from neocort.streams.detection.incidents import Incidents
+from neocort.streams.detection.incidents import Incidents, detect
 from neocort.streams.detection.kernel import DetectorState, new_detector_state
-from neocort.streams.detections import STATUSES, Detection, Detections, Verdicts, verdicts
+from neocort.streams.detections import Detection, Detections, Verdicts, lone_detection, verdicts
 from neocort.streams.stream_model import StreamModel
 
 _CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
@@ -72,23 +72,23 @@ class Detector(StreamModel[DetectorState | ClassicState]):
             learn: Whether the model learns from the row.
         """
         with self.lock:
-            values, times = self._take_row(value, time)
-            state, (score, raw, status) = self.state, self._lone_verdict
-            while not state.advance(values, times, 0, 1, bool(learn), score, raw, status):
-                pass
-            cause = state.explain(self.field_names) if (alert := state.incidents.alert != 0) else ""
-            return Detection(score.item(), alert, raw.item(), STATUSES[status.item()], cause)
+            row, out = self._take_row(value, time), self._lone_verdict
+            return lone_detection(out, detect(self.state, row, 0, 1, bool(learn), out, self._explain))
 
     @cached_property
     def _lone_verdict(self) -> Verdicts:
         return verdicts(1)
 
     def _run(self, values: Floats, times: Integers, learn: bool) -> Detections:
-        state, out, causes = self.state, verdicts(len(values)), {}
-        row, (rows, fields) = 0, values.shape
-        while row < rows:
-            first = row
-            row = state.advance(values, times, row, min(row + _CELLS_PER_CALL // fields, rows), learn, *out)
-            if row > first and state.incidents.alert:
-                causes[row - 1] = state.explain(self.field_names)
+        out, causes, stride = (
+            verdicts(len(values)),
+            dict[int, str](),
+            _CELLS_PER_CALL // max(values.shape[1], 1),
+        )
+        for first in range(0, len(values), stride):
+            stop = min(first + stride, len(values))
+            causes |= detect(self.state, (values, times), first, stop, learn, out, self._explain)
         return Detections.of(out, causes)
+
+    def _explain(self, _: int) -> str:
+        return self.state.explain(self.field_names)

@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Indices
 from neocort.core.checks import positive, require
 from neocort.core.errors import InputError
 from neocort.core.labels import Label, as_label, as_labels
 from neocort.core.times import as_time, as_times
 from neocort.htm.ranking import as_mapping
-from neocort.streams.detection.incidents import Incidents
-from neocort.streams.detections import STATUSES, Detection, Detections, verdicts
+from neocort.streams.detection.incidents import Incidents, detect
+from neocort.streams.detections import Detection, Detections, lone_detection, verdicts
 from neocort.streams.frames import answer, check_room, is_table
 from neocort.streams.sequence_model import SymbolModel
-from neocort.streams.symbols.events import EventDetectorState, watch_events
+from neocort.streams.symbols.events import EventDetectorState
 
 if TYPE_CHECKING:
     from neocort.tables.frames import Rows
@@ -73,11 +72,11 @@ class EventDetector(SymbolModel[EventDetectorState]):
         """Take one event. Only the order of events counts: `time` is checked and not used."""
         event, learn = as_label(symbol, "an event"), bool(learn)
         as_time(time)
-        score, raw, status = verdicts(1)
+        out = verdicts(1)
         with self.lock:
             slots = np.array((self._vocabulary.slot(event, learn, self.state),), np.int32)
-            causes = self._advance([event], slots, learn, score, raw, status)
-        return Detection(score.item(), bool(causes), raw.item(), STATUSES[status.item()], causes.get(0, ""))
+            causes = detect(self.state, (slots,), 0, 1, learn, out, partial(self._explain, [event]))
+        return lone_detection(out, causes)
 
     def run(self, symbols: Any, times: Any = None, learn: bool = True) -> Any:
         """Take many events, oldest first. It equals `step` on each, and is faster.
@@ -94,35 +93,21 @@ class EventDetector(SymbolModel[EventDetectorState]):
         events, learn = as_labels(symbols, "events"), bool(learn)
         if times is not None and (count := len(as_times(times))) != len(events):
             raise InputError(f"there are {count} times for {len(events)} events")
-        score, raw, status = verdicts(len(events))
-        causes: dict[int, str] = {}
+        out, slots, causes = verdicts(len(events)), np.empty(len(events), np.int32), dict[int, str]()
+        explain = partial(self._explain, events)
         with self.lock:
-            for rows, slots in self._vocabulary.pieces(events, learn, self.state):
-                found = self._advance(events[rows], slots, learn, score[rows], raw[rows], status[rows])
-                causes |= {rows.start + row: cause for row, cause in found.items()}
-        return Detections.of((score, raw, status), causes)
+            for rows, piece in self._vocabulary.pieces(events, learn, self.state):
+                slots[rows] = piece
+                causes |= detect(self.state, (slots,), rows.start, rows.stop, learn, out, explain)
+        return Detections.of(out, causes)
 
     def _read_table(self, table: Any, times: Any = None, keys: Any = None) -> "Rows":
         from neocort.tables.frames import Frame
 
         return Frame(table).read_events(times, self.fields, keys=keys)
 
-    def _advance(
-        self, events: list[Label | None], slots: Indices, learn: bool, *out: NDArray[Any]
-    ) -> dict[int, str]:
-        """Fill the output arrays, and return the cause of each alert by row."""
-        state, causes, row = self.state, {}, 0
-        while row < len(slots):
-            row = watch_events(state, slots, row, learn, *out)
-            if row < 0:
-                state.sequences.make_room()
-                row = ~row
-            elif state.incidents.alert:
-                causes[row - 1] = self._explain(events[row - 1])
-        return causes
-
-    def _explain(self, event: Label | None) -> str:
-        state = self.state
+    def _explain(self, events: list[Label | None], row: int) -> str:
+        state, event = self.state, events[row]
         chances = as_mapping(self._vocabulary.labels, state.expected.tolist(), state.chances.tolist())
         likely = [_quoted(name) for name, chance in chances.items() if chance >= state.chances[0] / 20]
         fault = "never seen before" if state.was_new else "out of order"

@@ -1,8 +1,15 @@
 """From evidence to incidents: one alert when one starts, and an end when the stream recovers."""
 
+import math
+from collections.abc import Callable
+from typing import Any, Protocol
+
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, verify
-from neocort.streams.detections import INCIDENT, LEARNING, NORMAL
+from neocort.streams.detections import INCIDENT, LEARNING, NORMAL, Verdicts
+
+Explain = Callable[[int], str]
+"""Gives the cause of an alert on a row, just after that row."""
 
 _CALM = 0.9
 _CALM_ROWS = 5
@@ -39,6 +46,37 @@ def update_incidents(incidents: Incidents, evidence: float, ready: bool) -> None
 
 
 @compiled
-def skip_row(incidents: Incidents) -> None:
-    """Take a row with no values. It is no evidence either way."""
-    incidents.score, incidents.alert = 0.0, 0
+def write_verdict(incidents: Incidents, raw: float, out: Verdicts, row: int) -> bool:
+    """Write a row's verdict, and say whether it alerts. A `raw` of NaN is a missing row, and no evidence."""
+    if math.isnan(raw):
+        raw, incidents.score, incidents.alert = 0.0, 0.0, 0
+    scores, raws, statuses = out
+    scores[row], raws[row], statuses[row] = incidents.score, raw, incidents.status
+    return incidents.alert != 0
+
+
+class Detecting(Protocol):
+    """The state of any detector."""
+
+    incidents: Incidents
+
+    def advance(self, *batch: Any) -> int:
+        """Take rows up to `stop` or an alert. Returns the next row, or its complement if that needs room."""
+
+    def make_room(self) -> None:
+        """Do for the next row what compiled code cannot."""
+
+
+def detect(
+    state: Detecting, inputs: Any, row: int, stop: int, learn: bool, out: Verdicts, explain: Explain
+) -> dict[int, str]:
+    """Write the verdicts on `inputs` from `row` up to `stop`, and return the cause of each alert by row."""
+    causes = {}
+    while row < stop:
+        row = state.advance(*inputs, row, stop, learn, out)
+        if row < 0:
+            state.make_room()
+            row = ~row
+        elif state.incidents.alert:
+            causes[row - 1] = explain(row - 1)
+    return causes

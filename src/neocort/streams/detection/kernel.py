@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Bytes, Floats, Integers
+from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct
 from neocort.core.threads import ONE_AT_A_TIME
@@ -19,10 +19,10 @@ from neocort.streams.detection.correlation import (
     update_correlations,
 )
 from neocort.streams.detection.field import Field, new_field, observe, report, scale_of, weigh
-from neocort.streams.detection.incidents import Incidents, skip_row, update_incidents
+from neocort.streams.detection.incidents import Incidents, update_incidents, write_verdict
 from neocort.streams.detection.region import ACTIVE_COLUMNS, catch_up
 from neocort.streams.detection.signals import COUNT, DECORRELATED, SPANS
-from neocort.streams.detections import INCIDENT
+from neocort.streams.detections import INCIDENT, Verdicts
 from neocort.streams.statistics.clock import Clock, new_clock, tick
 from neocort.streams.statistics.counter import Counter, read
 
@@ -54,10 +54,9 @@ class DetectorState(Struct):
     stored = ("clock", "counters", "fields", "correlations", "incidents")
 
     def advance(self, *batch: Any) -> int:
-        """Go through rows as `_advance` does, and see to whatever stopped it."""
-        row = _advance(self, *batch)
-        if row >= 0:
-            return row
+        return _advance(self, *batch)
+
+    def make_room(self) -> None:
         for place, counter in enumerate(self.counters):
             if counter.is_misread:  # values and rates have nothing in common, so the field starts again
                 counter.is_counter, counter.is_misread = 1 - counter.is_counter, 0
@@ -65,7 +64,6 @@ class DetectorState(Struct):
             with ONE_AT_A_TIME:
                 for region in self.fields[place].regions:
                     region.memory.make_room(ACTIVE_COLUMNS)
-        return ~row
 
     def explain(self, names: Sequence[str]) -> str:
         """The cause of the alert on the latest row."""
@@ -173,29 +171,17 @@ def score_row(state: DetectorState) -> None:
 
 @compiled(entry=True)
 def _advance(
-    state: DetectorState,
-    values: Floats,
-    times: Integers,
-    first: int,
-    stop: int,
-    learn: bool,
-    scores: Floats,
-    raws: Floats,
-    statuses: Bytes,
+    state: DetectorState, values: Floats, times: Integers, first: int, stop: int, learn: bool, out: Verdicts
 ) -> int:
-    """Take rows up to `stop` or an alert. Returns the next row, or its complement if that needs Python."""
+    """See `Detecting.advance`."""
     for row in range(first, stop):
         if not _prepare(state):
             return ~row
         tick(state.clock, times[row], learn)
-        raws[row] = _observe(state, values[row], learn)
-        if math.isnan(raws[row]):
-            raws[row] = 0
-            skip_row(state.incidents)
-        else:
+        raw = _observe(state, values[row], learn)
+        if not math.isnan(raw):
             _gather_evidence(state, learn)
             score_row(state)
-        scores[row], statuses[row] = state.incidents.score, state.incidents.status
-        if state.incidents.alert:
+        if write_verdict(state.incidents, raw, out, row):
             return row + 1
     return stop

@@ -1,15 +1,17 @@
 """The event detector's step: how strongly an event is out of place, by the successor counts."""
 
 import math
+from typing import Any
 
-from neocort.core.arrays import Bytes, Floats, Indices, Integers, Singles
+from neocort.core.arrays import Indices, Integers, Singles
 from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load
 from neocort.core.labels import MISSING, Labelled
 from neocort.htm.connections.segments import NONE
 from neocort.htm.ranking import rank
-from neocort.streams.detection.incidents import Incidents, skip_row, update_incidents
+from neocort.streams.detection.incidents import Incidents, update_incidents, write_verdict
+from neocort.streams.detections import Verdicts
 from neocort.streams.symbols.kernel import SequenceState, base_rate, can_learn, observe, predict
 from neocort.streams.symbols.successors import count_of
 
@@ -35,6 +37,12 @@ class EventDetectorState(Labelled):
 
     def keep(self, slots: Integers) -> None:
         self.sequences.keep(slots)
+
+    def advance(self, *batch: Any) -> int:
+        return _advance(self, *batch)
+
+    def make_room(self) -> None:
+        self.sequences.make_room()
 
 
 @compiled
@@ -86,32 +94,23 @@ def _bursting(model: SequenceState, event: int) -> float:
 
 
 @compiled(entry=True)
-def watch_events(
-    state: EventDetectorState,
-    events: Indices,
-    first: int,
-    learn: bool,
-    scores: Floats,
-    raws: Floats,
-    statuses: Bytes,
+def _advance(
+    state: EventDetectorState, events: Indices, first: int, stop: int, learn: bool, out: Verdicts
 ) -> int:
-    """Take rows up to the last or an alert. Returns the next row, or its complement if that needs room."""
+    """See `Detecting.advance`."""
     model = state.sequences
-    for row in range(first, len(events)):
+    for row in range(first, stop):
         if learn and not can_learn(model):
             return ~row
-        if events[row] == MISSING:
-            raws[row] = 0
-            skip_row(state.incidents)
-        else:
+        raw = math.nan
+        if events[row] != MISSING:
             update_incidents(state.incidents, _evidence(model, events[row]), model.total >= _WARM_UP)
             if state.incidents.alert:
                 state.was_new = not 0 <= events[row] < model.known
                 predict(model)
                 rank(model.chances, model.known, state.expected, state.chances)
             observe(model, events[row], learn)
-            raws[row] = _bursting(model, events[row])
-        scores[row], statuses[row] = state.incidents.score, state.incidents.status
-        if state.incidents.alert:
+            raw = _bursting(model, events[row])
+        if write_verdict(state.incidents, raw, out, row):
             return row + 1
-    return len(events)
+    return stop
