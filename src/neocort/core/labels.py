@@ -1,6 +1,8 @@
-"""Labels as users give them, and the numbered slots by which kernels know them."""
+"""Labels as users give them, and the numbers by which kernels know them.
 
-import json
+A model that is fitted sorts its labels into classes. One that learns online keeps a `Vocabulary`.
+"""
+
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
@@ -9,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Indices, Integers
-from neocort.core.errors import InputError, ModelFileError
-from neocort.core.jit.struct import MAX_COUNT, Arrays, Struct, take, verify
+from neocort.core.errors import InputError
+from neocort.core.jit.struct import MAX_COUNT, Arrays, Struct, json_array, take, taking_json, verify
 from neocort.core.model import Model
 
 Label = str | int | float | bool
@@ -20,6 +22,8 @@ MISSING = -1
 
 UNKNOWN = -2
 """The slot of a label that is new while learning is off."""
+
+MAX_CLASSES = 4096
 
 _ROWS_PER_CALL = 10_000  # between calls, Ctrl-C is heard
 _PLAIN = {str, int, bool, type(None)}
@@ -56,11 +60,42 @@ def as_labels(labels: Any, name: str) -> list[Label | None]:
     return [as_label(item, f"row {row} of {name}") for row, item in enumerate(items)]
 
 
+def as_classes(labels: Any, count: int) -> tuple[NDArray[Any], Integers]:
+    """The sorted classes among the labels of `count` images, and each label's place among them."""
+    given = np.asarray(labels, object)
+    if given.shape not in ((count,), (count, 1)):
+        raise InputError(
+            f"there are {count} images, so labels must have the shape ({count},), not {given.shape}"
+        )
+    items = as_labels(given.ravel(), "labels")
+    if None in items or len({isinstance(label, str) for label in items}) > 1:
+        raise InputError("labels must be all strings or all numbers, and none may be missing")
+    classes, places = np.unique(np.array(items), return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"at least two classes are needed, but the labels hold only {classes.tolist()}")
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"there are {len(classes):,} classes, and the limit is {MAX_CLASSES:,}")
+    return classes, places
+
+
+def export_classes(classes: NDArray[Any]) -> Arrays:
+    """The classes, for a model file."""
+    return {"classes": json_array(classes.tolist())}
+
+
+def restore_classes(arrays: Arrays) -> NDArray[Any]:
+    """What `export_classes` was given: two or more classes, or none."""
+    with taking_json(arrays, "classes", "list of classes") as labels:
+        classes = as_classes(labels, len(labels))[0] if labels != [] else np.array([])
+    verify(classes.tolist() == labels, "list of classes")
+    return classes
+
+
 class Labelled(Struct):
     """State that refers to labels by slot. A new label takes the next slot."""
 
     @property
-    def label_count(self) -> int:
+    def known(self) -> int:
         """The number of labels that it has met."""
         raise NotImplementedError
 
@@ -123,15 +158,12 @@ class Vocabulary:
 
     def export(self) -> Arrays:
         """The labels as JSON, and when each was last learned."""
-        text = json.dumps(self.labels).encode()
-        return {"labels": np.frombuffer(text, np.uint8), "last_seen": np.array(self._last_seen, np.int64)}
+        return {"labels": json_array(self.labels), "last_seen": np.array(self._last_seen, np.int64)}
 
     def restore(self, arrays: Arrays, count: int) -> None:
         """Take back what `export` gave, which must be `count` labels."""
-        try:
-            labels: Any = as_labels(json.loads(take(arrays, "labels", np.uint8, (None,)).tobytes()), "labels")
-        except (ValueError, RecursionError):
-            raise ModelFileError("its list of labels is not valid") from None
+        with taking_json(arrays, "labels", "list of labels") as stored:
+            labels: Any = as_labels(stored, "labels")
         verify(len(labels) == len(set(labels) - {None}) == count <= self.capacity, "list of labels")
         last_seen = take(arrays, "last_seen", np.int64, (count,))
         verify((last_seen >= 0) & (last_seen < MAX_COUNT), "list of labels")
@@ -155,4 +187,4 @@ class LabelModel(Model[State]):
 
     def _restore(self, arrays: Arrays) -> None:
         super()._restore(arrays)
-        self._vocabulary.restore(arrays, self.state.label_count)
+        self._vocabulary.restore(arrays, self.state.known)

@@ -129,10 +129,6 @@ class Horizons(Labelled):
         if bits > self.recent.shape[1]:
             self.recent = np.pad(self.recent, ((0, 0), (0, bits - self.recent.shape[1])))
 
-    @property
-    def label_count(self) -> int:
-        return self.known
-
     def keep(self, slots: Integers) -> None:
         self.known = len(slots)
         for layer in self.layers:

@@ -12,9 +12,9 @@ from neocort.core.checks import LARGEST_SEED, as_floats, real, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES, padded
 from neocort.core.jit.struct import Arrays, take, verify
+from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
 from neocort.motor.saccades import CHOOSE, FAR, Pixels, Views, look_at
-from neocort.zeta.classes import export_classes, numbered, restore_classes
 from neocort.zeta.markov import as_numbers
 
 LARGEST_SIDE = 128
@@ -145,7 +145,7 @@ class Eye(Model[Views]):
     def fit(self, images: ArrayLike, labels: Any) -> Self:
         """Train afresh on images of shape (n, height, width). Labels are strings or numbers."""
         pixels = _as_images(images)
-        classes, numbers = numbered(labels, len(pixels))
+        classes, numbers = as_classes(labels, len(pixels))
         if not self.fovea <= min(pixels.shape[1:]) <= max(pixels.shape[1:]) <= LARGEST_SIDE:
             raise InputError(
                 f"an image's sides must be from {self.fovea} to {LARGEST_SIDE}, not {pixels.shape[1:]}"

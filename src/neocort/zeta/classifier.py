@@ -13,8 +13,8 @@ from neocort.core.checks import LARGEST_SEED, choice, flag, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES
 from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
-from neocort.zeta.classes import export_classes, numbered, restore_classes
 from neocort.zeta.memory import scaled
 from neocort.zeta.network import Network
 from neocort.zeta.pathway import Pathway
@@ -116,7 +116,7 @@ class ImageClassifier(Model[Choices]):
             watch: Other images, which need no labels, for the levels to learn from instead.
         """
         drawn, rng = sketches(images), np.random.default_rng(self.seed)
-        classes, numbers = numbered(labels, len(drawn))
+        classes, numbers = as_classes(labels, len(drawn))
         watched = drawn if watch is None else sketches(watch)
         if not watched:
             raise InputError("watch must hold at least one image")

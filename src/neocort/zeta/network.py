@@ -12,8 +12,8 @@ from neocort.core.arrays import Floats, Singles
 from neocort.core.checks import LARGEST_SEED, as_floats, flag, positive, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
-from neocort.zeta.classes import export_classes, numbered, restore_classes
 from neocort.zeta.feedback import believe, paint, send_down
 from neocort.zeta.foresight import next_frames
 from neocort.zeta.levels import Level, Sheet
@@ -146,7 +146,7 @@ class Network(Model[Tree]):
         Each is also shown in other sizes and places, to make `views` of it, or 50,000 in all.
         """
         frames, rng = self._frames(images), np.random.default_rng(self.seed)
-        classes, numbers = numbered(labels, len(frames))
+        classes, numbers = as_classes(labels, len(frames))
         copies = max(min(whole("views", views, 1), _MOST_VIEWS // len(frames)), 1)
         shown = np.array([*frames, *(restaged(frame, rng) for _ in range(copies - 1) for frame in frames)])
         swept, steps = shown[rng.permutation(len(shown))[:_SWEPT_VIEWS]], range(-8, 9)
@@ -178,7 +178,7 @@ class Network(Model[Tree]):
         """Train the top node afresh, and leave the levels as they are."""
         with self.lock:
             below: NDArray[Any] = self._scaled(images, hidden=False)
-            classes, numbers = numbered(labels, len(below))
+            classes, numbers = as_classes(labels, len(below))
             *levels, _ = self._all
             winners = []
             for sheet in levels:

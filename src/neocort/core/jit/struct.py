@@ -1,7 +1,9 @@
 """`Struct`: a model's numbers and NumPy arrays, which Python and compiled code share in place."""
 
+import json
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Annotated, Any, ClassVar, dataclass_transform
 
@@ -9,6 +11,7 @@ import numpy as np
 from numba import from_dtype, types
 from numpy.typing import DTypeLike, NDArray
 
+from neocort.core.arrays import Bytes
 from neocort.core.errors import ModelFileError
 from neocort.core.jit.pointers import StructTupleType, StructType
 
@@ -44,6 +47,20 @@ def take(arrays: Arrays, name: str, dtype: DTypeLike, shape: tuple[int | None, .
     verify(array.dtype == dtype and array.ndim == len(shape), name)
     verify([wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)], name)
     return array
+
+
+def json_array(value: Any) -> Bytes:
+    """Plain data as an array, for a model file."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+@contextmanager
+def taking_json(arrays: Arrays, name: str, what: str) -> Iterator[Any]:
+    """What `json_array` was given. If it cannot be parsed, or the block cannot use it, it is refused."""
+    try:
+        yield json.loads(take(arrays, name, np.uint8, (None,)).tobytes())
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        raise ModelFileError(f"its {what} is not valid") from None
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

@@ -32,7 +32,7 @@ class EventDetectorState(Labelled):
     stored = ("sequences", "incidents")
 
     @property
-    def label_count(self) -> int:
+    def known(self) -> int:
         return self.sequences.known
 
     def keep(self, slots: Integers) -> None:

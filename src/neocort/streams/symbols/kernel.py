@@ -64,10 +64,6 @@ class SequenceState(Labelled):
         for each in self.layers:
             each.row, each.recognised, each.count = NONE, 0, 0
 
-    @property
-    def label_count(self) -> int:
-        return self.known
-
     def keep(self, slots: Integers) -> None:
         renumbered = np.full(len(self.codes), MISSING, np.int32)
         renumbered[slots] = np.arange(len(slots))
