@@ -1,11 +1,8 @@
 """Logistic, tanh, linear and softmax units and their slopes, for compiled code."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from neocort.core.arrays import Floats
 from neocort.core.jit.arrays import flattened
@@ -19,16 +16,10 @@ _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest whole number in a float's
 _SERIES = tuple(1 / math.factorial(power) for power in range(12))
 
 
-@intrinsic
-def _power_of_two(_: Any, rounded: Any) -> Any:
+@compiled
+def _power_of_two(rounded: float) -> float:
     """Two to the whole number in the lowest bits of a float."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word = context.get_value_type(types.int64)
-        exponent = builder.add(builder.bitcast(arguments[0], word), word(1023))
-        return builder.bitcast(builder.shl(exponent, word(52)), arguments[0].type)
-
-    return types.float64(types.float64), emit
+    return float(np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64))
 
 
 @compiled

@@ -11,6 +11,7 @@ import numpy as np
 
 from neocort.core.arrays import Integers, Singles
 from neocort.core.jit.compiler import compiled
+from neocort.core.jit.products import add_unfused_product
 from neocort.core.jit.simd import LANES, load, padded, store
 from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
 
@@ -113,24 +114,15 @@ def _hardest(scores: Singles, numbers: Integers) -> Integers:
 
 def product(rows: Singles, panels: Singles) -> Singles:
     """The matrix product with columns that are stored by panel, row and lane."""
-    out = np.zeros((len(rows), len(panels) * LANES), np.float32)
-    _multiply(rows, panels, out)
-    return out
+    out = np.zeros((len(panels), len(rows), LANES), np.float32)
+    _multiply(np.ascontiguousarray(rows), panels, out)
+    return out.transpose(1, 0, 2).reshape(len(rows), len(panels) * LANES)
 
 
 @compiled(entry=True)
 def _multiply(rows: Singles, panels: Singles, out: Singles) -> None:
-    """Two rows at a time, which halves the loads from a panel."""
     for panel in range(len(panels)):
-        columns = panels[panel]
-        for row in range(0, len(rows), 2):
-            other = min(row + 1, len(rows) - 1)
-            first = second = load(out[row], panel * LANES)
-            for place in range(rows.shape[1]):
-                lanes = load(columns, place * LANES)
-                first, second = first + lanes * rows[row, place], second + lanes * rows[other, place]
-            store(out[row], panel * LANES, first)
-            store(out[other], panel * LANES, second)
+        add_unfused_product(out[panel], rows, panels[panel])
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""Thirty-two array elements as one value, for compiled code.
+"""SIMD: thirty-two array elements as one value, for compiled code.
 
 `load` gives lanes. Arithmetic works lane by lane, in the element's own width, with other lanes or
 a number. A comparison gives a mask: an integer with one bit for each lane. LLVM maps all of it to
@@ -48,15 +48,24 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(builder.gep(row.data, [start]), vector.as_pointer())
 
 
+def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """Emit a call of one of LLVM's own functions."""
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def splat(builder: Any, value: Any, count: int) -> Any:
+    """Emit a vector that holds `value` so many times."""
+    empty, word = ir.VectorType(value.type, count)(None), ir.IntType(32)
+    first = builder.insert_element(empty, value, word(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(word, count)(None))
+
+
 def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: LanesType) -> Any:
     """`value` as lanes: a number is repeated in each."""
     if kind == lanes:
         return value
-    empty = context.get_value_type(lanes)(None)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, kind, lanes.element), ir.IntType(32)(0)
-    )
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+    return splat(builder, context.cast(builder, value, kind, lanes.element), LANES)
 
 
 def _compare(builder: Any, lanes: LanesType, relation: str, left: Any, right: Any) -> Any:
@@ -94,9 +103,8 @@ def prefetch(_: Any, row: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(row)(context, builder, arguments[0]).data
         address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(3), word(1)])  # to read, kept close, as data
+        hints = word(0), word(3), word(1)  # to read, kept close, as data
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
         return context.get_dummy_value()
 
     return types.none(row, types.int64), emit
@@ -142,10 +150,9 @@ def least(_: Any, lanes: Any) -> Any:
     """The least of lanes of integers that are not negative."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = arguments[0].type
-        kind, name = ir.FunctionType(vector.element, [vector]), f"umin.v{LANES}{vector.element}"
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.{name}")
-        return builder.zext(builder.call(function, arguments), ir.IntType(64))
+        element = arguments[0].type.element
+        found = call(builder, f"llvm.vector.reduce.umin.v{LANES}{element}", element, *arguments)
+        return builder.zext(found, ir.IntType(64))
 
     return types.int64(lanes), emit
 
