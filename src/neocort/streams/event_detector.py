@@ -21,7 +21,6 @@ from neocort.streams.symbols.events import EventDetectorState
 if TYPE_CHECKING:
     from neocort.tables.frames import Rows
 
-_MAX_EXPECTED = 3
 _MAX_NAME = 60  # characters
 
 
@@ -59,8 +58,6 @@ class EventDetector(SymbolModel[EventDetectorState]):
         return EventDetectorState(
             sequences=self._new_sequences(),
             incidents=Incidents(sensitivity=self.sensitivity),
-            expected=np.zeros(_MAX_EXPECTED, np.int32),
-            chances=np.zeros(_MAX_EXPECTED, np.float32),
         )
 
     @property

@@ -2,10 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import Annotated, Any, ClassVar, dataclass_transform
+from functools import cache, partial
+from typing import Annotated, Any, ClassVar, TypeVar, cast, dataclass_transform
 
 import numpy as np
 from numba import from_dtype, types
@@ -16,6 +16,8 @@ from neocort.core.errors import ModelFileError
 from neocort.core.jit.pointers import StructTupleType, StructType
 
 Arrays = dict[str, NDArray[Any]]
+
+Value = TypeVar("Value")
 
 Count = Annotated[int, "count"]
 """An integer field that counts up from 0. `Struct.restore` refuses one that is negative or could overflow."""
@@ -31,6 +33,11 @@ def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     block = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -block.ctypes.data % _CACHE_LINE
     return np.ndarray(shape, dtype, block, start)
+
+
+def fresh(make: Callable[..., Value], *arguments: Any) -> Value:
+    """The default of a field that is no number: each struct gets its own `make(*arguments)`."""
+    return cast(Value, partial(make, *arguments))
 
 
 def verify(condition: Any, what: str) -> None:
@@ -79,9 +86,8 @@ class Struct:
 
     def __init__(self, **fields: Any) -> None:
         cls: Any = type(self)
-        references = {
-            name: fields[name] if name in fields else getattr(cls, name) for name in cls._references
-        }
+        names = cls._references
+        references = {name: fields[name] if name in fields else getattr(cls, name)() for name in names}
         numba_type, slots = _layout(cls, tuple(map(_kind, references.values())))
         table = np.zeros(slots, np.int64)
         vars(self).update(

@@ -6,7 +6,7 @@ from neocort.core.arrays import Bytes, Indices
 from neocort.core.jit.bits import unsigned
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import prefetch
-from neocort.core.jit.struct import Struct, aligned
+from neocort.core.jit.struct import Struct, aligned, fresh
 
 _ENTRIES = 15
 _NEXT = _ENTRIES
@@ -20,8 +20,8 @@ class Axons(Struct):
 
     heads: Indices
     fills: Bytes  # entries in each source's first chunk
-    chunks: Indices
-    waiting: Indices  # scratch: chunks to visit
+    chunks: Indices = fresh(np.zeros, (1, _ENTRIES + 1), np.int32)
+    waiting: Indices = fresh(np.zeros, 0, np.int32)  # scratch: chunks to visit
     chunks_used: int = 1
     free_chunk: int = 0
 
@@ -35,9 +35,7 @@ class Axons(Struct):
 
 def new_axons(sources: int) -> Axons:
     """An empty index."""
-    heads, fills = np.zeros(sources, np.int32), np.zeros(sources, np.uint8)
-    chunks = np.zeros((1, _ENTRIES + 1), np.int32)
-    return Axons(heads=heads, fills=fills, chunks=chunks, waiting=np.zeros(0, np.int32))
+    return Axons(heads=np.zeros(sources, np.int32), fills=np.zeros(sources, np.uint8))
 
 
 @compiled

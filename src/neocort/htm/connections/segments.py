@@ -9,7 +9,7 @@ from neocort.core.arrays import Bytes, Indices, Integers
 from neocort.core.jit.bits import count_bits, highest_bit, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, gather, least, load, padded, prefetch, store, where
-from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.jit.struct import Arrays, Struct, aligned, fresh, take, verify
 from neocort.htm.connections.axons import Axons, attach, count_overlaps, detach, new_axons
 from neocort.htm.connections.signatures import WORDS, add_to_signature, set_signature
 from neocort.htm.permanence import ONE
@@ -43,7 +43,7 @@ class Segments(Struct):
     count: int = 0
     blocks_used: int = 0
     first_blocks: Indices  # by column
-    next_blocks: Indices  # by block: the same column's next one
+    next_blocks: Indices = fresh(np.zeros, 0, np.int32)  # by block: the same column's next one
     segment_counts: Bytes  # by cell: its number of segments
     axons: Axons  # kept only if `indexed`
     indexed: int = 0
@@ -52,17 +52,17 @@ class Segments(Struct):
 
     sources: NDArray[Any]  # by segment and synapse: the presynaptic cell
     permanences: NDArray[np.int16]  # by segment and synapse; 0 after the last synapse
-    signatures: Integers  # by segment: see `signatures`
-    sizes: Bytes  # how many synapses
-    connected_sizes: Bytes  # how many connected synapses
-    cells: Indices
-    born: Integers  # the step in which it was made
-    used: Integers  # the step in which it last learned
+    signatures: Integers = fresh(np.zeros, (0, WORDS), np.int64)  # by segment: see `signatures`
+    sizes: Bytes = fresh(np.zeros, 0, np.uint8)  # how many synapses
+    connected_sizes: Bytes = fresh(np.zeros, 0, np.uint8)  # how many connected synapses
+    cells: Indices = fresh(np.zeros, 0, np.int32)
+    born: Integers = fresh(np.zeros, 0, np.int64)  # the step in which it was made
+    used: Integers = fresh(np.zeros, 0, np.int64)  # the step in which it last learned
 
     active_masks: NDArray[np.uint32]  # scratch: the active synapses, as `compute_activity` last found them
-    overlaps: Bytes  # scratch: how many active synapses, by `compute_activity` or by the axons
-    chosen: Indices  # scratch: a list of segments
-    active_before: Indices  # scratch: how many of that list's first so many were active
+    overlaps: Bytes = fresh(np.zeros, 0, np.uint8)  # scratch: how many active synapses, of any permanence
+    chosen: Indices = fresh(np.zeros, 0, np.int32)  # scratch: a list of segments
+    active_before: Indices = fresh(np.zeros, 1, np.int32)  # scratch, by place in that list
 
     def make_room(self, new: int) -> None:
         """Make room for `new` segments in different columns. At the cap, forget the stalest quarter."""
@@ -134,21 +134,11 @@ def new_segments(columns: int, cells_per_column: int, sources: int, **limits: An
         cell_bits=cells_per_column.bit_length() - 1,
         **limits,
         first_blocks=np.full(columns, NONE, np.int32),
-        next_blocks=np.zeros(0, np.int32),
         segment_counts=np.zeros(columns * cells_per_column, np.uint8),
         axons=new_axons(sources),
         sources=np.zeros((0, width), np.uint16 if sources <= 2**16 else np.uint32),
         permanences=np.zeros((0, width), np.int16),
-        signatures=np.zeros((0, WORDS), np.int64),
         active_masks=np.zeros((0, width // LANES), np.uint32),
-        sizes=np.zeros(0, np.uint8),
-        connected_sizes=np.zeros(0, np.uint8),
-        overlaps=np.zeros(0, np.uint8),
-        cells=np.zeros(0, np.int32),
-        chosen=np.zeros(0, np.int32),
-        active_before=np.zeros(1, np.int32),
-        born=np.zeros(0, np.int64),
-        used=np.zeros(0, np.int64),
     )
 
 

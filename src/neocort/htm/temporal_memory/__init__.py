@@ -15,7 +15,6 @@ from neocort.core.jit.simd import LANES
 from neocort.core.model import Model
 from neocort.core.sdr import SDR, as_sdr
 from neocort.htm.connections.segments import new_segments
-from neocort.htm.connections.signatures import WORDS
 from neocort.htm.permanence import ONE, fixed, permanence
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, compute_rows, list_active_segments
 
@@ -140,7 +139,6 @@ class TemporalMemory(Model[TemporalMemoryState]):
             winners=np.zeros(sources + LANES, np.int32),
             shuffled=np.zeros(sources + LANES, np.int32),
             picks=np.zeros(self.new_synapses, np.int32),
-            signature=np.zeros(WORDS, np.int64),
             columns=np.zeros(self.columns, np.int32),
             ends=np.zeros(self.columns, np.int32),
             bursting=np.zeros(self.columns, np.int32),

@@ -11,7 +11,7 @@ from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Arrays, Count, Struct, take, verify
+from neocort.core.jit.struct import Arrays, Count, Struct, fresh, take, verify
 from neocort.htm.connections.segments import (
     BLOCK,
     NONE,
@@ -28,7 +28,7 @@ from neocort.htm.connections.segments import (
     keep_signatures,
     prefetch_segment,
 )
-from neocort.htm.connections.signatures import min_inactive, set_signature
+from neocort.htm.connections.signatures import WORDS, min_inactive, set_signature
 
 
 class TemporalMemoryState(Struct):
@@ -58,7 +58,7 @@ class TemporalMemoryState(Struct):
     column_count: int = 0
     filter_from: int = 8192  # segments; with fewer it costs more than it saves, and every overlap is counted
     filtering: int = 0
-    signature: Integers  # scratch: of the active cells
+    signature: Integers = fresh(np.zeros, WORDS, np.int64)  # scratch: of the active cells
     chosen_count: int = 0  # how many of `segments.chosen` learn in this step
     ends: Indices  # scratch: where each active column's candidates end
     bursting: Indices  # scratch: the winner of each column that bursts

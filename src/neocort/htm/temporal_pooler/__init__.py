@@ -16,7 +16,6 @@ from neocort.core.model import Model
 from neocort.core.sdr import SDR, as_sdr
 from neocort.htm.temporal_memory import Segment, TemporalMemory
 from neocort.htm.temporal_pooler.kernel import TemporalPoolerState, compute_rows
-from neocort.htm.temporal_pooler.updates import new_updates
 
 MAX_HISTORY = 2**29
 
@@ -85,7 +84,6 @@ class TemporalPooler(Model[TemporalPoolerState]):
         return TemporalPoolerState(
             memory=memory,
             reach=self.reach,
-            queue=new_updates(),
             active=aligned((self.reach + 1, cells), np.uint8),
             learning=aligned((self.reach + 1, cells), np.uint8),
             predictive=aligned(cells, np.uint8),

@@ -7,7 +7,7 @@ from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Arrays, Count, Struct, take, verify
+from neocort.core.jit.struct import Arrays, Count, Struct, fresh, take, verify
 from neocort.htm.connections.segments import (
     BLOCK,
     NONE,
@@ -33,7 +33,7 @@ class TemporalPoolerState(Struct):
 
     memory: TemporalMemoryState  # its settings, step count and segments; the cells' states are below
     reach: int
-    queue: SegmentUpdates
+    queue: SegmentUpdates = fresh(SegmentUpdates)
     serial: Count = 0  # how many segments have ever been made
 
     active: Bytes  # by step, as a ring, and cell

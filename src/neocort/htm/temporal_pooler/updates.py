@@ -4,7 +4,7 @@ import numpy as np
 
 from neocort.core.arrays import Booleans, Indices, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Arrays, Struct, fresh, take, verify
 from neocort.htm.connections.segments import NONE
 
 _BY_UPDATE = ("cells", "serials", "source_steps", "grows")
@@ -14,10 +14,10 @@ class SegmentUpdates(Struct):
     """Updates, oldest first. One names its segment by serial number, since the store moves its rows."""
 
     count: int = 0
-    cells: Indices
-    serials: Integers  # the segment's `born`, or NONE to make a new segment
-    source_steps: Integers  # the step whose active cells the segment learns from
-    grows: Booleans  # whether it gains synapses from that step's learning cells
+    cells: Indices = fresh(np.zeros, 0, np.int32)
+    serials: Integers = fresh(np.zeros, 0, np.int64)  # the segment's `born`, or NONE to make a new segment
+    source_steps: Integers = fresh(np.zeros, 0, np.int64)  # whose active cells the segment learns from
+    grows: Booleans = fresh(np.zeros, 0, np.bool_)  # whether it gains synapses from the learning cells
 
     def reserve(self, new: int) -> None:
         """Make room for that many more."""
@@ -33,16 +33,6 @@ class SegmentUpdates(Struct):
         for name in _BY_UPDATE:
             setattr(self, name, take(arrays, name, getattr(self, name).dtype, (self.count,)).copy())
         verify((self.cells >= 0) & (self.serials >= NONE) & (self.source_steps >= 0), "queue")
-
-
-def new_updates() -> SegmentUpdates:
-    """An empty queue."""
-    return SegmentUpdates(
-        cells=np.zeros(0, np.int32),
-        serials=np.zeros(0, np.int64),
-        source_steps=np.zeros(0, np.int64),
-        grows=np.zeros(0, np.bool_),
-    )
 
 
 @compiled

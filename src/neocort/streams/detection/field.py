@@ -6,7 +6,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Struct
+from neocort.core.jit.struct import Struct, fresh
 from neocort.core.times import NO_TIME
 from neocort.streams.detection.noise import NoiseStatistics, noise_change, update_noise
 from neocort.streams.detection.region import Region, new_region, rescale, sense
@@ -24,12 +24,12 @@ from neocort.streams.detection.signals import (
     SWING,
 )
 from neocort.streams.statistics.clock import Clock
-from neocort.streams.statistics.lags import SeasonalLags, forget, move_to, new_lags, record, repeat, search
-from neocort.streams.statistics.level import WINDOW, Level, new_level, update_level
+from neocort.streams.statistics.lags import SeasonalLags, forget, move_to, record, repeat, search
+from neocort.streams.statistics.level import WINDOW, Level, update_level
 from neocort.streams.statistics.thresholds import (
     AdaptiveThresholds,
+    adapt,
     new_thresholds,
-    update_threshold,
     usual_peak,
 )
 
@@ -47,13 +47,13 @@ _MOST_EVIDENCE = 1e6
 class Field(Struct):
     """All that is known of one field. Its departure is its value less its level."""
 
-    level: Level
-    by_row: SeasonalLags
-    by_clock: SeasonalLags
+    level: Level = fresh(Level)
+    by_row: SeasonalLags = fresh(SeasonalLags)
+    by_clock: SeasonalLags = fresh(SeasonalLags)
     slots_a_day: int = 0  # of `by_clock`
-    noise: NoiseStatistics
+    noise: NoiseStatistics = fresh(NoiseStatistics)
     regions: tuple[Region, ...]
-    thresholds: AdaptiveThresholds
+    thresholds: AdaptiveThresholds = fresh(new_thresholds, len(PEAK_MARGINS))
     pause: float = 0.0  # intervals since the last value
     rows: int = 0  # since the last value
     steady_rows: int = WINDOW  # since an unusual pause
@@ -64,9 +64,9 @@ class Field(Struct):
 
     departure: float = 0.0
     residual: float = 0.0  # outside what the seasonal lags expect
-    sizes: Floats  # by signal; NaN where there is no telling
-    floors: Floats
-    evidence: Floats
+    sizes: Floats = fresh(np.zeros, len(PEAK_MARGINS))  # by signal; NaN where there is no telling
+    floors: Floats = fresh(np.zeros, len(PEAK_MARGINS))
+    evidence: Floats = fresh(np.zeros, COUNT)
 
     stored = (
         "level", "by_row", "by_clock", "slots_a_day", "noise", "regions", "thresholds", "pause", "rows",
@@ -77,15 +77,7 @@ class Field(Struct):
 def new_field(seed: int) -> Field:
     """A field that has seen no value."""
     return Field(
-        level=new_level(),
-        by_row=new_lags(),
-        by_clock=new_lags(),
-        noise=NoiseStatistics(),
         regions=tuple(new_region(*shape, seed) for shape in _SHAPES),
-        thresholds=new_thresholds(len(PEAK_MARGINS)),
-        sizes=np.zeros(len(PEAK_MARGINS)),
-        floors=np.zeros(len(PEAK_MARGINS)),
-        evidence=np.zeros(COUNT),
     )
 
 
@@ -230,4 +222,4 @@ def weigh(field: Field, memory: float, weight: float, learn: bool) -> None:
             field.evidence[signal] = weight * min(size / limit, _MOST_EVIDENCE) if known else 0.0
         if learn and not math.isnan(size):
             ordinary = max(2.5 * usual_peak(field.thresholds, signal), 4 * field.thresholds.rms[signal])
-            update_threshold(field.thresholds, signal, size, ordinary, memory)
+            adapt(field.thresholds, signal, size, ordinary, memory)

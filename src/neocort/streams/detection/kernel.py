@@ -8,7 +8,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Struct
+from neocort.core.jit.struct import Struct, fresh
 from neocort.core.threads import ONE_AT_A_TIME
 from neocort.core.times import DAY
 from neocort.streams.detection.causes import describe
@@ -23,7 +23,7 @@ from neocort.streams.detection.incidents import Incidents, update_incidents, wri
 from neocort.streams.detection.region import ACTIVE_COLUMNS, catch_up
 from neocort.streams.detection.signals import COUNT, DECORRELATED, SPANS
 from neocort.streams.detections import INCIDENT, Verdicts
-from neocort.streams.statistics.clock import Clock, new_clock, tick
+from neocort.streams.statistics.clock import Clock, tick
 from neocort.streams.statistics.counter import Counter, read
 
 WARM_UP_ROWS = 300
@@ -40,7 +40,7 @@ class DetectorState(Struct):
     """The default detector's state."""
 
     seed: int
-    clock: Clock
+    clock: Clock = fresh(Clock)
     counters: tuple[Counter, ...]
     fields: tuple[Field, ...]
     correlations: Correlations
@@ -48,8 +48,8 @@ class DetectorState(Struct):
 
     ready: int = 0  # whether any field is past its warm-up
     cycle: int = 0  # rows in which the field with most lasting evidence comes round again
-    evidence: Floats  # by signal: the most that any field gives
-    weights: Floats  # by signal: how much of that counted on this row
+    evidence: Floats = fresh(np.zeros, COUNT)  # by signal: the most that any field gives
+    weights: Floats = fresh(np.zeros, COUNT)  # by signal: how much of that counted on this row
 
     stored = ("clock", "counters", "fields", "correlations", "incidents")
 
@@ -78,13 +78,10 @@ def new_detector_state(field_count: int, incidents: Incidents, seed: int) -> Det
     """A detector that has learned nothing."""
     return DetectorState(
         seed=seed,
-        clock=new_clock(),
         counters=tuple(Counter() for _ in range(field_count)),
         fields=tuple(new_field(seed) for _ in range(field_count)),
         correlations=new_correlations(field_count),
         incidents=incidents,
-        evidence=np.zeros(COUNT),
-        weights=np.zeros(COUNT),
     )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from neocort.core.arrays import Booleans, Floats, Indices
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Struct, verify
+from neocort.core.jit.struct import Struct, fresh, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.connections.segments import best_overlap, destroy_segments, has_room
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, activate_cell, compute, deactivate_cells
@@ -41,27 +41,18 @@ class Region(Struct):
     sums: Floats
     tick_count: int = 0
     ticks: Floats  # a ring, by tick and feature
-    learnable: Booleans  # a ring: whether the shape that ends at this tick was learned
+    learnable: Booleans = fresh(np.zeros, TICKS, np.bool_)  # a ring: whether that tick's shape was learned
     met: int = 0  # ticks taken with learning on
     replayed: int = 0  # the memory knows the ticks before this one
     radius: float = 0.0  # inputs this far apart share no bit
     origin: float = 0.0
     surprise: float = 0.0
     memory: TemporalMemoryState
-    columns: Indices  # scratch
+    columns: Indices = fresh(np.zeros, ACTIVE_COLUMNS, np.int32)  # scratch
 
     stored = (
-        "rows",
-        "sums",
-        "tick_count",
-        "ticks",
-        "learnable",
-        "met",
-        "replayed",
-        "radius",
-        "origin",
-        "surprise",
-        "memory",
+        *("rows", "sums", "tick_count", "ticks", "learnable", "met", "replayed"),
+        *("radius", "origin", "surprise", "memory"),
     )
 
     def validate(self) -> None:
@@ -90,9 +81,7 @@ def new_region(stride: int, length: int, features: int, seed: int) -> Region:
         width=_SYNAPSES // (length * features),
         sums=np.zeros(features),
         ticks=np.zeros((TICKS, features)),
-        learnable=np.zeros(TICKS, np.bool_),
         memory=memory.state,
-        columns=np.zeros(ACTIVE_COLUMNS, np.int32),
     )
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats, Singles
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Struct, verify
+from neocort.core.jit.struct import Struct, fresh, verify
 from neocort.streams.forecasting.aggregation import Aggregation, aggregate, new_aggregation, update_regrets
 from neocort.streams.forecasting.regression import Regression, estimate, fit, new_regression
 from neocort.streams.forecasting.tile_coding import (
@@ -15,14 +15,12 @@ from neocort.streams.forecasting.tile_coding import (
     READOUT_ACTIVE,
     Readout,
     correct,
-    new_readout,
     read,
 )
 from neocort.streams.statistics.quantiles import (
     PredictionInterval,
     calibrate,
     likely_error,
-    new_interval,
     note_error,
 )
 from neocort.streams.statistics.trend import clip, ratio
@@ -46,11 +44,11 @@ class HorizonModel(Struct):
     features: Floats  # a ring of the forecasts that are not yet due, by row
     active: NDArray[np.uint16]  # the same ring
     notes: Floats  # the same ring; the unit is NaN where none was made
-    change: Readout
-    shape: Readout  # the logarithm of how much harder than usual the forecast is
+    change: Readout = fresh(Readout)
+    shape: Readout = fresh(Readout)  # the logarithm of how much harder than usual the forecast is
     regression: Regression
     aggregation: Aggregation
-    interval: PredictionInterval
+    interval: PredictionInterval = fresh(PredictionInterval)
 
     stored = (
         "newest",
@@ -76,11 +74,8 @@ def new_horizon_model(horizon: int, features: int, aggregates: bool) -> HorizonM
         features=np.zeros((horizon, features)),
         active=np.full((horizon, READOUT_ACTIVE), PADDING, np.uint16),
         notes=np.full((horizon, _EXPERTS + LEVEL + 1), np.nan),
-        change=new_readout(),
-        shape=new_readout(),
         regression=new_regression(features),
         aggregation=new_aggregation(LEVEL + 1),
-        interval=new_interval(),
     )
 
 

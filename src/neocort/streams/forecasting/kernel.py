@@ -7,7 +7,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Count, Struct, verify
+from neocort.core.jit.struct import Count, Struct, fresh, verify
 from neocort.htm.connections.segments import has_room
 from neocort.htm.temporal_memory.kernel import compute
 from neocort.streams.forecasting.horizon import (
@@ -39,15 +39,14 @@ from neocort.streams.statistics.calendar import (
     SEASON_FEATURES,
     Calendar,
     compare,
-    new_calendar,
     season_features,
     turn,
 )
-from neocort.streams.statistics.level import Level, new_level, update_level
+from neocort.streams.statistics.level import Level, update_level
 from neocort.streams.statistics.thresholds import (
     AdaptiveThresholds,
+    adapt,
     new_thresholds,
-    update_threshold,
     usual_peak,
 )
 from neocort.streams.statistics.trend import SMOOTHING_ROWS, clip, follow_rises, ratio
@@ -79,10 +78,10 @@ class ForecasterState(Struct):
     unit: float = 0.0  # the usual departure from the level
     pace: float = 0.0  # the usual step
     unseen: Count = 0  # rows since the last value
-    rises: Floats
-    level: Level
-    thresholds: AdaptiveThresholds
-    calendar: Calendar
+    rises: Floats = fresh(np.zeros, len(SMOOTHING_ROWS))
+    level: Level = fresh(Level)
+    thresholds: AdaptiveThresholds = fresh(new_thresholds, 2)
+    calendar: Calendar = fresh(Calendar)
     regressors: LaggedRegressors
     coder: TileCoder
     models: tuple[HorizonModel, ...]  # the first looks one row ahead, to stand in for missing values
@@ -112,10 +111,6 @@ def new_forecaster_state(
         uses_trend=int("trend" in parts),
         uses_seasons=int("seasons" in parts),
         reported=np.searchsorted(steps, horizons).astype(np.int64),
-        rises=np.zeros(len(SMOOTHING_ROWS)),
-        level=new_level(),
-        thresholds=new_thresholds(2),
-        calendar=new_calendar(),
         regressors=regressors,
         coder=new_tile_coder(seed),
         models=tuple(new_horizon_model(step, features, aggregates) for step in steps),
@@ -132,7 +127,7 @@ def _gauge(state: ForecasterState, signal: int, size: float) -> float:
     """Learn the size of a swing or a step, and return the usual one."""
     thresholds = state.thresholds
     limit = max(2.5 * usual_peak(thresholds, signal), 4 * thresholds.rms[signal])
-    update_threshold(thresholds, signal, size, limit if limit else size, _PEAK_ROWS)
+    adapt(thresholds, signal, size, limit if limit else size, _PEAK_ROWS)
     peak, rms = usual_peak(thresholds, signal), float(thresholds.rms[signal])
     return min(rms, 2 * peak) if peak else rms  # one of the first values may have been wild
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Bytes, Floats, Indices, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
-from neocort.core.jit.struct import Struct, verify
+from neocort.core.jit.struct import Struct, fresh, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState
 from neocort.streams.statistics.season import Season
@@ -48,10 +48,12 @@ class TileCoder(Struct):
     """The memory and its input."""
 
     memory: TemporalMemoryState
-    inputs: Floats  # in tiles
-    columns: Indices  # scratch
-    taken: Bytes  # scratch, by column
-    active: NDArray[np.uint16]  # scratch: the readouts' active inputs
+    inputs: Floats = fresh(np.zeros, _THIRD + 1)  # in tiles
+    columns: Indices = fresh(np.zeros, ACTIVE, np.int32)  # scratch
+    taken: Bytes = fresh(np.zeros, COLUMNS, np.uint8)  # scratch, by column
+    active: NDArray[np.uint16] = fresh(
+        np.full, READOUT_ACTIVE, PADDING, np.uint16
+    )  # scratch: of the readouts
 
     stored = ("memory", "inputs")
 
@@ -71,10 +73,6 @@ def new_tile_coder(seed: int) -> TileCoder:
     )
     return TileCoder(
         memory=memory.state,
-        inputs=np.zeros(_THIRD + 1),
-        columns=np.zeros(ACTIVE, np.int32),
-        taken=np.zeros(COLUMNS, np.uint8),
-        active=np.full(READOUT_ACTIVE, PADDING, np.uint16),
     )
 
 
@@ -116,18 +114,13 @@ def list_active(coder: TileCoder) -> None:
 class Readout(Struct):
     """A weight for each column and cell. Their sum over the active ones is the answer."""
 
-    weights: Singles
-    updates: Bytes  # by input: how often it has learned, up to 255
+    weights: Singles = fresh(np.zeros, PADDING + 1, np.float32)
+    updates: Bytes = fresh(np.zeros, PADDING + 1, np.uint8)  # by input: how often it has learned, up to 255
 
     stored = ("weights", "updates")
 
     def validate(self) -> None:
         verify(self.weights[PADDING] == 0, "readout")
-
-
-def new_readout() -> Readout:
-    """A readout that answers 0."""
-    return Readout(weights=np.zeros(PADDING + 1, np.float32), updates=np.zeros(PADDING + 1, np.uint8))
 
 
 @compiled

@@ -6,17 +6,16 @@ import numpy as np
 
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Struct, verify
+from neocort.core.jit.struct import Struct, fresh, verify
 from neocort.core.times import DAY, NO_TIME
-from neocort.streams.statistics.clock import MAX_SLOTS_A_DAY, Clock, new_clock, tick
-from neocort.streams.statistics.lags import SeasonalLags, forget, move_to, new_lags, record, search
+from neocort.streams.statistics.clock import MAX_SLOTS_A_DAY, Clock, tick
+from neocort.streams.statistics.lags import SeasonalLags, forget, move_to, record, search
 from neocort.streams.statistics.periods import long_period, short_period
 from neocort.streams.statistics.season import (
     USUALLY,
     VIEWS,
     Season,
     look_back,
-    new_season,
     pass_through,
     profile,
     set_periods,
@@ -29,7 +28,7 @@ BY_CLOCK, BY_ROW, NO_SEASON = 0, 1, -1
 _VIEW_FEATURES = 8
 SEASON_FEATURES = len(VIEWS) * _VIEW_FEATURES + 2
 
-_NOW, _BEFORE, _FAST, _SLOW = range(4)
+_NOW, _BEFORE, _FAST, _SLOW = range(4)  # the latest two residuals, and a fast and a slow mean
 _KEPT_RESIDUALS = 1024
 _CLEARLY = 0.7  # of the clock's mismatch
 
@@ -37,17 +36,17 @@ _CLEARLY = 0.7  # of the clock's mismatch
 class Calendar(Struct):
     """Both seasons, and how the stream has run against the profile of the one that it follows."""
 
-    clock: Clock
-    history: SeasonalLags  # of the departures from the level
-    seasons: tuple[Season, ...]
+    clock: Clock = fresh(Clock)
+    history: SeasonalLags = fresh(SeasonalLags)  # of the departures from the level
+    seasons: tuple[Season, ...] = fresh(lambda: (Season(), Season()))
     followed: int = NO_SEASON
     rows: int = 0
     swing: float = 0.0  # the mean distance of the values from their running mean
     leftover: float = 0.0  # the same for the residuals
     seasonal: int = 0  # whether the profile explains enough for the phases to mean something
-    residuals: Floats  # by view: the latest two, and a fast and a slow mean
-    earlier: Floats  # a ring of the usual view's residuals, by row
-    expected: Floats  # scratch, by view: the profile on this row
+    residuals: Floats = fresh(np.zeros, (len(VIEWS), 4))  # by view: `_NOW`, `_BEFORE`, `_FAST` and `_SLOW`
+    earlier: Floats = fresh(np.zeros, _KEPT_RESIDUALS)  # a ring of the usual view's residuals, by row
+    expected: Floats = fresh(np.zeros, len(VIEWS))  # scratch, by view: the profile on this row
 
     stored = (
         *("clock", "history", "seasons", "followed", "rows"),
@@ -56,18 +55,6 @@ class Calendar(Struct):
 
     def validate(self) -> None:
         verify(self.followed in (BY_CLOCK, BY_ROW, NO_SEASON), "season")
-
-
-def new_calendar() -> Calendar:
-    """A calendar that has seen no row."""
-    return Calendar(
-        clock=new_clock(),
-        history=new_lags(),
-        seasons=(new_season(), new_season()),
-        residuals=np.zeros((len(VIEWS), 4)),
-        earlier=np.zeros(_KEPT_RESIDUALS),
-        expected=np.zeros(len(VIEWS)),
-    )
 
 
 @compiled

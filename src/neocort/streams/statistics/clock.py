@@ -4,7 +4,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Count, Struct, verify
+from neocort.core.jit.struct import Count, Struct, fresh, verify
 from neocort.core.times import DAY, NO_TIME
 
 MAX_SLOTS_A_DAY = 288
@@ -19,7 +19,7 @@ class Clock(Struct):
     last: int = NO_TIME
     interval: float = 0.0
     steps: Count = 0
-    first_steps: Floats
+    first_steps: Floats = fresh(np.zeros, _FIRST_STEPS)
     slots_a_day: Count = 0
     origin: int = 0
 
@@ -31,11 +31,6 @@ class Clock(Struct):
     def validate(self) -> None:
         verify(self.slots_a_day <= MAX_SLOTS_A_DAY, "clock")
         verify(0 <= self.interval < 2**64 and (self.first_steps >= 0).all(), "clock")
-
-
-def new_clock() -> Clock:
-    """A clock that has seen no time."""
-    return Clock(first_steps=np.zeros(_FIRST_STEPS))
 
 
 @compiled

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Count, Struct, verify
+from neocort.core.jit.struct import Count, Struct, fresh, verify
 
 SLOTS = 8192
 MAX_LAGS = 5
@@ -28,28 +28,18 @@ class SeasonalLags(Struct):
     next_search: int = 0
     period: int = 0  # the shortest lag that matches well, or 0
     lag_count: Count = 0
-    lags: Integers
-    past: Floats  # NaN where nothing was seen
+    lags: Integers = fresh(np.zeros, MAX_LAGS, np.int64)
+    past: Floats = fresh(np.full, SLOTS, np.nan)  # NaN where nothing was seen
 
     low: float = 0.0  # the least and the greatest value one lag ago
     high: float = 0.0
-    grades: NDArray[np.int16]  # scratch
-    errors: Singles  # scratch, by lag
+    grades: NDArray[np.int16] = fresh(np.zeros, SLOTS + LANES, np.int16)  # scratch
+    errors: Singles = fresh(np.zeros, SLOTS, np.float32)  # scratch, by lag
 
     stored = ("slot", "span", "in_slot", "next_search", "period", "lag_count", "lags", "past")
 
     def validate(self) -> None:
         verify(self.lag_count <= MAX_LAGS, "history")
-
-
-def new_lags() -> SeasonalLags:
-    """A history that has seen no value."""
-    return SeasonalLags(
-        lags=np.zeros(MAX_LAGS, np.int64),
-        past=np.full(SLOTS, np.nan),
-        grades=np.zeros(SLOTS + LANES, np.int16),
-        errors=np.zeros(SLOTS, np.float32),
-    )
 
 
 @compiled

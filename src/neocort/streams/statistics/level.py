@@ -6,7 +6,7 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load
-from neocort.core.jit.struct import Count, Struct, verify
+from neocort.core.jit.struct import Count, Struct, fresh, verify
 
 WINDOW = 128
 
@@ -16,19 +16,14 @@ class Level(Struct):
 
     count: Count = 0
     value: float = 0.0
-    latest: Floats  # a ring
-    ordered: Floats  # the same values, rising; infinity fills both at first
+    latest: Floats = fresh(np.full, WINDOW, np.inf)  # a ring
+    ordered: Floats = fresh(np.full, WINDOW, np.inf)  # the same values, rising
 
     stored = ("count", "value", "latest")
 
     def validate(self) -> None:
         verify(~np.isnan(self.latest), "level")
         self.ordered[:] = np.sort(self.latest)
-
-
-def new_level() -> Level:
-    """A level that has seen no value."""
-    return Level(latest=np.full(WINDOW, np.inf), ordered=np.full(WINDOW, np.inf))
 
 
 @compiled

@@ -11,11 +11,12 @@ import numpy as np
 
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Struct
+from neocort.core.jit.struct import Struct, fresh
 
 TAILS = (0.35, 0.2, 0.1, 0.05, 0.025, 0.005)
 """The share of outcomes beyond each tracked quantile, on either side of the point forecast."""
 
+_LAPLACE = -np.log(2 * np.array(TAILS))  # the distribution that it starts from
 _FAST_ROWS = 10.0
 _SLOW_ROWS = 200.0
 _RATE = 0.01
@@ -27,14 +28,9 @@ class PredictionInterval(Struct):
     count: float = 0.0
     fast: float = 0.0  # the mean error of late
     slow: float = 0.0
-    reaches: Floats  # by side (below, above) and tail, in likely errors
+    reaches: Floats = fresh(np.tile, _LAPLACE, (2, 1))  # by side (below, above) and tail, in likely errors
 
     stored = ("count", "fast", "slow", "reaches")
-
-
-def new_interval() -> PredictionInterval:
-    """An interval that starts from Laplace's distribution."""
-    return PredictionInterval(reaches=np.tile(-np.log(2 * np.array(TAILS)), (2, 1)))
 
 
 @compiled

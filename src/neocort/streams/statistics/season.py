@@ -1,7 +1,6 @@
 """A season: earlier cycles of the stream, each weighted as far as it has matched the present one."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -9,8 +8,8 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, where
-from neocort.core.jit.struct import Struct, verify
-from neocort.streams.statistics.lags import SLOTS, SeasonalLags, move_to, new_lags, record
+from neocort.core.jit.struct import Struct, fresh, verify
+from neocort.streams.statistics.lags import SLOTS, SeasonalLags, move_to, record
 
 VIEWS = LATELY, USUALLY = 0, 1
 """A profile favours either the cycles most like the last few rows, or those a long period apart."""
@@ -36,15 +35,15 @@ class Season(Struct):
     short_phase: float = 0.0  # from 0 to 1
     long_phase: float = 0.0
     mismatch: float = math.inf  # that of the best lag
-    history: SeasonalLags
+    history: SeasonalLags = fresh(SeasonalLags)
 
-    lags: Floats
-    counts: Floats  # by lag: the rows compared
-    fast: Floats  # by lag: the mean mismatch of late
-    slow: Floats
+    lags: Floats = fresh(np.zeros, CYCLES)
+    counts: Floats = fresh(np.zeros, CYCLES)  # by lag: the rows compared
+    fast: Floats = fresh(np.zeros, CYCLES)  # by lag: the mean mismatch of late
+    slow: Floats = fresh(np.zeros, CYCLES)
 
-    weights: Floats  # scratch, by view and lag
-    echoes: Floats  # scratch, by lag
+    weights: Floats = fresh(np.zeros, (len(VIEWS), CYCLES))  # scratch, by view and lag
+    echoes: Floats = fresh(np.zeros, CYCLES)  # scratch, by lag
 
     stored = (
         *("short", "long", "position", "stride", "short_phase", "long_phase", "mismatch", "history"),
@@ -53,12 +52,6 @@ class Season(Struct):
 
     def validate(self) -> None:
         verify(0 <= self.short <= self.long < SLOTS and (self.lags >= 0).all(), "season")
-
-
-def new_season() -> Season:
-    """A season with no period yet."""
-    by_lag: dict[str, Any] = {name: np.zeros(CYCLES) for name in ("lags", "counts", "fast", "slow", "echoes")}
-    return Season(history=new_lags(), weights=np.zeros((len(VIEWS), CYCLES)), **by_lag)
 
 
 @compiled

@@ -61,9 +61,7 @@ def _follow_peak(thresholds: AdaptiveThresholds, signal: int, size: float) -> No
 
 
 @compiled
-def update_threshold(
-    thresholds: AdaptiveThresholds, signal: int, size: float, limit: float, memory: float
-) -> None:
+def adapt(thresholds: AdaptiveThresholds, signal: int, size: float, limit: float, memory: float) -> None:
     """Learn a signal's size on a row. Peaks fade over `memory` rows, and faster in a young stream."""
     thresholds.rows[signal] += 1
     rows, rms = thresholds.rows[signal], thresholds.rms[signal]

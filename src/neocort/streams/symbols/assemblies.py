@@ -7,7 +7,7 @@ import numpy as np
 from neocort.core.arrays import Bytes, Indices, Integers
 from neocort.core.jit.bits import unsigned, wide
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Count, Struct, verify
+from neocort.core.jit.struct import Count, Struct, fresh, verify
 from neocort.htm import TemporalMemory
 from neocort.htm.connections.segments import NONE
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, activate_cell, compute, deactivate_cells
@@ -49,7 +49,7 @@ class AssemblyLayer(Struct):
 
     row: int = NONE  # of the active assembly
     recognised: int = 0  # whether that assembly was there before
-    cells: Indices  # its living cells
+    cells: Indices = fresh(np.zeros, 2 * ACTIVE, np.int32)  # its living cells
     count: int = 0
     votes: Bytes  # scratch, by row
 
@@ -81,7 +81,6 @@ def new_layer(columns: int, cells_per_column: int, seed: int) -> AssemblyLayer:
         assemblies=np.zeros(cells, np.int64),
         owners=np.full(rows, NONE, np.int64),
         referenced=np.zeros(rows, np.uint8),
-        cells=np.zeros(2 * ACTIVE, np.int32),
         votes=np.zeros(rows, np.uint8),
     )
 

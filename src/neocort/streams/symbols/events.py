@@ -3,10 +3,13 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from neocort.core.arrays import Indices, Integers, Singles
 from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load
+from neocort.core.jit.struct import fresh
 from neocort.core.labels import MISSING, Labelled
 from neocort.htm.connections.segments import NONE
 from neocort.htm.ranking import rank
@@ -15,6 +18,7 @@ from neocort.streams.detections import Verdicts
 from neocort.streams.symbols.kernel import SequenceState, base_rate, can_learn, observe, predict
 from neocort.streams.symbols.successors import count_of
 
+_MAX_EXPECTED = 3  # events that a cause names
 _WARM_UP = 200  # events
 _RARITY = math.log(30)  # a context must have been met about this often before a first exception alerts
 _FIRST_CONTRAST, _CONTRAST = 5.0, 12.0  # nats
@@ -26,8 +30,8 @@ class EventDetectorState(Labelled):
     sequences: SequenceState
     incidents: Incidents
     was_new: int = 0
-    expected: Indices
-    chances: Singles
+    expected: Indices = fresh(np.zeros, _MAX_EXPECTED, np.int32)
+    chances: Singles = fresh(np.zeros, _MAX_EXPECTED, np.float32)
 
     stored = ("sequences", "incidents")
 

@@ -16,7 +16,7 @@ from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
 from neocort.core.jit.simd import LANES, load, padded, store
-from neocort.core.jit.struct import aligned, verify
+from neocort.core.jit.struct import aligned, fresh, verify
 from neocort.core.labels import MISSING, Labelled
 from neocort.encoders.scalar import scatter
 from neocort.htm.connections.segments import NONE, has_room
@@ -45,8 +45,8 @@ class SequenceState(Labelled):
     opening: int = 0  # a hash of how the phrase began
     phrase_length: int = 0
 
-    columns: Indices  # scratch
-    inputs: Indices  # scratch: the first layer's distal input
+    columns: Indices = fresh(np.zeros, ACTIVE, np.int32)  # scratch
+    inputs: Indices = fresh(np.zeros, ACTIVE, np.int32)  # scratch: the first layer's distal input
     chances: Singles  # scratch, by symbol
 
     stored = (
@@ -96,8 +96,6 @@ def new_sequence_state(
         codes=np.zeros(padded(most_symbols), np.int64),
         frequencies=aligned(padded(most_symbols), np.float32),
         chances=aligned(padded(most_symbols), np.float32),
-        columns=np.zeros(ACTIVE, np.int32),
-        inputs=np.zeros(ACTIVE, np.int32),
     )
 
 
