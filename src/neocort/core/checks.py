@@ -63,6 +63,14 @@ def as_tuple(name: str, values: Any) -> tuple[Any, ...]:
     return tuple(values)
 
 
+def as_horizons(value: Any, longest: int) -> tuple[int, ...]:
+    """A parameter that must be one number of steps ahead, or several distinct ones."""
+    given = value if np.iterable(value) else (value,)
+    steps = tuple(whole("each of horizons", step, 1, longest) for step in given)
+    require(0 < len(steps) == len(set(steps)), "horizons must be one or more distinct numbers")
+    return steps
+
+
 def _span(low: float, high: float) -> str:
     if high < math.inf:
         return f"from {low} to {high}"

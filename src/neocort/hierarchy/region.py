@@ -1,6 +1,7 @@
 """A region, as users call it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,11 +69,17 @@ class Region(RegionModel):
         super().__post_init__()
         self._join(self, 0)
 
-    def _new_state(self) -> Tree:
-        pooler = SpatialPooler(
+    @cached_property
+    def pooler(self) -> SpatialPooler:
+        """Its spatial pooler, to inspect."""
+        return SpatialPooler(
             self.inputs, self.columns, active=ACTIVE_COLUMNS, stimulus_threshold=1, seed=self.seed
         )
-        memory = TemporalMemory(
+
+    @cached_property
+    def memory(self) -> TemporalMemory:
+        """Its temporal memory, to inspect."""
+        return TemporalMemory(
             self.columns,
             self.cells_per_column,
             activation_threshold=16,
@@ -83,12 +90,17 @@ class Region(RegionModel):
             punishment=0.02,
             seed=self.seed,
         )
-        graph = MarkovGraph(self.max_patterns, max_edges=_MAX_EDGES)
-        vars(self).update(_pooler=pooler, _memory=memory, _graph=graph)
+
+    @cached_property
+    def graph(self) -> MarkovGraph:
+        """The transitions between its patterns, to inspect."""
+        return MarkovGraph(self.max_patterns, max_edges=_MAX_EDGES)
+
+    def _new_state(self) -> Tree:
         region = RegionState(
-            pooler=pooler.state,
-            memory=memory.state,
-            graph=graph.state,
+            pooler=self.pooler.state,
+            memory=self.memory.state,
+            graph=self.graph.state,
             patterns=patterns(self.inputs, self.columns, self.max_patterns, self.similarity),
             persistent=np.zeros(self.max_patterns, np.bool_),
             group_at=_SHORTEST_WAIT,
@@ -142,11 +154,11 @@ class Region(RegionModel):
         region.graph.make_room()
 
     def _forget(self) -> None:
-        region, whole_tree = self._region, self._whole
+        region = self._region
         kept = np.sort(np.argsort(region.patterns.seen, kind="stable")[self.max_patterns // 4 :])
         region.patterns.keep(kept)
         region.graph.keep(kept)
-        parts = whole_tree.parts[slice(*whole_tree.children[vars(self)["_place"]])]
+        parts = self._whole.parts[slice(*self._whole.children[vars(self)["_place"]])]
         parts[:, : len(kept)] = parts[:, kept]
 
     def _regroup(self) -> None:
@@ -214,18 +226,3 @@ class Region(RegionModel):
     def steps(self) -> int:
         """How many inputs it has taken."""
         return self._region.steps
-
-    @property
-    def pooler(self) -> SpatialPooler:
-        """Its spatial pooler, to inspect."""
-        return vars(self)["_pooler"]  # type: ignore[no-any-return]
-
-    @property
-    def memory(self) -> TemporalMemory:
-        """Its temporal memory, to inspect."""
-        return vars(self)["_memory"]  # type: ignore[no-any-return]
-
-    @property
-    def graph(self) -> MarkovGraph:
-        """The transitions between its patterns, to inspect."""
-        return vars(self)["_graph"]  # type: ignore[no-any-return]

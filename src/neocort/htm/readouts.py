@@ -1,6 +1,6 @@
 """Readouts, as users call them: from SDRs to labels, now or some steps ahead."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import repeat
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from neocort.core.arrays import Indices, Singles
 from neocort.core.batch import Batch, SDRBatch
-from neocort.core.checks import positive, require, whole
+from neocort.core.checks import as_horizons, positive, whole
 from neocort.core.errors import InputError
 from neocort.core.labels import MISSING, Label, LabelModel, as_label, as_labels
 from neocort.core.sdr import SDR, as_sdr
@@ -142,10 +142,7 @@ class Predictor(_Readout):
     horizons: Sequence[int] = (1,)
 
     def _checked(self) -> dict[str, Any]:
-        given = self.horizons if isinstance(self.horizons, Iterable) else (self.horizons,)
-        steps = tuple(whole("each of horizons", step, 1, MAX_HORIZON) for step in given)
-        require(0 < len(steps) == len(set(steps)), "horizons must be one or more distinct numbers")
-        return super()._checked() | {"horizons": steps}
+        return super()._checked() | {"horizons": as_horizons(self.horizons, MAX_HORIZON)}
 
     def _new_state(self) -> Horizons:
         return horizons(self.inputs, self.horizons, self.rate, self.max_labels)

@@ -205,12 +205,7 @@ def read_one(state: Horizons, bits: Indices, label: int, slots: Indices, best: S
 
 @compiled(entry=True)
 def read_rows(
-    state: Horizons,
-    bits: Indices,
-    starts: Integers,
-    labels: Indices,
-    slots: Indices,
-    best: Singles,
+    state: Horizons, bits: Indices, starts: Integers, labels: Indices, slots: Indices, best: Singles
 ) -> None:
     """`read_one` on each row of a batch that there is room for."""
     for row in range(len(labels)):

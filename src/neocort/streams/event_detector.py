@@ -56,8 +56,7 @@ class EventDetector(SymbolModel[EventDetectorState]):
 
     def _new_state(self) -> EventDetectorState:
         return EventDetectorState(
-            sequences=self._new_sequences(),
-            incidents=Incidents(sensitivity=self.sensitivity),
+            sequences=self._new_sequences(), incidents=Incidents(sensitivity=self.sensitivity)
         )
 
     @property

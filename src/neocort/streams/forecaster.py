@@ -1,17 +1,16 @@
 """The forecaster, as users call it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats, Integers
-from neocort.core.checks import require, whole
+from neocort.core.checks import as_horizons, require, whole
 from neocort.core.errors import InputError
-from neocort.streams.forecasting.kernel import PARTS, ForecasterState, advance, new_forecaster_state
+from neocort.streams.forecasting.kernel import PARTS, ForecasterState, Outputs, advance, new_forecaster_state
 from neocort.streams.forecasting.tile_coding import ACTIVE
 from neocort.streams.forecasts import Forecasts
 from neocort.streams.statistics.quantiles import TAILS
@@ -22,7 +21,6 @@ MOST_WAITING = 100_000
 """The cap on the sum of the horizons, which is the number of forecasts that wait for their rows."""
 
 _CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
-_Room = tuple[NDArray[Any], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +56,7 @@ class Forecaster(StreamModel[ForecasterState]):
 
     def _checked(self) -> dict[str, Any]:
         shared = super()._checked()
-        given = self.horizons if isinstance(self.horizons, Iterable) else (self.horizons,)
-        horizons = tuple(whole("each of horizons", step, 1, LONGEST_HORIZON) for step in given)
-        require(0 < len(horizons) == len(set(horizons)), "horizons must be one or more distinct numbers")
+        horizons = as_horizons(self.horizons, LONGEST_HORIZON)
         require(sum(horizons) <= MOST_WAITING, f"horizons must add up to at most {MOST_WAITING:,}")
         named = tuple(self.parts) if isinstance(self.parts, list | tuple | set) else (self.parts,)
         parts = tuple(part for part in PARTS if part in named)
@@ -111,12 +107,12 @@ class Forecaster(StreamModel[ForecasterState]):
             return Forecasts(tuple(self.horizons), point.copy(), spread.copy(), reaches.copy(), floor.copy())
 
     @cached_property
-    def _lone_forecast(self) -> tuple[_Room, _Room]:
+    def _lone_forecast(self) -> tuple[Outputs, Any]:
         """Room for one row's forecasts, as a batch and as that row."""
         out = self._room(1)
         return out, tuple(array[0, ...] for array in out)
 
-    def _room(self, rows: int) -> _Room:
+    def _room(self, rows: int) -> Outputs:
         """The arrays of `Forecasts`, to be filled."""
         shape = (rows, len(self.horizons))
         return np.empty(shape), np.empty(shape), np.empty((*shape, 2, len(TAILS)), np.float32), np.empty(rows)
@@ -129,7 +125,7 @@ class Forecaster(StreamModel[ForecasterState]):
         return Forecasts(tuple(self.horizons), *out)
 
     def _advance(
-        self, values: NDArray[Any], times: NDArray[Any], row: int, stop: int, learn: bool, out: _Room
+        self, values: Floats, times: Integers, row: int, stop: int, learn: bool, out: Outputs
     ) -> None:
-        while (row := advance(self.state, values, times, row, stop, learn, *out)) < stop:
+        while (row := advance(self.state, values, times, row, stop, learn, out)) < stop:
             self.state.coder.memory.make_room(ACTIVE)

@@ -242,12 +242,7 @@ def burst_column(memory: TemporalMemoryState, column: int, learn: bool) -> int:
 
 @compiled
 def grow_synapses(
-    memory: TemporalMemoryState,
-    segment: int,
-    wanted: int,
-    candidates: Indices,
-    key: int,
-    spared: Bytes,
+    memory: TemporalMemoryState, segment: int, wanted: int, candidates: Indices, key: int, spared: Bytes
 ) -> None:
     """Grow synapses to a random sample of `candidates`, shuffling them. At the cap, the weakest make way."""
     layer, count = memory.segments, len(candidates)
@@ -399,11 +394,7 @@ def compute(memory: TemporalMemoryState, columns: Indices, learn: bool) -> float
 
 @compiled(entry=True)
 def compute_rows(
-    memory: TemporalMemoryState,
-    columns: Indices,
-    starts: Integers,
-    learn: bool,
-    out: Floats,
+    memory: TemporalMemoryState, columns: Indices, starts: Integers, learn: bool, out: Floats
 ) -> int:
     """Step through a batch, writing each anomaly. Returns how many rows it did before it needed room."""
     for row in range(len(starts) - 1):

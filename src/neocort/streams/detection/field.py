@@ -26,12 +26,7 @@ from neocort.streams.detection.signals import (
 from neocort.streams.statistics.clock import Clock
 from neocort.streams.statistics.lags import SeasonalLags, forget, move_to, record, repeat, search
 from neocort.streams.statistics.level import WINDOW, Level, update_level
-from neocort.streams.statistics.thresholds import (
-    AdaptiveThresholds,
-    adapt,
-    new_thresholds,
-    usual_peak,
-)
+from neocort.streams.statistics.thresholds import AdaptiveThresholds, adapt, new_thresholds, usual_peak
 
 # By region: rows in a tick, ticks in a shape, and features. A slow tick divides no usual period,
 # so that a region meets a season at every phase and is not surprised when a gap shifts it.
@@ -76,9 +71,7 @@ class Field(Struct):
 
 def new_field(seed: int) -> Field:
     """A field that has seen no value."""
-    return Field(
-        regions=tuple(new_region(*shape, seed) for shape in _SHAPES),
-    )
+    return Field(regions=tuple(new_region(*shape, seed) for shape in _SHAPES))
 
 
 @compiled

@@ -141,10 +141,7 @@ def _gather_evidence(state: DetectorState, learn: bool) -> None:
         for signal in range(COUNT):
             state.evidence[signal] = max(state.evidence[signal], field.evidence[signal])
             if SPANS[signal] and field.evidence[signal] > strongest:
-                strongest, state.cycle = (
-                    field.evidence[signal],
-                    field.by_row.period * 5 // 4,
-                )
+                strongest, state.cycle = field.evidence[signal], field.by_row.period * 5 // 4
     if learn and len(state.fields) > 1:
         update_correlations(state.correlations)
 

@@ -10,19 +10,8 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, fresh, verify
 from neocort.streams.forecasting.aggregation import Aggregation, aggregate, new_aggregation, update_regrets
 from neocort.streams.forecasting.regression import Regression, estimate, fit, new_regression
-from neocort.streams.forecasting.tile_coding import (
-    PADDING,
-    READOUT_ACTIVE,
-    Readout,
-    correct,
-    read,
-)
-from neocort.streams.statistics.quantiles import (
-    PredictionInterval,
-    calibrate,
-    likely_error,
-    note_error,
-)
+from neocort.streams.forecasting.tile_coding import PADDING, READOUT_ACTIVE, Readout, correct, read
+from neocort.streams.statistics.quantiles import PredictionInterval, calibrate, likely_error, note_error
 from neocort.streams.statistics.trend import clip, ratio
 
 BIAS, RECALLED, DEPARTURE, REPEATED, OWN_FEATURES = range(5)

@@ -43,15 +43,13 @@ from neocort.streams.statistics.calendar import (
     turn,
 )
 from neocort.streams.statistics.level import Level, update_level
-from neocort.streams.statistics.thresholds import (
-    AdaptiveThresholds,
-    adapt,
-    new_thresholds,
-    usual_peak,
-)
+from neocort.streams.statistics.thresholds import AdaptiveThresholds, adapt, new_thresholds, usual_peak
 from neocort.streams.statistics.trend import SMOOTHING_ROWS, clip, follow_rises, ratio
 
 PARTS = ("memory", "trend", "seasons", "context")
+
+Outputs = tuple[Floats, Floats, Singles, Floats]
+"""The arrays of `Forecasts`, in order."""
 
 _LARGEST = 1e290  # values are held within this, so that sums and multiples stay finite
 _SEASON_START = OWN_FEATURES + len(SMOOTHING_ROWS)
@@ -101,10 +99,7 @@ def new_forecaster_state(
     """A forecaster that has seen no row."""
     steps = sorted({1, *horizons})
     regressors = new_regressors(fields - 1 if "context" in parts else 0)
-    features, aggregates = (
-        _REGRESSOR_START + REGRESSOR_FEATURES * len(regressors.fields),
-        tuple(parts) != ("memory",),
-    )
+    features = _REGRESSOR_START + REGRESSOR_FEATURES * len(regressors.fields)
     return ForecasterState(
         target=target,
         uses_memory=int("memory" in parts),
@@ -113,7 +108,7 @@ def new_forecaster_state(
         reported=np.searchsorted(steps, horizons).astype(np.int64),
         regressors=regressors,
         coder=new_tile_coder(seed),
-        models=tuple(new_horizon_model(step, features, aggregates) for step in steps),
+        models=tuple(new_horizon_model(step, features, tuple(parts) != ("memory",)) for step in steps),
     )
 
 
@@ -200,19 +195,10 @@ def _forecast(state: ForecasterState, place: int, floor: float) -> None:
 
 @compiled(entry=True)
 def advance(
-    state: ForecasterState,
-    values: Floats,
-    times: Integers,
-    first: int,
-    stop: int,
-    learn: bool,
-    points: Floats,
-    spreads: Floats,
-    reaches: Singles,
-    floors: Floats,
+    state: ForecasterState, values: Floats, times: Integers, first: int, stop: int, learn: bool, out: Outputs
 ) -> int:
-    """Take rows up to `stop`, filling the arrays of `Forecasts`. Stops early if the memory needs room."""
-    coder, models = state.coder, state.models
+    """Take rows up to `stop`, filling `out`. Stops early if the memory needs room."""
+    coder, models, (points, spreads, reaches, floors) = state.coder, state.models, out
     for row in range(first, stop):
         if learn and state.uses_memory and not has_room(coder.memory.segments, ACTIVE):
             return row

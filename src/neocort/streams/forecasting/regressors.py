@@ -96,11 +96,7 @@ def correlate(state: LaggedRegressors, surprise: float) -> None:
     """Set the target's unforeseen move, in units of its usual one, against every earlier step."""
     state.rows += 1
     for field in range(len(state.paces)):
-        products, squares, steps = (
-            state.products[field],
-            state.squares[field],
-            state.steps[field],
-        )
+        products, squares, steps = state.products[field], state.squares[field], state.steps[field]
         for lead in range(_KEPT):
             product = steps[lead] * surprise
             products[lead] += product - products[lead] / _ROWS
@@ -156,17 +152,9 @@ def review(state: LaggedRegressors, pace: float) -> int:
 def regressor_features(state: LaggedRegressors, horizon: int, target_unit: float, features: Floats) -> None:
     """Fill `features` with each regressor's moves that have yet to reach the target, up to the horizon."""
     for slot in range(len(state.fields)):
-        field, lead, own = (
-            state.fields[slot],
-            state.leads[slot],
-            features[slot * REGRESSOR_FEATURES :],
-        )
+        field, lead, own = state.fields[slot], state.leads[slot], features[slot * REGRESSOR_FEATURES :]
         if field != NO_FIELD:
-            values, unit, age = (
-                state.values[field],
-                state.rates[slot] * target_unit,
-                max(lead - horizon, 0),
-            )
+            values, unit, age = state.values[field], state.rates[slot] * target_unit, max(lead - horizon, 0)
             own[0] = ratio(values[age] - values[lead], unit)
             own[1] = ratio(values[age] - values[age + 1], unit)
             for place in range(len(SMOOTHING_ROWS)):  # these explain the target's own rises

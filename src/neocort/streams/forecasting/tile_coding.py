@@ -71,9 +71,7 @@ def new_tile_coder(seed: int) -> TileCoder:
         max_segments=12_000,
         seed=seed,
     )
-    return TileCoder(
-        memory=memory.state,
-    )
+    return TileCoder(memory=memory.state)
 
 
 @compiled

@@ -178,9 +178,11 @@ def _advance(state: SequenceState, symbol: int, chance: float, learn: bool) -> N
     state.phrase_length = state.phrase_length + 1 if in_phrase else 0
 
 
-@compiled
-def _observe(state: SequenceState, symbol: int, learn: bool) -> float:
-    """Take the next symbol, once `can_learn` holds. Returns its surprise in bits."""
+@compiled(entry=True)
+def observe(state: SequenceState, symbol: int, learn: bool) -> float:
+    """Take the next symbol. Returns its surprise in bits, or a negative number if it first needs room."""
+    if learn and not can_learn(state):
+        return -1.0
     if symbol == MISSING:
         return 0.0
     chance = _probability(state, symbol, learn)
@@ -221,12 +223,6 @@ def rank_next(state: SequenceState, slots: Indices, best: Singles) -> None:
     """Rank the symbols that may come next."""
     predict(state)
     rank(state.chances, state.known, slots, best)
-
-
-@compiled(entry=True)
-def observe(state: SequenceState, symbol: int, learn: bool) -> float:
-    """As `_observe`, but negative if it first needs room."""
-    return _observe(state, symbol, learn) if not learn or can_learn(state) else -1.0
 
 
 @compiled(entry=True)
