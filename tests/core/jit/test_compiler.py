@@ -47,6 +47,15 @@ def test_code_is_cached_until_a_callee_in_another_file_changes(package, tmp_path
     assert results == [(1, True), (1, False), (2, True)]
 
 
+def test_the_cache_follows_imports_through_a_package_and_its_subpackages(package, tmp_path):
+    (package / "outer" / "inner").mkdir(parents=True)
+    (package / "outer" / "__init__.py").touch()
+    (package / "outer" / "inner" / "__init__.py").write_text("from neocort.callee import amount\n")
+    caller = CALLER.replace("callee import amount", "outer import inner").replace("amount", "inner.amount")
+    (package / "caller.py").write_text(caller)
+    assert [run(package, amount, tmp_path / "cache") for amount in (1, 2)] == [(1, True), (2, True)]
+
+
 def test_it_runs_where_no_cache_folder_can_be_made(package):
     (package / "__pycache__").touch()
     assert run(package, 3, package / "__pycache__" / "inside a file") == (3, True)
