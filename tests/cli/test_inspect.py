@@ -9,7 +9,7 @@ from tests.jobs.commands import SPIKE, detect, neocort, saved, series
 
 @pytest.fixture(autouse=True)
 def few_rows(monkeypatch):
-    for name, value in {"MOST_ROWS": 40, "_BEFORE": 10, "_AFTER": 10, "COMPANION_ROWS": 100}.items():
+    for name, value in {"MAX_ROWS": 40, "_BEFORE": 10, "_AFTER": 10, "COMPANION_ROWS": 100}.items():
         monkeypatch.setattr(recording, name, value)
 
 

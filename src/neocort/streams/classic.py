@@ -40,7 +40,7 @@ PUNISHING: dict[str, Any] = {
 _ALERT_CHANCE = 1e-5
 
 # Noise keeps ever more segments active, so this cap bounds the time of a row as well as the memory.
-_MOST_SEGMENTS = 32_768
+_MAX_SEGMENTS = 32_768
 
 
 class ClassicState(Struct):
@@ -104,7 +104,7 @@ class Classic(Parameters):
             bits=np.zeros(value.active + clock.time_of_day, np.int32),
             pooler=SpatialPooler(value.size + clock.size, seed=seed).state,
             memory=TemporalMemory(
-                seed=seed, max_segments=_MOST_SEGMENTS, **(PUNISHING if self.punishment else {})
+                seed=seed, max_segments=_MAX_SEGMENTS, **(PUNISHING if self.punishment else {})
             ).state,
             likelihood=AnomalyLikelihood().state,
             incidents=incidents,

@@ -17,7 +17,7 @@ from neocort.streams.statistics.quantiles import TAILS
 from neocort.streams.stream_model import MOST_FIELDS, StreamModel
 
 LONGEST_HORIZON = 10_000
-MOST_WAITING = 100_000
+MAX_WAITING = 100_000
 """The cap on the sum of the horizons, which is the number of forecasts that wait for their rows."""
 
 _CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
@@ -57,7 +57,7 @@ class Forecaster(StreamModel[ForecasterState]):
     def _checked(self) -> dict[str, Any]:
         shared = super()._checked()
         horizons = as_horizons(self.horizons, LONGEST_HORIZON)
-        require(sum(horizons) <= MOST_WAITING, f"horizons must add up to at most {MOST_WAITING:,}")
+        require(sum(horizons) <= MAX_WAITING, f"horizons must add up to at most {MAX_WAITING:,}")
         named = tuple(self.parts) if isinstance(self.parts, list | tuple | set) else (self.parts,)
         parts = tuple(part for part in PARTS if part in named)
         require(0 < len(parts) == len(named), f"parts must be some of {', '.join(PARTS)}, not {self.parts!r}")

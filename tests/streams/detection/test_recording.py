@@ -38,7 +38,7 @@ def assert_shows(frame, memory):
 
 @pytest.fixture
 def short_windows(monkeypatch):
-    for name, value in {"MOST_ROWS": 160, "_BEFORE": 15, "_AFTER": 25, "_LEAST_STRIDE": 256}.items():
+    for name, value in {"MAX_ROWS": 160, "_BEFORE": 15, "_AFTER": 25, "_MIN_STRIDE": 256}.items():
         monkeypatch.setattr(recording, name, value)
 
 

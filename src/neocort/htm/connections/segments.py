@@ -62,7 +62,7 @@ class Segments(Struct):
     active_masks: NDArray[np.uint32]  # scratch: the active synapses, as `compute_activity` last found them
     overlaps: Bytes = fresh(np.zeros, 0, np.uint8)  # scratch: how many active synapses, of any permanence
     chosen: Indices = fresh(np.zeros, 0, np.int32)  # scratch: a list of segments
-    active_before: Indices = fresh(np.zeros, 1, np.int32)  # scratch, by place in that list
+    active_before: Indices = fresh(np.zeros, 1, np.int32)  # scratch: a running count of its active ones
 
     def make_room(self, new: int) -> None:
         """Make room for `new` segments in different columns. At the cap, forget the stalest quarter."""

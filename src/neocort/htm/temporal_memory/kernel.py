@@ -187,13 +187,11 @@ def activate_dendrites(memory: TemporalMemoryState, columns: Indices) -> int:
 def best_matching_segment(memory: TemporalMemoryState, column: int) -> int:
     """The column's matching segment with the most active synapses; of equals, the oldest."""
     layer, best, most = memory.segments, NONE, memory.matching_threshold
-    bounds = layer.overlaps if layer.indexed else layer.sizes
+    bounds, activation = layer.overlaps if layer.indexed else layer.sizes, memory.activation_threshold
     block = wide(layer.first_blocks[column])
     while block != NONE:
         mask = at_least(bounds, block, most)
-        counted = (
-            0 if layer.indexed else mask & at_least(layer.connected_sizes, block, memory.activation_threshold)
-        )
+        counted = 0 if layer.indexed else mask & at_least(layer.connected_sizes, block, activation)
         mask = counted & at_least(layer.overlaps, block, most) | _filter(memory, block, mask & ~counted)
         while mask:
             segment = block * BLOCK + lowest_bit(mask)

@@ -8,7 +8,7 @@ from neocort.core.arrays import Floats, Integers
 from neocort.streams.detection.field import Field
 from neocort.streams.detection.signals import DECORRELATED, SIGNALS, STUCK
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 _NEARLY = 0.8  # of an alert's evidence: enough for a signal to describe the fault
 
 
@@ -27,10 +27,10 @@ def describe(fields: Sequence[Field], names: Sequence[str], correlates: Integers
         ):  # its correlate's fault says it all
             named.append(place)
     causes = []
-    for place in named[:_MOST_NAMED]:
+    for place in named[:_MAX_NAMED]:
         side = "above" if fields[place].residual > 0 else "below" if fields[place].residual < 0 else "off"
         words = SIGNALS[signals[place]].words.format(partner=names[correlates[place]], side=side)
         causes.append(f"{names[place]}: {words}")
-    if len(named) > _MOST_NAMED:
-        causes.append(f"and {len(named) - _MOST_NAMED} more")
+    if len(named) > _MAX_NAMED:
+        causes.append(f"and {len(named) - _MAX_NAMED} more")
     return "; ".join(causes)

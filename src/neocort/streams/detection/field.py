@@ -31,12 +31,12 @@ from neocort.streams.statistics.thresholds import AdaptiveThresholds, adapt, new
 # By region: rows in a tick, ticks in a shape, and features. A slow tick divides no usual period,
 # so that a region meets a season at every phase and is not surprised when a gap shifts it.
 _SHAPES = ((1, 2, 2), (4, 8, 1), (13, 8, 1))
-_LEAST_LACKING = np.array([0.4, 0.4, 0.3])  # by region: the share of a shape that must be new for an alert
+_MIN_LACKING = np.array([0.4, 0.4, 0.3])  # by region: the share of a shape that must be new for an alert
 _MEASURED_ROWS = 64  # a signal is no evidence until its threshold has seen this many
 _CALM_ROWS = 50  # over which the recent swing is averaged
 _LONG_PAUSE = 8  # intervals; a longer one upsets the level, and with it the season
 _LONGEST_STUCK = 300  # rows after which one value is the new normal
-_MOST_EVIDENCE = 1e6
+_MAX_EVIDENCE = 1e6
 
 
 class Field(Struct):
@@ -173,7 +173,7 @@ def _shape_signals(field: Field, value: float, epsilon: float, learn: bool) -> N
         steady = steady or 3 * field.upset < region.stride  # a pause well inside a tick is harmless
         ticked = sense(region, value, abs(field.noise.step), min(field.rows, region.stride), learn and steady)
         if steady and region.radius and region.met > 2 * region.length:
-            report(field, signal, region.surprise, _LEAST_LACKING[place] * region.radius)
+            report(field, signal, region.surprise, _MIN_LACKING[place] * region.radius)
         if ticked and learn and scale > epsilon:
             least = scale / 4 if field.thresholds.rows[signal] >= _MEASURED_ROWS else 3 * scale
             grain = min(2 * field.noise.least_step / region.stride, 8 * scale)  # counts move in whole steps
@@ -212,7 +212,7 @@ def weigh(field: Field, memory: float, weight: float, learn: bool) -> None:
         size, limit = field.sizes[signal], _limit(field, signal)
         if signal < COUNT:
             known = size > 0 and field.thresholds.rows[signal] >= _MEASURED_ROWS
-            field.evidence[signal] = weight * min(size / limit, _MOST_EVIDENCE) if known else 0.0
+            field.evidence[signal] = weight * min(size / limit, _MAX_EVIDENCE) if known else 0.0
         if learn and not math.isnan(size):
             ordinary = max(2.5 * usual_peak(field.thresholds, signal), 4 * field.thresholds.rms[signal])
             adapt(field.thresholds, signal, size, ordinary, memory)

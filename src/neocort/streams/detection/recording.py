@@ -19,14 +19,14 @@ from neocort.streams.detection.probes import Frame, Outline
 from neocort.streams.detections import INCIDENT, NORMAL, Detections
 from neocort.streams.detector import Detector
 
-MOST_ROWS = 2000
+MAX_ROWS = 2000
 """A stream up to this long is recorded whole, and a longer one in windows of this many rows in all."""
 
 COMPANION_ROWS = 24_000
 """How many rows the textbook region learns beside a default detector, besides those that are recorded."""
 
 _BEFORE, _AFTER = 90, 110  # a window's rows round its centre
-_MOST_CHECKPOINTS, _LEAST_STRIDE = 64, 20_000
+_MAX_CHECKPOINTS, _MIN_STRIDE = 64, 20_000
 _CELLS_PER_CALL = 100_000
 
 Progress = Callable[[float], None]
@@ -69,12 +69,12 @@ def choose_windows(centres: Iterable[int], rows: int, regions: int) -> list[Wind
     >>> [(window.rows, window.centre) for window in choose_windows([5000, 0, 5100], 9000, 1)]
     [(range(4910, 5210), 5000), (range(0, 200), 0)]
     """
-    chosen, kept = np.full(rows, rows <= MOST_ROWS), []
+    chosen, kept = np.full(rows, rows <= MAX_ROWS), []
     for centre in centres:
         kept.append(centre)
         first = max(min(centre - _BEFORE, rows - _BEFORE - _AFTER), 0)
         chosen[first : first + _BEFORE + _AFTER] = True
-        if np.count_nonzero(chosen) + _BEFORE + _AFTER > MOST_ROWS:
+        if np.count_nonzero(chosen) + _BEFORE + _AFTER > MAX_ROWS:
             break
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
     runs, windows = list(map(range, edges[::2], edges[1::2])), dict[range, Window]()
@@ -124,11 +124,11 @@ class _Replay:
     def survey(self, progress: Progress) -> Detections:
         """Go through all the rows, leaving checkpoints."""
         rows, fields = self._values.shape
-        stride, parts = max(rows // _MOST_CHECKPOINTS, _LEAST_STRIDE), {}
+        stride, parts = max(rows // _MAX_CHECKPOINTS, _MIN_STRIDE), {}
         while (first := self.row) < rows:
             if first >= stride * len(self._checkpoints):
                 self._checkpoints[first] = self.detector.snapshot()
-            parts[first] = self.run_to(min(first + min(_CELLS_PER_CALL // fields, _LEAST_STRIDE), rows))
+            parts[first] = self.run_to(min(first + min(_CELLS_PER_CALL // fields, _MIN_STRIDE), rows))
             progress(self.row / rows)
         causes = {first + row: cause for first, part in parts.items() for row, cause in part.causes.items()}
         score, alert, raw, status = (

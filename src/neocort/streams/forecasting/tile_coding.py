@@ -30,7 +30,7 @@ _HEIGHT_TILE = 1.2  # in usual departures
 _PHASE_TILES = 16.0  # in a short period
 _STAGGERS = (0.618034, 0.414214)  # irrational, so that the grids' edges spread evenly
 _OWN_GRIDS = 8  # these come first, and mean the same with or without a season
-_LEAST_RATE = 0.2
+_MIN_RATE = 0.2
 _SAMPLE = 12  # of the active cells, which a segment grows to
 
 _NOTHING, _FINE_HEIGHT, _HEIGHT, _STEP, _FIRST, _SECOND, _THIRD = range(7)
@@ -139,4 +139,4 @@ def correct(readout: Readout, active: NDArray[np.uint16], error: float) -> None:
     for source in active:
         if source != PADDING:
             updates = readout.updates[source] = min(readout.updates[source] + 1, 255)
-            readout.weights[source] += error / count * max(1 / math.sqrt(updates), _LEAST_RATE)
+            readout.weights[source] += error / count * max(1 / math.sqrt(updates), _MIN_RATE)

@@ -6,7 +6,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, verify
 
 _RISES_PER_FALL = 20
-_MOST_DEBT = 3 * _RISES_PER_FALL
+_MAX_DEBT = 3 * _RISES_PER_FALL
 
 
 class Counter(Struct):
@@ -47,11 +47,11 @@ def read(counter: Counter, value: float, elapsed: float, learn: bool) -> float:
         return value
     rise, intervals = value - counter.last, counter.elapsed
     counter.last, counter.elapsed = value, 0.0
-    if learn and abs(rise) > 0 and counter.debt <= _MOST_DEBT:
+    if learn and abs(rise) > 0 and counter.debt <= _MAX_DEBT:
         counter.rises = counter.rises + 1 if rise > 0 else 0
         counter.debt = max(counter.debt - 1, 0) if rise > 0 else counter.debt + _RISES_PER_FALL
         if counter.is_counter:
-            counter.is_misread = counter.debt > _MOST_DEBT
+            counter.is_misread = counter.debt > _MAX_DEBT
         else:
             counter.is_misread = counter.rises >= _RISES_PER_FALL
     if not counter.is_counter:

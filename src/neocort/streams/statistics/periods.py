@@ -7,7 +7,7 @@ import numpy as np
 from neocort.core.jit.compiler import compiled
 from neocort.streams.statistics.lags import SeasonalLags, mismatch_at
 
-_MOST_TURNS = 12  # short periods in a long one
+_MAX_TURNS = 12  # short periods in a long one
 _SHARES = (1e-6, 0.146, 0.382)  # of the best lag: a period that is slightly off fails at one of them
 _CLEARLY = 0.75
 _WHOLE_BELOW = 16  # rows: whole lags cannot tell shorter fractions apart
@@ -47,7 +47,7 @@ def short_period(history: SeasonalLags, known: float) -> float:
 def long_period(history: SeasonalLags, short: float, known_turns: float) -> float:
     """The multiple of the short period that clearly beats the known one and all shorter ones."""
     turns, least = 1.0, math.inf
-    for place in range(_MOST_TURNS + 1):
+    for place in range(_MAX_TURNS + 1):
         tried = float(place) if place else max(np.rint(known_turns), 1.0)
         error = mismatch_at(history, int(tried * short + 0.5))
         if error < _CLEARLY * least:
