@@ -45,9 +45,8 @@ def tail_probability(state: LikelihoodState, raw: float, learn: bool) -> float:
     for anomaly in state.recent:
         total += anomaly
     gap = total / min(state.steps, len(state.recent)) - state.mean
-    deviations = (
-        gap / max(math.sqrt(state.variance), _MIN_DEVIATION) if state.learned >= state.warm_up else 0.0
-    )
+    deviation = max(math.sqrt(state.variance), _MIN_DEVIATION)
+    z_score = gap / deviation if state.learned >= state.warm_up else 0.0
     if learn:
         state.learned += 1
         counted = state.learned - state.warm_up // 2  # the first anomalies only show a memory that is empty
@@ -55,7 +54,7 @@ def tail_probability(state: LikelihoodState, raw: float, learn: bool) -> float:
             weight = 1 / min(counted, state.history)
             state.mean += weight * gap
             state.variance = (1 - weight) * (state.variance + weight * gap * gap)
-    return 0.5 * math.erfc(deviations / math.sqrt(2.0))
+    return 0.5 * math.erfc(z_score / math.sqrt(2.0))
 
 
 @compiled(entry=True)

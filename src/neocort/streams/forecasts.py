@@ -76,11 +76,9 @@ class Forecasts:
 
     def _reach(self, above: bool, place: int) -> Floats:
         """The distance to the median at place 0, and then to each tracked quantile."""
-        return (
-            self.reaches[..., int(above), place - 1].astype(np.float64)
-            if place
-            else np.zeros(self.point.shape)
-        )
+        if not place:
+            return np.zeros(self.point.shape)
+        return self.reaches[..., int(above), place - 1].astype(np.float64)
 
     def __len__(self) -> int:
         return len(self.point)

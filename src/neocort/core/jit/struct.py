@@ -168,7 +168,8 @@ class Struct:
                     part[...] = take(arrays, path, part.dtype, part.shape)
                 else:
                     number = take(arrays, path, np.array(part).dtype, ()).item()
-                    verify(self.__annotations__[name] != Count or 0 <= number < MAX_COUNT, f"count of {name}")
+                    if type(self).__annotations__[name] == Count:
+                        verify(0 <= number < MAX_COUNT, f"count of {name}")
                     setattr(self, name, number)
         self.validate()
 

@@ -99,10 +99,8 @@ class Segments(Struct):
         live = np.flatnonzero(self.sizes)
         live = live[np.lexsort((self.born[live], self.cells[live]))]
         permanences = self.permanences[live]
-        synapses = {
-            "sources": self.sources[live][permanences > 0],
-            "permanences": permanences[permanences > 0],
-        }
+        present = permanences > 0
+        synapses = {"sources": self.sources[live][present], "permanences": permanences[present]}
         return {name: getattr(self, name)[live] for name in ("cells", "sizes", "born", "used")} | synapses
 
     def restore(self, arrays: Arrays) -> None:
@@ -111,10 +109,8 @@ class Segments(Struct):
         born, used = (take(arrays, name, np.int64, cells.shape) for name in ("born", "used"))
         sources = take(arrays, "sources", self.sources.dtype, (int(sizes.sum()),))
         permanences = take(arrays, "permanences", np.int16, sources.shape)
-        verify(
-            len(cells) <= self.max_segments and ((cells >= 0) & (cells < len(self.segment_counts))).all(),
-            "segments",
-        )
+        verify((cells >= 0) & (cells < len(self.segment_counts)), "segments")
+        verify(len(cells) <= self.max_segments, "segments")
         verify(np.bincount(cells) <= self.segments_per_cell, "segments")
         verify((sizes > 0) & (sizes <= self.synapses_per_segment), "segments")
         verify((sources < len(self.axons.heads)) & (permanences > 0) & (permanences <= ONE), "synapses")

@@ -106,11 +106,8 @@ class SpatialPooler(Model[SpatialPoolerState]):
         }
 
     def _new_state(self) -> SpatialPoolerState:
-        inputs, columns, winners = (
-            math.prod(_sheet(self.inputs)),
-            math.prod(_sheet(self.columns)),
-            self.active or 0,
-        )
+        inputs, columns = math.prod(_sheet(self.inputs)), math.prod(_sheet(self.columns))
+        winners = self.active or 0
         permanences = aligned((columns, padded(inputs)), np.int16)
         permanences[:, inputs:] = OUTSIDE_POOL
         if self.pool_radius is not None:

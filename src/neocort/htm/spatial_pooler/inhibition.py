@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Indices, Singles
@@ -37,12 +38,9 @@ def new_topology(
     quotas = np.zeros((height, padded(width)), np.float32)
     if radius is not None:
         margins = [(far, far) for far in reach]
-        column_at = (
-            np.pad(column_at, margins, "wrap") if wrap else np.pad(column_at, margins, constant_values=-1)
-        )
-        windows = np.lib.stride_tricks.sliding_window_view(
-            column_at >= 0, (2 * reach[0] + 1, 2 * reach[1] + 1)
-        )
+        frame: Any = {"mode": "wrap"} if wrap else {"constant_values": -1}
+        column_at = np.pad(column_at, margins, **frame)
+        windows = sliding_window_view(column_at >= 0, (2 * reach[0] + 1, 2 * reach[1] + 1))
         quotas[:, :width] = np.maximum(np.round(density * windows.sum(axis=(2, 3))), 1)
         column_at = np.pad(column_at, [(0, 0), (0, padded(width) - width)], constant_values=-1)
     return Topology(

@@ -95,10 +95,8 @@ def init_potential_pools(permanences: NDArray[np.int16], share: float, connected
             if row[bit] == 0:
                 draw = derive(key, bit)
                 pooled = below(draw, left) < wanted
-                strong, weak = (
-                    connected + below(draw >> 31, ONE - connected + 1),
-                    below(draw >> 31, connected),
-                )
+                strong = connected + below(draw >> 31, ONE - connected + 1)
+                weak = below(draw >> 31, connected)
                 row[bit] = (strong if draw < 0 else weak) if pooled else OUTSIDE_POOL
                 left, wanted = left - 1, wanted - pooled
 
@@ -190,10 +188,8 @@ def _change_permanences(pooler: SpatialPoolerState, column: int) -> None:
 def adapt_synapses(pooler: SpatialPoolerState) -> None:
     """For each deferred step, winners raise their permanences to inputs that are on and lower the rest."""
     if pooler.deferred:
-        rise, fall = (
-            min(pooler.deferred * pooler.increment, ONE),
-            min(pooler.deferred * pooler.decrement, ONE),
-        )
+        rise = min(pooler.deferred * pooler.increment, ONE)
+        fall = min(pooler.deferred * pooler.decrement, ONE)
         for start in range(0, len(pooler.on), LANES):
             store(pooler.changes, start, load(pooler.on, start) * (rise + fall) - fall)
         for place in range(pooler.active_count):

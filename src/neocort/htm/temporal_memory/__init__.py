@@ -98,6 +98,7 @@ class TemporalMemory(Model[TemporalMemoryState]):
                 counts[name] <= counts[bound],
                 f"{name} ({counts[name]}) must not exceed {bound} ({counts[bound]})",
             )
+        changes = ("increment", "decrement", "punishment")
         max_segments = min(64 * columns, 2**28) if self.max_segments is None else self.max_segments
         return {
             "columns": columns,
@@ -105,10 +106,7 @@ class TemporalMemory(Model[TemporalMemoryState]):
             "external_inputs": external_inputs,
             **counts,
             **{name: permanence(name, getattr(self, name), zero=False) for name in ("initial", "connected")},
-            **{
-                name: permanence(name, getattr(self, name))
-                for name in ("increment", "decrement", "punishment")
-            },
+            **{name: permanence(name, getattr(self, name)) for name in changes},
             "max_segments": whole("max_segments", max_segments, columns, 2**28),
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
         }
@@ -163,11 +161,8 @@ class TemporalMemory(Model[TemporalMemoryState]):
             external_winners: Those of `external` that synapses may grow to; by default all.
         """
         indices = as_sdr(columns, self.columns, "the input").sparse
-        context = (
-            None
-            if external is None and external_winners is None
-            else self._external_cells(external, external_winners)
-        )
+        alone = external is None and external_winners is None
+        context = None if alone else self._external_cells(external, external_winners)
         with self.lock:
             state, (starts, anomaly) = self.state, self._lone_row
             starts[1] = len(indices)

@@ -68,10 +68,8 @@ class TemporalPooler(Model[TemporalPoolerState]):
         return TemporalMemory(**{name: getattr(self, name) for name in _SHARED})
 
     def _checked(self) -> dict[str, Any]:
-        output, reach = (
-            choice("output", self.output, ("cells", "columns")),
-            whole("reach", self.reach, 1, 1000),
-        )
+        output = choice("output", self.output, ("cells", "columns"))
+        reach = whole("reach", self.reach, 1, 1000)
         require(
             self._memory.cells * (reach + 1) <= MAX_HISTORY,
             f"columns x cells_per_column x (reach + 1) must be at most {MAX_HISTORY:,}",

@@ -149,15 +149,11 @@ def _gather_evidence(state: DetectorState, learn: bool) -> None:
 @compiled
 def score_row(state: DetectorState) -> None:
     """Judge the row by its strongest signal, discounting what the last incident may have left behind."""
-    since = state.incidents.calm_rows + 1
+    since, cycle = state.incidents.calm_rows + 1, state.cycle if state.cycle <= _LONGEST_CYCLE else 0
     ongoing, strongest = state.incidents.status == INCIDENT, 0.0
     weight = 1.0 if ongoing else 1 / (1 + math.exp(-since / _WARY_ROWS) / 2)
     for signal in range(COUNT):
-        span = (
-            max(SPANS[signal], state.cycle)
-            if SPANS[signal] and state.cycle <= _LONGEST_CYCLE
-            else SPANS[signal]
-        )
+        span = max(SPANS[signal], cycle) if SPANS[signal] else 0
         state.weights[signal] = weight if ongoing or since > span else 0.0
         strongest = max(strongest, state.evidence[signal] * state.weights[signal])
     update_incidents(state.incidents, strongest, state.ready != 0)

@@ -51,9 +51,8 @@ def update_regrets(aggregation: Aggregation, experts: Floats, outcome: float) ->
     mixed = aggregate(aggregation, experts)
     for expert in range(len(aggregation.regrets)):
         saved = clip(np.sign(outcome - mixed) * (experts[expert] - mixed), _LARGEST)
-        aggregation.errors[expert] += (
-            min(abs(outcome - experts[expert]), _LARGEST) - aggregation.errors[expert]
-        ) / _LATE_ROWS
+        error = min(abs(outcome - experts[expert]), _LARGEST)
+        aggregation.errors[expert] += (error - aggregation.errors[expert]) / _LATE_ROWS
         if saved:
             aggregation.regrets[expert] += saved - aggregation.regrets[expert] / _ROWS
             aggregation.squares[expert] += saved * saved - aggregation.squares[expert] / _ROWS

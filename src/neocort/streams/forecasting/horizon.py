@@ -40,15 +40,8 @@ class HorizonModel(Struct):
     interval: PredictionInterval = fresh(PredictionInterval)
 
     stored = (
-        "newest",
-        "features",
-        "active",
-        "notes",
-        "change",
-        "shape",
-        "regression",
-        "aggregation",
-        "interval",
+        *("newest", "features", "active", "notes"),
+        *("change", "shape", "regression", "aggregation", "interval"),
     )
 
     def validate(self) -> None:
