@@ -17,3 +17,6 @@ Indices = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 Booleans = NDArray[np.bool_]
 Datetimes = NDArray[np.datetime64]
+
+Arrays = dict[str, NDArray[Any]]
+"""A model's state by name, as it is stored."""

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Indices, Integers
+from neocort.core.arrays import Arrays, Indices, Integers
 from neocort.core.errors import InputError
-from neocort.core.jit.struct import MAX_COUNT, Arrays, Struct, json_array, take, taking_json, verify
+from neocort.core.jit.struct import MAX_COUNT, Struct, json_array, take, taking_json, verify
 from neocort.core.model import Model
 
 Label = str | int | float | bool

@@ -9,11 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from numpy.typing import NDArray
-
+from neocort.core.arrays import Arrays
 from neocort.core.errors import ModelFileError
-
-Arrays = dict[str, NDArray[Any]]
 
 Description = dict[str, Any]
 """`{"class": "htm.TemporalMemory", "parameters": {...}}`, in which a parameter may have the same form."""

@@ -8,8 +8,9 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar
 
+from neocort.core.arrays import Arrays
 from neocort.core.errors import ModelFileError
-from neocort.core.jit.struct import Arrays, Struct
+from neocort.core.jit.struct import Struct
 from neocort.core.migrations import Description, migrate, present_version
 from neocort.core.modelfile import read_model, write_model
 from neocort.core.threads import ONE_AT_A_TIME

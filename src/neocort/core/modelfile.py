@@ -11,9 +11,10 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Arrays
 from neocort.core.atomic import replacing
 from neocort.core.errors import ModelFileError
-from neocort.core.migrations import Arrays, Description, require_known
+from neocort.core.migrations import Description, require_known
 
 _HEADER = "neocort.json"
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Arrays, Floats, Integers
 from neocort.core.jit.arrays import copy, fill, flattened, shuffle
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Struct, take, verify
 from neocort.gradients.activations import activate, pull_back
 from neocort.gradients.dense import accumulate, backward, forward, transpose
 from neocort.gradients.losses import compare

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from neocort.core.arrays import Bytes, Floats, Indices, Integers
+from neocort.core.arrays import Arrays, Bytes, Floats, Indices, Integers
 from neocort.core.jit.bits import count_bits, list_bits, unsigned
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Struct, take, verify
 from neocort.htm.connections.segments import NONE
 
 ACTIVE_COLUMNS = 20

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neocort.core.arrays import Indices, Integers, Singles
+from neocort.core.arrays import Arrays, Indices, Integers, Singles
 from neocort.core.jit.bits import wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, padded, store
-from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.jit.struct import Struct, aligned, take, verify
 from neocort.core.labels import Labelled
 from neocort.htm.ranking import rank
 

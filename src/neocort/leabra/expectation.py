@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Reals
+from neocort.core.arrays import Arrays, Reals
 from neocort.core.checks import LARGEST_SEED, real, require, whole
 from neocort.core.errors import InputError
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.core.model import Model
 from neocort.leabra.anatomy import Layer, Projection, as_parts
 from neocort.leabra.events import Events, Patterns, Rows, as_rows, side_by_side

@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Reals
+from neocort.core.arrays import Arrays, Reals
 from neocort.core.checks import LARGEST_SEED, as_floats, as_tuple, choice, real, require, whole
 from neocort.core.errors import InputError
-from neocort.core.jit.struct import Arrays, take, verify
+from neocort.core.jit.struct import take, verify
 from neocort.core.model import Model
 from neocort.gradients.checks import within
 from neocort.leabra.anatomy import RULES, Layer, Projection, as_parts

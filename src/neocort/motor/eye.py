@@ -7,11 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Arrays, Floats, Integers
 from neocort.core.checks import LARGEST_SEED, as_floats, real, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES, padded
-from neocort.core.jit.struct import Arrays, take, verify
+from neocort.core.jit.struct import take, verify
 from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
 from neocort.motor.saccades import CHOOSE, FAR, Pixels, Views, look_at

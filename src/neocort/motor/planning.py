@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Arrays, Floats, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.zeta.transitions import Transitions
 
 _TOLERANCE = 1e-9

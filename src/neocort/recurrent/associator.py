@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Arrays
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
-from neocort.core.jit.struct import Arrays, verify
+from neocort.core.jit.struct import verify
 from neocort.core.model import Model
 from neocort.recurrent.patterns import MOST_UNITS, Memory, Sums, hebb, read_patterns, signs
 

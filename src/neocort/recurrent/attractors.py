@@ -6,8 +6,9 @@ Weights are kept at N times their value, which makes Hebb's whole numbers and th
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Arrays
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, verify
+from neocort.core.jit.struct import verify
 from neocort.recurrent.patterns import Memory, Sums
 
 LARGEST_WEIGHT = 1e30

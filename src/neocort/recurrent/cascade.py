@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Arrays, Floats
 from neocort.core.checks import LARGEST_SEED, choice, real, whole
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Struct, take, verify
 from neocort.core.model import Model
 from neocort.gradients.activations import ACTIVATIONS, LINEAR, activate
 from neocort.gradients.dense import accumulate, forward

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Arrays
 from neocort.core.checks import whole
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, take, verify
+from neocort.core.jit.struct import take, verify
 from neocort.core.model import Model
 from neocort.recurrent.patterns import Bits, Memory, Sums, Words, add_products, packed, read_patterns
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Arrays
 from neocort.core.checks import as_floats
 from neocort.core.errors import InputError
 from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 
 MOST_UNITS = 2**14
 MOST_PATTERNS = 2**24  # a float32 counts exactly up to here

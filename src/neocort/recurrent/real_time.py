@@ -6,12 +6,12 @@ to each weight, which gives the exact gradient. The truncated form backpropagate
 
 import numpy as np
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Arrays, Floats
 from neocort.core.errors import ParameterError
 from neocort.core.jit.arrays import add, as_row, copy, fill, flattened, flushed
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.products import add_product
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Struct, take, verify
 from neocort.gradients.activations import SOFTMAX, slope
 from neocort.gradients.optimisers import LARGEST, descend
 from neocort.recurrent.sequences import Sequences

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neocort.core.arrays import Floats
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.arrays import Arrays, Floats
+from neocort.core.jit.struct import Struct, verify
 from neocort.gradients.activations import ACTIVATIONS, LINEAR, LOGISTIC, SOFTMAX
 from neocort.gradients.losses import compare
 from neocort.gradients.optimisers import LARGEST

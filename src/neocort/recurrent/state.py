@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Arrays, Floats, Integers
 from neocort.core.errors import InputError
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Struct, take, verify
 from neocort.gradients.activations import ACTIVATIONS, LOGISTIC
 from neocort.gradients.losses import LOSSES
 from neocort.gradients.optimisers import DivergenceError, descent, split

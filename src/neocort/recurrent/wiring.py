@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Arrays, Floats
 from neocort.core.jit.arrays import add, copy, fill, flattened
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.jit.struct import Struct, aligned, take, verify
 from neocort.gradients.activations import ACTIVATIONS, activate, pull_back
 from neocort.gradients.dense import accumulate, backward, forward, transpose
 from neocort.gradients.losses import compare

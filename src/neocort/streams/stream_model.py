@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Arrays
 from neocort.core.checks import LARGEST_SEED, as_floats, require, whole
 from neocort.core.errors import InputError, ModelFileError
-from neocort.core.jit.struct import Arrays, take, verify
+from neocort.core.jit.struct import take, verify
 from neocort.core.model import Model, State
 from neocort.core.times import NO_TIME, as_time, as_times
 from neocort.streams.frames import answer, check_room, is_series, is_table

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Arrays, Floats, Integers
 from neocort.core.checks import LARGEST_SEED, choice, flag, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES
-from neocort.core.jit.struct import Arrays, Struct, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
 from neocort.zeta.memory import scaled

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Integers, Singles
+from neocort.core.arrays import Arrays, Integers, Singles
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, padded, store
-from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.jit.struct import Struct, aligned, take, verify
 from neocort.zeta.transitions import Transitions
 
 LARGEST_VALUE = 1e15

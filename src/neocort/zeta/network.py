@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Floats, Singles
+from neocort.core.arrays import Arrays, Floats, Singles
 from neocort.core.checks import LARGEST_SEED, as_floats, flag, positive, require, whole
 from neocort.core.errors import InputError
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Struct, take, verify
 from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
 from neocort.zeta.feedback import believe, paint, send_down

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Floats, Integers, Singles
+from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.checks import as_floats, flag, positive, real, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES
-from neocort.core.jit.struct import Arrays, aligned, verify
+from neocort.core.jit.struct import aligned, verify
 from neocort.core.model import Model
 from neocort.zeta.grouping import temporal_groups
 from neocort.zeta.markov import MarkovGraph, as_actions, as_numbers

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from neocort.core.arrays import Floats, Integers, Singles
+from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.jit.simd import padded
-from neocort.core.jit.struct import Arrays, take, verify
+from neocort.core.jit.struct import take, verify
 from neocort.core.model import rebuild
 from neocort.zeta.levels import Level
 from neocort.zeta.movies import moved

@@ -9,11 +9,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from neocort.core.arrays import Integers, Singles
+from neocort.core.arrays import Arrays, Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.products import add_unfused_product
 from neocort.core.jit.simd import LANES, load, padded, store
-from neocort.core.jit.struct import Arrays, Struct, aligned, take, verify
+from neocort.core.jit.struct import Struct, aligned, take, verify
 
 _RIDGE = 0.02
 _MARGIN = 0.8  # a view is memorised unless its class leads by this much

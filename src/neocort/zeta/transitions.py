@@ -7,10 +7,10 @@ cannot allocate, so when `has_room` is false it returns to Python, which calls `
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Arrays, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
-from neocort.core.jit.struct import Arrays, Struct, take, verify
+from neocort.core.jit.struct import Struct, take, verify
 
 RESET = -1
 """In place of a pattern: the sequence ends here, and no transition is counted across it."""

@@ -11,11 +11,9 @@ import numpy as np
 from numba import from_dtype, types
 from numpy.typing import DTypeLike, NDArray
 
-from neocort.core.arrays import Bytes
+from neocort.core.arrays import Arrays, Bytes
 from neocort.core.errors import ModelFileError
 from neocort.core.jit.pointers import StructTupleType, StructType
-
-Arrays = dict[str, NDArray[Any]]
 
 Value = TypeVar("Value")
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Bytes, Indices, Integers
+from neocort.core.arrays import Arrays, Bytes, Indices, Integers
 from neocort.core.jit.bits import count_bits, highest_bit, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, gather, least, load, padded, prefetch, store, where
-from neocort.core.jit.struct import Arrays, Struct, aligned, fresh, take, verify
+from neocort.core.jit.struct import Struct, aligned, fresh, take, verify
 from neocort.htm.connections.axons import Axons, attach, count_overlaps, detach, new_axons
 from neocort.htm.connections.signatures import WORDS, add_to_signature, set_signature
 from neocort.htm.permanence import ONE

@@ -6,12 +6,12 @@ cells become active last, since the rules before need the previous step's.
 
 import numpy as np
 
-from neocort.core.arrays import Bytes, Floats, Indices, Integers
+from neocort.core.arrays import Arrays, Bytes, Floats, Indices, Integers
 from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Arrays, Count, Struct, fresh, take, verify
+from neocort.core.jit.struct import Count, Struct, fresh, take, verify
 from neocort.htm.connections.segments import (
     BLOCK,
     NONE,

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from neocort.core.arrays import Bytes, Indices, Integers
+from neocort.core.arrays import Arrays, Bytes, Indices, Integers
 from neocort.core.jit.bits import list_bits, lowest_bit, unsigned, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
 from neocort.core.jit.simd import LANES, load, store
-from neocort.core.jit.struct import Arrays, Count, Struct, fresh, take, verify
+from neocort.core.jit.struct import Count, Struct, fresh, take, verify
 from neocort.htm.connections.segments import (
     BLOCK,
     NONE,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from neocort.core.arrays import Booleans, Indices, Integers
+from neocort.core.arrays import Arrays, Booleans, Indices, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Arrays, Struct, fresh, take, verify
+from neocort.core.jit.struct import Struct, fresh, take, verify
 from neocort.htm.connections.segments import NONE
 
 _BY_UPDATE = ("cells", "serials", "source_steps", "grows")

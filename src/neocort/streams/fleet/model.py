@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from neocort.core.arrays import Arrays
 from neocort.core.checks import as_floats, require, whole
 from neocort.core.errors import InputError, ModelFileError
-from neocort.core.jit.struct import Arrays, take
+from neocort.core.jit.struct import take
 from neocort.core.labels import as_labels
 from neocort.core.model import Model, rebuild
 from neocort.core.times import as_times
