@@ -59,8 +59,8 @@ class ClassicState(Struct):
 
     stored = ("pooler", "memory", "likelihood", "incidents")
 
-    def advance(self, *batch: Any) -> int:
-        return _advance(self, *batch)
+    def advance(self, inputs: Any, row: int, stop: int, learn: bool, out: Verdicts) -> int:
+        return _advance(self, inputs[0], inputs[1], row, stop, learn, out)
 
     def make_room(self) -> None:
         self.memory.make_room(self.pooler.winners)

@@ -35,12 +35,6 @@ class Detection(NamedTuple):
     """On an alert, the fields and the kind of fault; otherwise empty."""
 
 
-def lone_detection(written: Verdicts, causes: dict[int, str]) -> Detection:
-    """From a kernel's verdict on a batch of one row."""
-    score, raw, status = written
-    return Detection(score.item(), bool(causes), raw.item(), STATUSES[status.item()], causes.get(0, ""))
-
-
 @dataclass(frozen=True, eq=False)
 class Detections:
     """The verdicts on many rows: each attribute of `Detection`, as an array."""

@@ -7,9 +7,9 @@ from typing import Any
 from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import positive, require
 from neocort.streams.classic import Classic, ClassicState
-from neocort.streams.detection.incidents import Incidents, detect
+from neocort.streams.detection.incidents import Incidents, detect, detect_one
 from neocort.streams.detection.kernel import DetectorState, new_detector_state
-from neocort.streams.detections import Detection, Detections, Verdicts, lone_detection, verdicts
+from neocort.streams.detections import Detection, Detections, Verdicts, verdicts
 from neocort.streams.stream_model import StreamModel
 
 _CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
@@ -72,8 +72,8 @@ class Detector(StreamModel[DetectorState | ClassicState]):
             learn: Whether the model learns from the row.
         """
         with self.lock:
-            row, out = self._take_row(value, time), self._lone_verdict
-            return lone_detection(out, detect(self.state, row, 0, 1, bool(learn), out, self._explain))
+            row = self._take_row(value, time)
+            return detect_one(self.state, row, bool(learn), self._lone_verdict, self._explain)
 
     @cached_property
     def _lone_verdict(self) -> Verdicts:

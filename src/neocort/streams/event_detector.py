@@ -12,8 +12,8 @@ from neocort.core.errors import InputError
 from neocort.core.labels import Label, as_label, as_labels
 from neocort.core.times import as_time, as_times
 from neocort.htm.ranking import as_mapping
-from neocort.streams.detection.incidents import Incidents, detect
-from neocort.streams.detections import Detection, Detections, lone_detection, verdicts
+from neocort.streams.detection.incidents import Incidents, detect, detect_one
+from neocort.streams.detections import Detection, Detections, verdicts
 from neocort.streams.frames import answer, check_room, is_table
 from neocort.streams.sequence_model import SymbolModel
 from neocort.streams.symbols.events import EventDetectorState
@@ -68,11 +68,9 @@ class EventDetector(SymbolModel[EventDetectorState]):
         """Take one event. Only the order of events counts: `time` is checked and not used."""
         event, learn = as_label(symbol, "an event"), bool(learn)
         as_time(time)
-        out = verdicts(1)
         with self.lock:
             slots = np.array((self._vocabulary.slot(event, learn, self.state),), np.int32)
-            causes = detect(self.state, (slots,), 0, 1, learn, out, partial(self._explain, [event]))
-        return lone_detection(out, causes)
+            return detect_one(self.state, slots, learn, verdicts(1), partial(self._explain, [event]))
 
     def run(self, symbols: Any, times: Any = None, learn: bool = True) -> Any:
         """Take many events, oldest first. It equals `step` on each, and is faster.
@@ -94,7 +92,7 @@ class EventDetector(SymbolModel[EventDetectorState]):
         with self.lock:
             for rows, piece in self._vocabulary.pieces(events, learn, self.state):
                 slots[rows] = piece
-                causes |= detect(self.state, (slots,), rows.start, rows.stop, learn, out, explain)
+                causes |= detect(self.state, slots, rows.start, rows.stop, learn, out, explain)
         return Detections.of(out, causes)
 
     def _read_table(self, table: Any, times: Any = None, keys: Any = None) -> "Rows":

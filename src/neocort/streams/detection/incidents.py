@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, verify
-from neocort.streams.detections import INCIDENT, LEARNING, NORMAL, Verdicts
+from neocort.streams.detections import INCIDENT, LEARNING, NORMAL, STATUSES, Detection, Verdicts
 
 Explain = Callable[[int], str]
 """Gives the cause of an alert on a row, just after that row."""
@@ -60,7 +60,7 @@ class Detecting(Protocol):
 
     incidents: Incidents
 
-    def advance(self, *batch: Any) -> int:
+    def advance(self, inputs: Any, row: int, stop: int, learn: bool, out: Verdicts) -> int:
         """Take rows up to `stop` or an alert. Returns the next row, or its complement if that needs room."""
 
     def make_room(self) -> None:
@@ -73,10 +73,19 @@ def detect(
     """Write the verdicts on `inputs` from `row` up to `stop`, and return the cause of each alert by row."""
     causes = {}
     while row < stop:
-        row = state.advance(*inputs, row, stop, learn, out)
+        row = state.advance(inputs, row, stop, learn, out)
         if row < 0:
             state.make_room()
             row = ~row
         elif state.incidents.alert:
             causes[row - 1] = explain(row - 1)
     return causes
+
+
+def detect_one(state: Detecting, inputs: Any, learn: bool, out: Verdicts, explain: Explain) -> Detection:
+    """`detect` on a batch of one row, in less time."""
+    while state.advance(inputs, 0, 1, learn, out) < 0:
+        state.make_room()
+    scores, raws, statuses = out
+    alert = (status := statuses.item()) == INCIDENT and state.incidents.alert != 0
+    return Detection(scores.item(), alert, raws.item(), STATUSES[status], explain(0) if alert else "")

@@ -53,8 +53,8 @@ class DetectorState(Struct):
 
     stored = ("clock", "counters", "fields", "correlations", "incidents")
 
-    def advance(self, *batch: Any) -> int:
-        return _advance(self, *batch)
+    def advance(self, inputs: Any, row: int, stop: int, learn: bool, out: Verdicts) -> int:
+        return _advance(self, inputs[0], inputs[1], row, stop, learn, out)
 
     def make_room(self) -> None:
         for place, counter in enumerate(self.counters):

@@ -1,7 +1,6 @@
 """The event detector's step: how strongly an event is out of place, by the successor counts."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -42,8 +41,8 @@ class EventDetectorState(Labelled):
     def keep(self, slots: Integers) -> None:
         self.sequences.keep(slots)
 
-    def advance(self, *batch: Any) -> int:
-        return _advance(self, *batch)
+    def advance(self, inputs: Indices, row: int, stop: int, learn: bool, out: Verdicts) -> int:
+        return _advance(self, inputs, row, stop, learn, out)
 
     def make_room(self) -> None:
         self.sequences.make_room()
