@@ -6,6 +6,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from neocort.core.arrays import Booleans, Indices, Integers
 from neocort.core.checks import by_row, whole
 from neocort.core.errors import InputError
 from neocort.core.indices import UNUSED, are_valid_rows
@@ -26,8 +27,8 @@ class SDRBatch:
     __slots__ = ("indices", "size", "starts")
 
     size: int
-    indices: NDArray[np.int32]
-    starts: NDArray[np.int64]
+    indices: Indices
+    starts: Integers
 
     def __init__(self, size: int, indices: NDArray[Any], counts: ArrayLike) -> None:
         """Row `i` holds the next `counts[i]` of `indices`, which rise within each row."""
@@ -46,7 +47,7 @@ class SDRBatch:
             raise InputError("each row of a batch must hold rising indices, as many as its count")
 
     @classmethod
-    def from_padded(cls, size: int, rows: NDArray[np.int32]) -> "SDRBatch":
+    def from_padded(cls, size: int, rows: Indices) -> "SDRBatch":
         """From a matrix with each SDR's rising indices in a row, and -1 in the unused places."""
         used = rows != UNUSED
         return cls(size, rows[used], used.sum(axis=1))
@@ -78,7 +79,7 @@ class SDRBatch:
         return type(self) is SDRBatch and plain and are_valid_rows(self.indices, self.starts, self.size)
 
     @property
-    def dense(self) -> NDArray[np.bool_]:
+    def dense(self) -> Booleans:
         """All the bits, as a new array with one row for each SDR."""
         bits = np.zeros((len(self), self.size), np.bool_)
         bits[np.repeat(np.arange(len(self)), np.diff(self.starts)), self.indices] = True

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices, Integers
 from neocort.core.jit.compiler import compiled
 
 UNUSED = -1
@@ -22,13 +22,13 @@ def _rise(indices: NDArray[Any], size: int, padded: bool) -> bool:
 
 
 @compiled(entry=True)
-def is_valid_row(indices: NDArray[np.int32], size: int) -> bool:
+def is_valid_row(indices: Indices, size: int) -> bool:
     """Whether the indices rise from 0 or more to less than `size`."""
     return _rise(indices, size, False)
 
 
 @compiled(entry=True)
-def are_valid_rows(indices: NDArray[np.int32], starts: NDArray[np.int64], size: int) -> bool:
+def are_valid_rows(indices: Indices, starts: Integers, size: int) -> bool:
     """Whether `starts` cuts all of the indices into valid rows."""
     valid = len(starts) > 0 and starts[0] == 0 and starts[-1] == len(indices)
     for row in range(len(starts) - 1):

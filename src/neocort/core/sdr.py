@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from neocort.core.arrays import Booleans, Indices
 from neocort.core.checks import real, whole
 from neocort.core.errors import InputError
 from neocort.core.indices import is_valid_row
@@ -50,11 +51,11 @@ class SDR:
             )
         if np.count_nonzero(array[1:] == array[:-1]):
             array = np.unique(array)
-        self._sparse: NDArray[np.int32] = array.astype(np.int32)
+        self._sparse: Indices = array.astype(np.int32)
         self._sparse.setflags(write=False)
 
     @classmethod
-    def unchecked(cls, size: int, indices: NDArray[np.int32]) -> "SDR":
+    def unchecked(cls, size: int, indices: Indices) -> "SDR":
         """Adopt int32 indices that are sorted, distinct and in range. A model refuses it if they are not."""
         sdr = object.__new__(cls)
         indices.setflags(write=False)
@@ -81,12 +82,12 @@ class SDR:
         return self._size
 
     @property
-    def sparse(self) -> NDArray[np.int32]:
+    def sparse(self) -> Indices:
         """The positions of the bits that are on, in rising order. Read-only."""
         return self._sparse
 
     @property
-    def dense(self) -> NDArray[np.bool_]:
+    def dense(self) -> Booleans:
         """All the bits, as a new array."""
         bits = np.zeros(self._size, np.bool_)
         bits[self._sparse] = True
@@ -151,7 +152,7 @@ class SDR:
         ways = sum(math.comb(self.active, k) * math.comb(self._size - self.active, drawn - k) for k in shared)
         return ways / math.comb(self._size, drawn)
 
-    def _like(self, other: "SDR") -> NDArray[np.int32]:
+    def _like(self, other: "SDR") -> Indices:
         return _of_size(other, self._size, "the other SDR").sparse
 
     def __or__(self, other: "SDR") -> "SDR":
@@ -181,7 +182,7 @@ class SDR:
         return f"SDR({self._size}, {self._sparse.tolist()})"
 
 
-def as_bits(bits: ArrayLike) -> NDArray[np.bool_]:
+def as_bits(bits: ArrayLike) -> Booleans:
     """An array of zeros and ones, as booleans."""
     try:
         array = np.asarray(bits)

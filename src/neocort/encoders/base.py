@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices
 from neocort.core.batch import SDRBatch
-from neocort.core.checks import whole
+from neocort.core.checks import LARGEST_SEED, whole
 from neocort.core.errors import InputError
 from neocort.core.indices import UNUSED, first_invalid_row
 from neocort.core.model import Parameters
 from neocort.core.sdr import LARGEST_SIZE, SDR
 
-MOST_BITS = 2**24
+MAX_BITS = 2**24
 
 
 class Encoder(Parameters):
@@ -29,7 +30,7 @@ class Encoder(Parameters):
     def _checked(self) -> dict[str, Any]:
         return {}
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         """One row for each value: the rising positions of its bits, with -1 in unused places."""
         raise NotImplementedError
 
@@ -40,7 +41,7 @@ class Encoder(Parameters):
             return SDR.unchecked(size, positions[positions != UNUSED])
         return SDRBatch.from_padded(*self._valid_positions(values))
 
-    def _valid_positions(self, values: Any) -> tuple[int, NDArray[np.int32]]:
+    def _valid_positions(self, values: Any) -> tuple[int, Indices]:
         """The size and the positions, which a subclass may have got wrong."""
         size, found, name = self.size, np.asarray(self.positions(values)), type(self).__name__
         if not (type(size) is int and 0 < size <= LARGEST_SIZE):
@@ -67,7 +68,14 @@ def _has_rows(values: Any, count: int) -> bool:
     return not hasattr(values, "__len__") or len(values) == count or isinstance(values, Mapping)
 
 
-def blank(rows: int, active: int) -> NDArray[np.int32]:
+def hash_parameters(encoder: Any, max_active: int = MAX_BITS) -> dict[str, Any]:
+    """The checked `size`, `active` and `seed` of an encoder whose bits are hashed."""
+    size = whole("size", encoder.size, 2, MAX_BITS)
+    active = whole("active", encoder.active, 1, min(size // 2, max_active))
+    return {"size": size, "active": active, "seed": whole("seed", encoder.seed, 0, LARGEST_SEED)}
+
+
+def unused_positions(rows: int, active: int) -> Indices:
     """Positions with every place unused."""
     positions = np.empty((rows, active), np.int32)
     positions.fill(UNUSED)

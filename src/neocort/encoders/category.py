@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices
 from neocort.core.checks import require, whole
 from neocort.core.errors import InputError
-from neocort.encoders.base import MOST_BITS, Encoder
+from neocort.encoders.base import MAX_BITS, Encoder
 
 Category = str | int | float | bool
 
@@ -44,7 +44,7 @@ class CategoryEncoder(Encoder):
         )
         return {
             "categories": categories,
-            "active": whole("active", self.active, 1, MOST_BITS // (len(categories) + 1)),
+            "active": whole("active", self.active, 1, MAX_BITS // (len(categories) + 1)),
         }
 
     @cached_property
@@ -56,12 +56,11 @@ class CategoryEncoder(Encoder):
         """The number of bits."""
         return (len(self.categories) + 1) * self.active
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         known, other = self._blocks, len(self.categories)
         try:
-            blocks = np.array([known.get(v, -1 if v is None or v != v else other) for v in values], np.int32)[
-                :, None
-            ]
+            found = [known.get(v, -1 if v is None or v != v else other) for v in values]
         except (TypeError, ValueError) as error:
             raise InputError(f"a category must be a string or a number: {error}") from None
+        blocks = np.array(found, np.int32)[:, None]
         return np.where(blocks >= 0, blocks * self.active + np.arange(self.active, dtype=np.int32), blocks)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices
 from neocort.core.checks import require
 from neocort.core.errors import InputError
 from neocort.core.model import Model
-from neocort.encoders.base import MOST_BITS, Encoder
+from neocort.encoders.base import MAX_BITS, Encoder
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class CompositeEncoder(Encoder):
             isinstance(name, str) and isinstance(encoder, Encoder) for name, encoder in fields.items()
         )
         require(valid and 0 < len(fields) == len(self.fields), "fields must map distinct names to encoders")
-        require(self.size <= MOST_BITS, f"fields must have at most {MOST_BITS:,} bits in all")
+        require(self.size <= MAX_BITS, f"fields must have at most {MAX_BITS:,} bits in all")
         return {"fields": tuple(fields.items())}
 
     @property
@@ -55,7 +55,7 @@ class CompositeEncoder(Encoder):
             start += encoder.size
         raise InputError(f"the encoder has no field {name!r}")
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         before = [(model.state, model.state.export()) for model in self._models()]
         try:
             return self._side_by_side(values)
@@ -71,7 +71,7 @@ class CompositeEncoder(Encoder):
             elif isinstance(encoder, Model):
                 yield encoder
 
-    def _side_by_side(self, values: Any) -> NDArray[np.int32]:
+    def _side_by_side(self, values: Any) -> Indices:
         parts, start = [], 0
         for name, encoder in dict(self.fields).items():
             column = (

@@ -5,12 +5,12 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.checks import LARGEST_SEED, as_floats, positive, whole
+from neocort.core.arrays import Booleans, Floats, Indices
+from neocort.core.checks import as_floats, positive, whole
 from neocort.core.errors import InputError
-from neocort.encoders.base import MOST_BITS, Encoder
-from neocort.encoders.landmarks import LARGEST_RADIUS, place_landmarks
+from neocort.encoders.base import Encoder, hash_parameters
+from neocort.encoders.landmarks import MAX_RADIUS, encode_points
 
 _FARTHEST = 2.0**53  # grid steps
 _EQUATOR_RADIUS = 6_378_137.0  # metres, by WGS 84
@@ -25,9 +25,7 @@ class _PlaceEncoder(Encoder):
     seed: int = 0
 
     def _checked(self) -> dict[str, Any]:
-        size = whole("size", self.size, 2, MOST_BITS)
-        active = whole("active", self.active, 1, min(size // 2, 10_000))
-        return {"size": size, "active": active, "seed": whole("seed", self.seed, 0, LARGEST_SEED)}
+        return hash_parameters(self, 10_000)
 
     def _is_one(self, values: Any) -> bool:
         if super()._is_one(values):
@@ -35,9 +33,7 @@ class _PlaceEncoder(Encoder):
         items = np.asarray(values, object) if isinstance(values, list | tuple) else np.asarray(values)
         return items.ndim == 1 and len(items) > 0 and not any(hasattr(item, "__len__") for item in items)
 
-    def _bits(
-        self, points: NDArray[np.float64], radii: NDArray[np.float64], step: float
-    ) -> NDArray[np.int32]:
+    def _bits(self, points: Floats, radii: Floats, step: float) -> Indices:
         """The positions for points and radii, on a grid of that step. A NaN radius is the least."""
         present = np.asarray(np.isfinite(points).all(axis=1))
         with np.errstate(over="ignore"):
@@ -46,15 +42,15 @@ class _PlaceEncoder(Encoder):
             raise InputError(f"a coordinate is over {_FARTHEST * step:.3g}: use a coarser grid")
         half = points.shape[1] / 2
         least = math.ceil((self.active * math.gamma(half + 1) / math.pi**half) ** (0.5 / half))
-        reach = np.where(present, np.fmin(np.fmax(radii.round(), least), LARGEST_RADIUS), 0).astype(np.int64)
+        reach = np.where(present, np.fmin(np.fmax(radii.round(), least), MAX_RADIUS), 0).astype(np.int64)
         out, ranks = np.full((len(points), self.active), -1, np.int32), np.empty(self.active, np.int64)
-        place_landmarks(np.floor(centres).astype(np.int64), reach, self.size, self.seed, ranks, out)
+        encode_points(np.floor(centres).astype(np.int64), reach, self.size, self.seed, ranks, out)
         out.sort(axis=1)
         out[:, 1:][out[:, 1:] == out[:, :-1]] = -1
         return out
 
 
-def _as_rows(values: Any, least: int, most: int, form: str) -> NDArray[np.float64]:
+def _as_rows(values: Any, least: int, most: int, form: str) -> Floats:
     """Rows of `least` to `most` numbers, padded with NaN. A row that is None is missing."""
     if isinstance(values, list | tuple) and any(row is None for row in values):
         width = max((np.size(row) for row in values if row is not None), default=least)
@@ -68,7 +64,7 @@ def _as_rows(values: Any, least: int, most: int, form: str) -> NDArray[np.float6
     return rows
 
 
-def _refuse(wrong: NDArray[np.bool_], numbers: NDArray[np.float64], rule: str) -> None:
+def _refuse(wrong: Booleans, numbers: Floats, rule: str) -> None:
     if wrong.any():
         raise InputError(f"{rule}, but row {wrong.argmax()} has {numbers[wrong.argmax()]}")
 
@@ -109,7 +105,7 @@ class CoordinateEncoder(_PlaceEncoder):
             "resolution": positive("resolution", self.resolution),
         }
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         count = self.dimensions
         rows = _as_rows(values, count, count + 1, f"{count} coordinates, and perhaps a radius")
         radii = rows[:, count]
@@ -147,7 +143,7 @@ class GeospatialEncoder(_PlaceEncoder):
         scale, timestep = positive("scale", self.scale), positive("timestep", self.timestep)
         return super()._checked() | {"scale": scale, "timestep": timestep}
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         latitude, longitude, speed, altitude = _as_rows(
             values, 2, 4, "(latitude, longitude), and perhaps speed and altitude"
         ).T
@@ -158,9 +154,7 @@ class GeospatialEncoder(_PlaceEncoder):
             return self._bits(points, 1.5 * self.timestep * speed, self.scale)
 
 
-def _geocentric(
-    latitude: NDArray[np.float64], longitude: NDArray[np.float64], altitude: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def _geocentric(latitude: Floats, longitude: Floats, altitude: Floats) -> Floats:
     """Metres from the Earth's centre along three axes."""
     normal = _EQUATOR_RADIUS / np.sqrt(1 - _ECCENTRICITY_SQUARED * np.sin(latitude) ** 2)
     from_axis = (normal + altitude) * np.cos(latitude)

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Indices, Integers
 from neocort.core.checks import positive, require, whole
 from neocort.core.jit.compiler import compiled
 from neocort.core.times import DAY, NO_TIME, WEEK, as_times
-from neocort.encoders.base import Encoder, blank
-from neocort.encoders.scalar import place_run
+from neocort.encoders.base import Encoder, unused_positions
+from neocort.encoders.scalar import encode_run
 
 _FIRST_MONDAY = 4 * DAY
 _PARTS = ("time_of_day", "day_of_week", "weekend", "season")
@@ -58,14 +58,13 @@ class DateEncoder(Encoder):
             any(checked.values()), "a DateEncoder needs bits for time_of_day, day_of_week, weekend or season"
         )
         for name, period in _PERIODS.items():
-            radius = checked[f"{name}_radius"] = positive(
-                f"{name}_radius", getattr(self, f"{name}_radius"), period / 2
-            )
-            require(radius * 1000 >= period, f"{name}_radius must be at least {period / 1000}")
+            key = f"{name}_radius"
+            radius = checked[key] = positive(key, getattr(self, key), period / 2)
+            require(radius * 1000 >= period, f"{key} must be at least {period / 1000}")
         return checked
 
     @cached_property
-    def _parts(self) -> NDArray[np.int64]:
+    def _parts(self) -> Integers:
         """Each part's active bits and size, in the order of `_PARTS`."""
         parts = []
         for name in _PARTS:
@@ -79,14 +78,14 @@ class DateEncoder(Encoder):
         """The number of bits."""
         return int(self._parts[:, 1].sum())
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         times = as_times(values)
-        out = blank(len(times), self.time_of_day + self.day_of_week + self.weekend + self.season)
-        _place_times(times, _through_year(times) if self.season else np.zeros(len(times)), self._parts, out)
+        out = unused_positions(len(times), self.time_of_day + self.day_of_week + self.weekend + self.season)
+        _encode_times(times, _year_fraction(times) if self.season else np.zeros(len(times)), self._parts, out)
         return out
 
 
-def _through_year(times: NDArray[np.int64]) -> NDArray[np.float64]:
+def _year_fraction(times: Integers) -> Floats:
     known = np.where(times == NO_TIME, 0, times)
     year = known.view("datetime64[us]").astype("datetime64[Y]")
     start, end = (
@@ -96,22 +95,20 @@ def _through_year(times: NDArray[np.int64]) -> NDArray[np.float64]:
 
 
 @compiled
-def through_day(time: int) -> float:
+def day_fraction(time: int) -> float:
     """How far through its day a time is, from 0 to 1."""
     return time % DAY / DAY
 
 
 @compiled(entry=True)
-def _place_times(
-    times: NDArray[np.int64], seasons: NDArray[np.float64], parts: NDArray[np.int64], out: NDArray[np.int32]
-) -> None:
+def _encode_times(times: Integers, seasons: Floats, parts: Integers, out: Indices) -> None:
     for row in range(len(times)):
         if times[row] != NO_TIME:
             in_week = (times[row] - _FIRST_MONDAY) % WEEK
-            shares = through_day(times[row]), in_week / WEEK, 0.5 * (in_week >= 5 * DAY), seasons[row]
+            shares = day_fraction(times[row]), in_week / WEEK, 0.5 * (in_week >= 5 * DAY), seasons[row]
             used = first_bit = 0
             for part in range(len(parts)):
                 active, size = parts[part, 0], parts[part, 1]
                 if active:
-                    place_run(shares[part], size, True, first_bit, out[row, used : used + active])
+                    encode_run(shares[part], size, True, first_bit, out[row, used : used + active])
                 used, first_bit = used + active, first_bit + size

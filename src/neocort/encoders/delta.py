@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices
 from neocort.core.checks import as_floats, require
 from neocort.core.jit.struct import Struct
 from neocort.core.model import Model
@@ -57,7 +57,7 @@ class DeltaEncoder(Model[Latest], Encoder):
         """The number of bits."""
         return self.encoder.size
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         numbers = flat(as_floats(values))
         present, changes = np.isfinite(numbers), np.full(len(numbers), np.nan)
         with self.lock, np.errstate(over="ignore"):

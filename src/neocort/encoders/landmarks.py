@@ -5,18 +5,16 @@ to a side, and so on. A larger box's landmark outranks a smaller one's, and a ha
 A search from the largest boxes down thus costs the same for any radius.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
+from neocort.core.arrays import Indices, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
 
 LEVELS = 24
-LARGEST_RADIUS = 2**LEVELS
+MAX_RADIUS = 2**LEVELS
 
 
 @compiled
-def _landmark(centre: NDArray[np.int64], radius: int, level: int, box: int, key: int) -> tuple[int, bool]:
+def _landmark(centre: Integers, radius: int, level: int, box: int, key: int) -> tuple[int, bool]:
     """The hash of the landmark in one of the boxes round `centre`, and whether it is within `radius`."""
     rest = box
     for middle in centre:
@@ -33,7 +31,7 @@ def _landmark(centre: NDArray[np.int64], radius: int, level: int, box: int, key:
 
 
 @compiled
-def _insert(ranks: NDArray[np.int64], first: int, count: int, rank: int) -> int:
+def _insert(ranks: Integers, first: int, count: int, rank: int) -> int:
     """Keep the highest ranks in `ranks[first:count]`, falling. Returns the new count."""
     place = count
     while place > first and ranks[place - 1] < rank:
@@ -46,7 +44,7 @@ def _insert(ranks: NDArray[np.int64], first: int, count: int, rank: int) -> int:
 
 
 @compiled
-def _highest(centre: NDArray[np.int64], radius: int, seed: int, ranks: NDArray[np.int64]) -> int:
+def _highest(centre: Integers, radius: int, seed: int, ranks: Integers) -> int:
     """Fill `ranks` with the hashes of the highest landmarks within `radius`, and count them."""
     count, level = 0, LEVELS
     while count < len(ranks) and level >= 0:
@@ -62,13 +60,8 @@ def _highest(centre: NDArray[np.int64], radius: int, seed: int, ranks: NDArray[n
 
 
 @compiled(entry=True)
-def place_landmarks(
-    centres: NDArray[np.int64],
-    radii: NDArray[np.int64],
-    size: int,
-    seed: int,
-    ranks: NDArray[np.int64],
-    out: NDArray[np.int32],
+def encode_points(
+    centres: Integers, radii: Integers, size: int, seed: int, ranks: Integers, out: Indices
 ) -> None:
     """Put in each row of `out` a bit for each of its landmarks. A row of radius 0 is missing."""
     for row in range(len(centres)):

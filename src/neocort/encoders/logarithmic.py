@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Indices
 from neocort.core.checks import as_floats, positive, require
 from neocort.encoders.base import Encoder
 from neocort.encoders.scalar import ScalarEncoder
@@ -44,6 +44,6 @@ class LogEncoder(Encoder):
     def _linear(self) -> ScalarEncoder:
         return ScalarEncoder(math.log(self.low), math.log(self.high), size=self.size, active=self.active)
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         numbers = as_floats(values)
         return self._linear.positions(np.log(np.where(np.isinf(numbers), np.nan, numbers.clip(self.low))))

@@ -5,18 +5,18 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.checks import LARGEST_SEED, as_floats, flag, positive, real, require, whole
+from neocort.core.arrays import Floats, Indices
+from neocort.core.checks import as_floats, flag, positive, real, require, whole
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
-from neocort.encoders.base import MOST_BITS, Encoder, blank, flat
+from neocort.encoders.base import MAX_BITS, Encoder, flat, hash_parameters, unused_positions
 
 _EXACT = 2.0**53
 
 
 @compiled
-def place_run(share: float, size: int, periodic: bool, first_bit: int, out: NDArray[np.int32]) -> None:
+def encode_run(share: float, size: int, periodic: bool, first_bit: int, out: Indices) -> None:
     """Fill `out` with adjacent bits, `share` of the way along the `size` bits from `first_bit`."""
     active = len(out)
     start = int(share * size + 0.5) % size if periodic else int(share * (size - active) + 0.5)
@@ -36,40 +36,31 @@ def bucket_of(value: float, resolution: float) -> int:
 
 
 @compiled
-def scatter(bucket: int, size: int, key: int, out: NDArray[np.int32]) -> None:
+def hash_bucket(bucket: int, size: int, key: int, out: Indices) -> None:
     """Fill `out` with a bucket's bits: one in each equal stripe. The next bucket moves one of them."""
     active = len(out)
     lap, turn = divmod(bucket, active)
     width, spare = divmod(size, active)
     for stripe in range(active):
-        luck = derive(key, (lap + (stripe < turn)) * active + stripe)
-        out[stripe] = stripe * width + min(stripe, spare) + below(luck, width + (stripe < spare))
+        draw = derive(key, (lap + (stripe < turn)) * active + stripe)
+        out[stripe] = stripe * width + min(stripe, spare) + below(draw, width + (stripe < spare))
 
 
 @compiled(entry=True)
-def _place_runs(
-    values: NDArray[np.float64], low: float, high: float, size: int, periodic: bool, out: NDArray[np.int32]
-) -> None:
+def _encode_runs(values: Floats, low: float, high: float, size: int, periodic: bool, out: Indices) -> None:
     span = high / 2 - low / 2  # in halves, since a whole span can overflow
     for row in range(len(values)):
         if math.isfinite(values[row]):
             offset = values[row] / 2 - low / 2
-            place_run(
-                (offset % span if periodic else min(max(offset, 0.0), span)) / span,
-                size,
-                periodic,
-                0,
-                out[row],
-            )
+            share = (offset % span if periodic else min(max(offset, 0.0), span)) / span
+            encode_run(share, size, periodic, 0, out[row])
 
 
 @compiled(entry=True)
-def _scatter_all(
-    values: NDArray[np.float64], resolution: float, size: int, key: int, out: NDArray[np.int32]
-) -> None:
+def _hash_buckets(values: Floats, resolution: float, size: int, key: int, out: Indices) -> None:
     for row in range(len(values)):
         if math.isfinite(values[row]):
-            scatter(bucket_of(values[row], resolution), size, key, out[row])
+            hash_bucket(bucket_of(values[row], resolution), size, key, out[row])
 
 
 @dataclass(frozen=True)
@@ -101,20 +92,15 @@ class ScalarEncoder(Encoder):
     def _checked(self) -> dict[str, Any]:
         low, high = real("low", self.low), real("high", self.high)
         require(low / 2 < high / 2, f"low ({low}) must be under high ({high})")
-        size = whole("size", self.size, 2, MOST_BITS)
+        size = whole("size", self.size, 2, MAX_BITS)
         active = whole("active", self.active, 1, size - 1)
-        return {
-            "low": low,
-            "high": high,
-            "size": size,
-            "active": active,
-            "periodic": flag("periodic", self.periodic),
-        }
+        periodic = flag("periodic", self.periodic)
+        return {"low": low, "high": high, "size": size, "active": active, "periodic": periodic}
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         numbers = flat(as_floats(values))
-        out = blank(len(numbers), self.active)
-        _place_runs(numbers, self.low, self.high, self.size, self.periodic, out)
+        out = unused_positions(len(numbers), self.active)
+        _encode_runs(numbers, self.low, self.high, self.size, self.periodic, out)
         return out
 
 
@@ -145,16 +131,10 @@ class RandomScalarEncoder(Encoder):
     seed: int = 0
 
     def _checked(self) -> dict[str, Any]:
-        size = whole("size", self.size, 2, MOST_BITS)
-        return {
-            "resolution": positive("resolution", self.resolution),
-            "size": size,
-            "active": whole("active", self.active, 1, size // 2),
-            "seed": whole("seed", self.seed, 0, LARGEST_SEED),
-        }
+        return hash_parameters(self) | {"resolution": positive("resolution", self.resolution)}
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         numbers = flat(as_floats(values))
-        out = blank(len(numbers), self.active)
-        _scatter_all(numbers, self.resolution, self.size, self.seed, out)
+        out = unused_positions(len(numbers), self.active)
+        _hash_buckets(numbers, self.resolution, self.size, self.seed, out)
         return out

@@ -8,26 +8,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.checks import LARGEST_SEED, flag, real, require, whole
+from neocort.core.arrays import Floats, Indices, Integers
+from neocort.core.checks import flag, real, require
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
-from neocort.encoders.base import MOST_BITS, Encoder
+from neocort.encoders.base import Encoder, hash_parameters
 
 _WORD = re.compile(r"\w+")
 _VOTES_PER_CALL = 2**18
 
 
 @compiled(entry=True)
-def _vote(
-    hashes: NDArray[np.int64],
-    weights: NDArray[np.float64],
-    starts: NDArray[np.int64],
-    seed: int,
-    votes: NDArray[np.float64],
-) -> None:
+def _vote(hashes: Integers, weights: Floats, starts: Integers, seed: int, votes: Floats) -> None:
     """Each feature of a row votes on each bit, for or against, with a hashed strength times its weight."""
     for row in range(len(votes)):
         for feature in range(starts[row], starts[row + 1]):
@@ -68,18 +62,14 @@ class SimHashEncoder(Encoder):
     seed: int = 0
 
     def _checked(self) -> dict[str, Any]:
-        size = whole("size", self.size, 2, MOST_BITS)
         pairs = tuple(self.weights.items()) if isinstance(self.weights, Mapping) else self.weights
         valid = isinstance(pairs, list | tuple) and all(
             isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str) for pair in pairs
         )
         require(valid, "weights must map tokens to numbers")
-        return {
-            "size": size,
-            "active": whole("active", self.active, 1, size // 2),
+        return hash_parameters(self) | {
             "weights": tuple((token, real(f"weights[{token!r}]", weight, 0, 1e9)) for token, weight in pairs),
             **{name: flag(name, getattr(self, name)) for name in ("token_similarity", "case_sensitive")},
-            "seed": whole("seed", self.seed, 0, LARGEST_SEED),
         }
 
     @cached_property
@@ -111,7 +101,7 @@ class SimHashEncoder(Encoder):
             for start in range(len(token))
         ]
 
-    def positions(self, values: Any) -> NDArray[np.int32]:
+    def positions(self, values: Any) -> Indices:
         documents = [self._features(document) for document in values]
         features = [feature for document in documents for feature in document]
         hashes = np.array([zlib.crc32(text.encode(errors="replace")) for text, _ in features], np.int64)

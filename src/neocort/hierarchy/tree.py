@@ -5,7 +5,7 @@ import numpy as np
 from neocort.core.arrays import Booleans, Floats, Indices, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, verify
-from neocort.encoders.scalar import scatter
+from neocort.encoders.scalar import hash_bucket
 from neocort.hierarchy.kernel import RegionState, apply_feedback, can_learn, predict, step_region
 from neocort.htm.connections.segments import NONE
 
@@ -88,7 +88,7 @@ def _input_from_children(state: Tree, place: int) -> int:
     for child in range(first, state.children[place, 1]):
         changed |= state.moved[child]
         if state.regions[child].group != NONE:
-            scatter(
+            hash_bucket(
                 state.regions[child].group * NAME_ACTIVE, NAME_SIZE, 0, inputs[count : count + NAME_ACTIVE]
             )
             for bit in range(count, count + NAME_ACTIVE):

@@ -15,8 +15,8 @@ from neocort.core.jit.struct import Struct
 from neocort.core.model import Parameters
 from neocort.core.times import NO_TIME
 from neocort.encoders import DateEncoder, RandomScalarEncoder
-from neocort.encoders.date import through_day
-from neocort.encoders.scalar import bucket_of, place_run, scatter
+from neocort.encoders.date import day_fraction
+from neocort.encoders.scalar import bucket_of, encode_run, hash_bucket
 from neocort.htm import AnomalyLikelihood, SpatialPooler, TemporalMemory
 from neocort.htm.connections.segments import has_room
 from neocort.htm.likelihood import LikelihoodState, tail_probability
@@ -114,12 +114,12 @@ class Classic(Parameters):
 @compiled
 def _encode(state: ClassicState, value: float, time: int) -> int:
     """Put the value's bits and then the time of day's in `state.bits`, and count them."""
-    scatter(
+    hash_bucket(
         bucket_of(value, state.resolution), state.value_size, state.seed, state.bits[: state.value_active]
     )
     if time == NO_TIME:
         return state.value_active
-    place_run(through_day(time), state.clock_size, True, state.value_size, state.bits[state.value_active :])
+    encode_run(day_fraction(time), state.clock_size, True, state.value_size, state.bits[state.value_active :])
     return len(state.bits)
 
 

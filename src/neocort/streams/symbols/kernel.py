@@ -18,7 +18,7 @@ from neocort.core.jit.random import derive
 from neocort.core.jit.simd import LANES, load, padded, store
 from neocort.core.jit.struct import aligned, fresh, verify
 from neocort.core.labels import MISSING, Labelled
-from neocort.encoders.scalar import scatter
+from neocort.encoders.scalar import hash_bucket
 from neocort.htm.connections.segments import NONE, has_room
 from neocort.htm.ranking import rank
 from neocort.streams.symbols.assemblies import ACTIVE, AssemblyLayer, activate, deactivate, new_layer
@@ -166,8 +166,8 @@ def _in_phrase(state: SequenceState, symbol: int, chance: float) -> bool:
 def _advance(state: SequenceState, symbol: int, chance: float, learn: bool) -> None:
     """Activate each layer's assembly, the last first, since each may take the one before as it was."""
     in_phrase = _in_phrase(state, symbol, chance)
-    scatter(state.codes[symbol] * ACTIVE, state.column_count, state.seed, state.columns)
-    scatter(state.codes[symbol] * ACTIVE, len(state.layers[0].alive), ~state.seed, state.inputs)
+    hash_bucket(state.codes[symbol] * ACTIVE, state.column_count, state.seed, state.columns)
+    hash_bucket(state.codes[symbol] * ACTIVE, len(state.layers[0].alive), ~state.seed, state.inputs)
     for place in range(len(state.layers) - 1, -1, -1):
         layer, recurrent = state.layers[place], in_phrase and place >= _PLAIN_LAYERS
         source = layer if recurrent else state.layers[max(place - 1, 0)]
