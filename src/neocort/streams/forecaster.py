@@ -14,7 +14,7 @@ from neocort.streams.forecasting.kernel import PARTS, ForecasterState, Outputs, 
 from neocort.streams.forecasting.tile_coding import ACTIVE
 from neocort.streams.forecasts import Forecasts
 from neocort.streams.statistics.quantiles import TAILS
-from neocort.streams.stream_model import MOST_FIELDS, StreamModel
+from neocort.streams.stream_model import MAX_FIELDS, StreamModel
 
 LONGEST_HORIZON = 10_000
 MAX_WAITING = 100_000
@@ -65,7 +65,7 @@ class Forecaster(StreamModel[ForecasterState]):
         if isinstance(target, str):
             require(not fields or target in fields, f"target {target!r} is not among the fields {fields}")
         else:
-            target = whole("target", target, 0, (len(fields) or MOST_FIELDS) - 1)
+            target = whole("target", target, 0, (len(fields) or MAX_FIELDS) - 1)
         return shared | {"horizons": horizons, "parts": parts, "target": target}
 
     def _state_for(self, field_count: int) -> ForecasterState:

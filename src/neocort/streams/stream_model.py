@@ -1,6 +1,5 @@
 """What models of streams share: rows of named fields with times, from whatever users hold them in."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import date
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Arrays
 from neocort.core.checks import LARGEST_SEED, as_floats, require, whole
 from neocort.core.errors import InputError, ModelFileError
-from neocort.core.jit.struct import take, verify
+from neocort.core.jit.struct import json_array, take, taking_json, verify
 from neocort.core.model import Model, State
 from neocort.core.times import NO_TIME, as_time, as_times
 from neocort.streams.frames import answer, check_room, is_series, is_table
@@ -22,7 +21,7 @@ from neocort.tables.layout import Layout
 if TYPE_CHECKING:
     from neocort.tables.frames import Rows
 
-MOST_FIELDS = 10_000
+MAX_FIELDS = 10_000
 
 
 class Results(Protocol):
@@ -42,7 +41,7 @@ class StreamModel(Model[State]):
 
     def _checked(self) -> dict[str, Any]:
         fields = (self.fields,) if isinstance(self.fields, str) else tuple(self.fields)
-        require(_are_names(fields), f"fields must be at most {MOST_FIELDS:,} distinct strings")
+        require(_are_names(fields), f"fields must be at most {MAX_FIELDS:,} distinct strings")
         return {"seed": whole("seed", self.seed, 0, LARGEST_SEED), "fields": fields}
 
     def _state_for(self, field_count: int) -> State:
@@ -63,8 +62,8 @@ class StreamModel(Model[State]):
     def _bind(self, count: int, names: Sequence[str] = ()) -> None:
         """Let the first input decide the fields, and hold later ones to them."""
         if not self.field_names:
-            if not 0 < count <= MOST_FIELDS:
-                raise InputError(f"a row must have from 1 to {MOST_FIELDS:,} fields, not {count:,}")
+            if not 0 < count <= MAX_FIELDS:
+                raise InputError(f"a row must have from 1 to {MAX_FIELDS:,} fields, not {count:,}")
             state = self.state if count == 1 else self._state_for(count)
             vars(self).update(state=state, _names=tuple(names) or default_names(count))
         elif count != len(self.field_names):
@@ -173,8 +172,7 @@ class StreamModel(Model[State]):
         return answer(table, results, newest_first=rows.layout.newest_first)
 
     def _export(self) -> Arrays:
-        names = np.frombuffer(json.dumps(self.field_names).encode(), np.uint8)
-        return super()._export() | {"field_names": names} | self._export_layout()
+        return super()._export() | {"field_names": json_array(self.field_names)} | self._export_layout()
 
     def _export_layout(self) -> Arrays:
         """How the latest table was read, if there was one, since the next may be too small to show it."""
@@ -189,19 +187,17 @@ class StreamModel(Model[State]):
                 raise ModelFileError("its layout of columns is not valid") from None
 
     def _restore(self, arrays: Arrays) -> None:
-        try:
-            names = tuple(json.loads(take(arrays, "field_names", np.uint8, (None,)).tobytes()))
+        with taking_json(arrays, "field_names", "list of fields") as stored:
+            names = tuple(stored)
             verify(_are_names(names) and self.fields in ((), names), "list of fields")
             if names:
                 self._bind(len(names), names)
-        except (ValueError, TypeError, RecursionError):
-            raise ModelFileError("its list of fields is not valid") from None
         self._restore_layout(arrays)
         super()._restore(arrays)
 
 
 def _are_names(names: tuple[Any, ...]) -> bool:
-    return all(isinstance(name, str) for name in names) and len(set(names)) == len(names) <= MOST_FIELDS
+    return all(isinstance(name, str) for name in names) and len(set(names)) == len(names) <= MAX_FIELDS
 
 
 def default_names(count: int) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """A model that holds one model for each key."""
 
 import dataclasses
-import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
@@ -10,8 +9,8 @@ import numpy as np
 
 from neocort.core.arrays import Arrays
 from neocort.core.checks import as_floats, require, whole
-from neocort.core.errors import InputError, ModelFileError
-from neocort.core.jit.struct import take
+from neocort.core.errors import InputError
+from neocort.core.jit.struct import json_array, taking_json
 from neocort.core.labels import as_labels
 from neocort.core.model import Model, rebuild
 from neocort.core.times import as_times
@@ -116,8 +115,7 @@ class Fleet(Model[Any]):
         self.state.admit(key, model, rows)
 
     def _export(self) -> Arrays:
-        index = json.dumps([self.model.field_names, self.keys]).encode()
-        arrays: Arrays = {"index": np.frombuffer(index, np.uint8)}
+        arrays: Arrays = {"index": json_array([self.model.field_names, self.keys])}
         if isinstance(self.model, StreamModel):
             arrays |= self.model._export_layout()
         for place, key in enumerate(self.keys):
@@ -130,13 +128,11 @@ class Fleet(Model[Any]):
         for path, array in arrays.items():
             place, _, name = path.partition("/")
             members[place][name] = array
-        try:
-            fields, keys = json.loads(take(arrays, "index", np.uint8, (None,)).tobytes())
+        with taking_json(arrays, "index", "list of keys") as index:
+            fields, keys = index
             vars(self)["model"] = maker(self.model, fields=fields)()
             vars(self)["state"] = self._new_state()
             keys = _row_keys(keys)
-        except (ValueError, TypeError, RecursionError):
-            raise ModelFileError("its list of keys is not valid") from None
         if isinstance(self.model, StreamModel):
             self.model._restore_layout(arrays)
         description = self.model.snapshot()[0]
