@@ -23,7 +23,6 @@ ROWS_PER_KEY = 2**13
 ROUND_CELLS = 2**24
 HELD_BYTES = 2**28
 _VIEW_BYTES = 16  # what Polars takes for each text beyond its own estimate
-_ROWS_WORTH_A_QUERY = 4096
 
 
 class Buffer:
@@ -104,20 +103,10 @@ def file_rounds(batches: Iterable[Batch], timed: bool, check: Callable[[], None]
 
 
 def number_keys(keys: Keys, batch: Batch) -> NDArray[np.int32]:
-    """The number of each row's key. In a large batch, only a key's first row is looked up."""
+    """The number of each row's key."""
     if not batch.layout.keys:
         return np.repeat(keys.number([()][: len(batch)]), len(batch))
-    columns = [batch.frame.get_column(name) for name in batch.layout.keys]
-    if any(cells.dtype != pl.String or cells.has_nulls() for cells in columns):
-        columns = batch.keys.get_columns()
-    if len(batch) < _ROWS_WORTH_A_QUERY:
-        return keys.number(zip(*(cells.to_list() for cells in columns), strict=True))
-    table = pl.DataFrame({str(place): cells for place, cells in enumerate(columns)})
-    firsts = table.with_row_index().select(pl.first("index").over(table.columns)).to_series().to_numpy()
-    rows = np.flatnonzero(firsts == np.arange(len(batch)))
-    numbers = np.empty(len(batch), np.int32)
-    numbers[rows] = keys.number(table[rows].iter_rows())
-    return np.take(numbers, firsts)
+    return keys.number(zip(*(cells.to_list() for cells in batch.keys.get_columns()), strict=True))
 
 
 def key_refusal(problem: str, columns: tuple[str, ...], more: str = "") -> InputError:

@@ -3,19 +3,15 @@
 import io
 import json
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
-import numpy as np
 import polars as pl
 
 from neocort.tables.source import workable
 
-_FORMULA = r"^(?: *[=+\-@]|[\t\r])"
+_FORMULA = r"^(?: *[=+@]|[\t\r]| *-(?:$|[^0-9]|[0-9]+(?:[^0-9.]|\.[0-9]*[^0-9])))"  # or a rarer number
 _NUMBER = r"^ *[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *$"
-_STARTS_FORMULA, _IS_NUMBER = re.compile(_FORMULA).match, re.compile(_NUMBER).fullmatch
-_FEW_ROWS = 8
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -40,36 +36,21 @@ class Delimited:
     typed: bool = False
 
     def header(self, columns: list[str]) -> bytes:
-        return self._line(map(_defused, columns)).encode()
+        return self.rows(pl.DataFrame([columns], orient="row"))
 
     def rows(self, frame: pl.DataFrame) -> bytes:
-        columns = [_flattened(workable(cells)) for cells in frame.get_columns()]
-        if frame.height <= _FEW_ROWS:  # Live output cannot wait for Polars to plan a query.
-            return "".join(map(self._line, zip(*map(_texts, columns), strict=True))).encode()
-        buffer = io.BytesIO()
-        safe = [_defused_column(cells) if cells.dtype == pl.String else cells for cells in columns]
-        pl.DataFrame(safe).write_csv(buffer, include_header=False, separator=self.separator)
+        columns, buffer = [_flattened(workable(cells)) for cells in frame.get_columns()], io.BytesIO()
+        texts = pl.Series(dtype=pl.String)  # One search of all the text costs a live row less than several.
+        for cells in columns:
+            if cells.dtype == pl.String:
+                texts.append(cells)
+        if texts.str.contains(_FORMULA).any():
+            columns = [_defused(cells) if cells.dtype == pl.String else cells for cells in columns]
+        pl.DataFrame(columns).write_csv(buffer, include_header=False, separator=self.separator)
         return buffer.getvalue()
-
-    def few_rows(self, frame: pl.DataFrame, added: Iterable[Any]) -> bytes | None:
-        """What `rows` gives for a few rows of text and their results, without building a frame of them."""
-        if frame.height > _FEW_ROWS or any(dtype != pl.String for dtype in frame.dtypes):
-            return None
-        columns = [*map(_texts, frame.get_columns()), *map(_result_texts, added)]
-        return "".join(map(self._line, zip(*columns, strict=True))).encode()
 
     def continues(self, first_line: bytes, columns: list[str]) -> bool:
         return first_line == self.header(columns).splitlines(keepends=True)[0]
-
-    def _line(self, cells: Iterable[str | None]) -> str:
-        return self.separator.join(map(self._quoted, cells)) + "\n"
-
-    def _quoted(self, cell: str | None) -> str:
-        if cell is None:
-            return ""
-        if cell == "" or self.separator in cell or '"' in cell or "\n" in cell or "\r" in cell:
-            return '"' + cell.replace('"', '""') + '"'
-        return cell
 
 
 class JsonLines:
@@ -98,40 +79,9 @@ def for_terminal(data: bytes) -> bytes:
     return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], data.decode()).encode()
 
 
-def _defused(text: str) -> str:
-    return f"'{text}" if _STARTS_FORMULA(text) and not _IS_NUMBER(text) else text
-
-
-def _defused_column(cells: pl.Series) -> pl.Series:
-    if _all_numbers(cells.head(1)) and _all_numbers(cells):
-        return cells
-    suspect = cells.str.contains(_FORMULA)
-    if not suspect.any():
-        return cells
-    formula = (suspect & ~cells.str.contains(_NUMBER)).fill_null(False)
-    return ("'" + cells).zip_with(formula, cells).alias(cells.name) if formula.any() else cells
-
-
-def _all_numbers(cells: pl.Series) -> bool:
-    finite = np.isfinite(cells.cast(pl.Float64, strict=False).to_numpy())
-    return bool(np.count_nonzero(finite) + cells.null_count() == len(cells))
-
-
-def _texts(cells: pl.Series) -> list[str | None]:
-    if cells.dtype == pl.String:
-        return [cell and _defused(cell) for cell in cells.to_list()]
-    return cells.cast(pl.String).to_list()
-
-
-def _result_texts(cells: Any) -> list[str | None]:
-    kind = cells.dtype.char if isinstance(cells, np.ndarray) else "O"
-    if kind in np.typecodes["AllInteger"]:
-        return list(map(str, cells.tolist()))
-    if kind == "d":
-        return _texts(pl.Series([cell if cell == cell else None for cell in cells.tolist()]))
-    if isinstance(cells, list) and all(cell is None or isinstance(cell, str) for cell in cells):
-        return [cell and _defused(cell) for cell in cells]
-    return _texts(_flattened(pl.Series(cells, nan_to_null=True)))
+def _defused(cells: pl.Series) -> pl.Series:
+    formula = (cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)).fill_null(False)
+    return ("'" + cells).zip_with(formula, cells).alias(cells.name)
 
 
 def _flattened(cells: pl.Series) -> pl.Series:

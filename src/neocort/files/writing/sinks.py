@@ -3,11 +3,11 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, Literal, Protocol
+from typing import IO, Literal, Protocol
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -17,7 +17,7 @@ from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.formats import parquet
 from neocort.files.spool import Spool
-from neocort.files.writing.rendering import Delimited, Rendering, for_terminal
+from neocort.files.writing.rendering import Rendering, for_terminal
 from neocort.tables.messages import naming, quoted
 from neocort.tables.source import batch_rows
 
@@ -50,18 +50,6 @@ class TextSink:
         if not self._started:
             data = self._opening(frame.columns) + data
             self._started = True
-        self._send(data)
-
-    def write_few(self, frame: pl.DataFrame, added: Iterable[Any]) -> bool:
-        """Write a live row the short way, if there is one."""
-        if self._started and isinstance(self._rendering, Delimited):
-            data = self._rendering.few_rows(frame, added)
-            if data is not None:
-                self._send(data)
-                return True
-        return False
-
-    def _send(self, data: bytes) -> None:
         data = for_terminal(data) if self._terminal else data
         rest = memoryview(gzip.compress(data, compresslevel=1, mtime=0) if self._packed else data)
         while rest:

@@ -43,10 +43,6 @@ class Writer:
 
     def write(self, batch: Batch, results: Results) -> None:
         """Write a batch's own columns, then the results. An empty batch still gives a header."""
-        if self._held is None and isinstance(self._sink, TextSink):
-            with _explaining(self._name):
-                if self._sink.write_few(batch.frame, results.values()):
-                    return
         self.write_frame(batch.beside(results, typed=self.typed))
 
     def write_frame(self, frame: pl.DataFrame) -> None:

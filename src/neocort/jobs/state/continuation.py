@@ -104,8 +104,9 @@ class Continuation:
             rows["opens"][0], key.opened = not key.opened, True
             if self._timed:
                 self.history(key.mark).add(rows)
-            sound = np.delete((rows["timed"] & (rows["filled"] > 0))[timely], strays.get(name, []))
-            times = np.delete(rows["time"][timely], strays.get(name, []))[sound]
+            sound = (rows["timed"] & (rows["filled"] > 0))[timely]
+            sound[strays.get(name, slice(0))] = False
+            times = rows["time"][timely][sound]
             key.mark.rows, key.mark.latest = (
                 key.mark.rows + len(rows),
                 max(key.mark.latest, rows["time"].max()),
