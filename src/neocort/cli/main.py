@@ -18,7 +18,7 @@ from neocort.cli.images import images
 from neocort.cli.inspect import inspect
 from neocort.cli.state import state
 from neocort.cli.terminal import say
-from neocort.core.errors import NeocortError
+from neocort.core.errors import NeocortError, describe
 
 _OWN_FAULT = 70  # EX_SOFTWARE of sysexits.h
 
@@ -62,8 +62,7 @@ def main() -> None:
     except BrokenPipeError:  # the reader has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (NeocortError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
-        say(f"neocort: {named or error}")
+        say(f"neocort: {describe(error)}")
         sys.exit(2)
     except MemoryError:
         say("neocort: out of memory")
