@@ -83,7 +83,7 @@ class DetectionTask:
 
     def _draw(self, stream: Stream, columns: ResultColumns, causes: dict[int, str]) -> None:
         if self._path is not None:
-            fields = stream.fields[: columns["values"].shape[1]]
+            fields = stream.fields if columns["values"].size else ()
             self._report.add(stream.name, fields=fields, causes=causes, **columns)
 
     def finish(self) -> list[str]:
