@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError, ParameterError
 from neocort.files import list_tables
 from neocort.files.labels import find_label_column, labels_from_entry, read_entries
+from neocort.files.pairing import match, without_extensions
 from neocort.files.whole import WholeTable, read_columns
-from neocort.jobs.pairing import match, without_extensions
 from neocort.streams.evaluation import Evaluation, Labels, evaluate
 from neocort.tables.cells.date_formats import Times
 from neocort.tables.messages import Warn, naming, quoted
