@@ -79,7 +79,7 @@ def test_bad_input_is_one_line(tmp_path, monkeypatch, arguments, words):
 
 
 def test_too_many_keys_and_too_long_a_key_are_refused_before_any_work(tmp_path):
-    many = pl.DataFrame({"id": np.arange(rounds.MOST_KEYS + 1), "value": 1.5})
+    many = pl.DataFrame({"id": np.arange(rounds.MAX_KEYS + 1), "value": 1.5})
     assert "more than 100,000 keys" in refusal(saved(many, tmp_path / "many.csv"), "--key", "id")
     long = saved(series(3, ["a", "b" * 5000]), tmp_path / "long.csv")
     assert "line 3: over 4,096 characters" in refusal(long, "--key", "host")

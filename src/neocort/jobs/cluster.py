@@ -17,8 +17,8 @@ from neocort.core.errors import NeocortError
 from neocort.core.extras import needing
 from neocort.jobs.job import Console
 from neocort.jobs.stopping import PAUSE, Stop
-from neocort.streams.fleet.driver import Engine
-from neocort.streams.fleet.portions import Portion
+from neocort.streams.fleet.driver import Executor
+from neocort.streams.fleet.partitions import Partition
 
 _CONNECT_SECONDS = 10
 _TASK_CELLS = 2**16
@@ -30,26 +30,28 @@ class ClusterError(NeocortError):
     """A cluster that cannot be reached, or cannot do the work."""
 
 
-class Cluster(Engine):
+class Cluster(Executor):
     """Sends work to a cluster. Each of this machine's threads waits for one task."""
 
     def __init__(self, client: Any, address: str, stop: Stop) -> None:
         self._client, self._address, self._stop = client, address, stop
         self._count_threads()
 
-    def bundles(self, portions: Sequence[Portion]) -> list[Sequence[Portion]]:
+    def bundles(self, partitions: Sequence[Partition]) -> list[Sequence[Partition]]:
         """Groups that are large beside the cost of a task, and small enough to keep all workers busy."""
-        if len(portions) > self.threads:
+        if len(partitions) > self.threads:
             self._count_threads()
-        wanted = min(_TASK_CELLS, sum(portion.values.size for portion in portions) // (2 * self.threads))
-        bundles: list[list[Portion]] = []
+        wanted = min(
+            _TASK_CELLS, sum(partition.values.size for partition in partitions) // (2 * self.threads)
+        )
+        bundles: list[list[Partition]] = []
         cells = 0
-        for portion in portions:
+        for partition in partitions:
             if not bundles or cells >= wanted or len(bundles[-1]) == _TASK_KEYS:
                 bundles.append([])
                 cells = 0
-            bundles[-1].append(portion)
-            cells += portion.values.size
+            bundles[-1].append(partition)
+            cells += partition.values.size
         return list(bundles)
 
     def do(self, work: Callable[[], Any]) -> Any:

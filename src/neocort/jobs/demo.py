@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from neocort.jobs.detect import DetectionTask
 from neocort.jobs.job import Stream
 from neocort.streams import Detections, Detector
-from neocort.streams.fleet.portions import Portion
+from neocort.streams.fleet.partitions import Partition
 
 ROWS_PER_HOUR = 4
 ROWS_PER_DAY = 24 * ROWS_PER_HOUR
@@ -81,7 +81,7 @@ def run_demo(seed: int = 0, report: Path | None = None) -> Demo:
     if report is not None:
         task = DetectionTask(report=report, title="neocort demo")
         task.observe(
-            Stream("demo", (), (FIELD,)), Portion((), values, times, np.arange(len(values))), results
+            Stream("demo", (), (FIELD,)), Partition((), values, times, np.arange(len(values))), results
         )
         task.finish()
     return Demo(times, values, results)

@@ -12,7 +12,7 @@ from neocort.files import Layout
 from neocort.jobs.job import ResultColumns, Stream, rows_in_streams, write_report
 from neocort.streams import Detections, Detector, EventDetector
 from neocort.streams.detections import INCIDENT, LEARNING
-from neocort.streams.fleet.portions import Portion
+from neocort.streams.fleet.partitions import Partition
 from neocort.tables.messages import counted, quoted
 
 _EXCERPT_REACH = 64
@@ -56,18 +56,18 @@ class DetectionTask:
     def select(self, columns: ResultColumns) -> NDArray[np.bool_] | None:
         return columns["alert"].astype(np.bool_) if self._alerts_only else None
 
-    def observe(self, stream: Stream, portion: Portion, results: Detections) -> None:
+    def observe(self, stream: Stream, partition: Partition, results: Detections) -> None:
         self.rows += len(results)
         self.alerts += int(np.count_nonzero(results.alert))
         self._statuses[stream] = results.status_code[-1]
-        self._draw(stream, _drawn(portion, results), results.causes)
+        self._draw(stream, _drawn(partition, results), results.causes)
 
-    def excerpt(self, portion: Portion, results: Detections) -> Any:
+    def excerpt(self, partition: Partition, results: Detections) -> Any:
         if not results.causes:
             return None
         near = np.add.outer(list(results.causes), np.arange(-_EXCERPT_REACH, _EXCERPT_REACH + 1))
         rows = np.unique(near.clip(0, len(results) - 1))
-        columns = {name: cells[rows] for name, cells in _drawn(portion, results).items()}
+        columns = {name: cells[rows] for name, cells in _drawn(partition, results).items()}
         if "times" in columns:
             columns["times"] = columns["times"].astype(str)
         causes = [(int(rows.searchsorted(row)), cause) for row, cause in results.causes.items()]
@@ -104,13 +104,13 @@ class DetectionTask:
         return [f"{counted(len(names), 'stream')} {words}: {quoted(names, 3)}"] if names else []
 
 
-def _drawn(portion: Portion, results: Detections) -> ResultColumns:
+def _drawn(partition: Partition, results: Detections) -> ResultColumns:
     """The columns that a report draws. Events have no values to draw."""
-    values = np.empty((len(results), 0)) if portion.values.dtype == object else portion.values
+    values = np.empty((len(results), 0)) if partition.values.dtype == object else partition.values
     columns = {
         "values": values,
         "score": results.score,
         "alert": results.alert,
         "status": results.status_code,
     }
-    return columns if portion.times is None else columns | {"times": portion.times}
+    return columns if partition.times is None else columns | {"times": partition.times}

@@ -16,17 +16,17 @@ from neocort.jobs.job import Console, Job, Key, Stream, Task, shown_time
 from neocort.jobs.output import Output
 from neocort.jobs.rounds import Buffer, file_rounds, key_refusal
 from neocort.jobs.stopping import PAUSE, Attended, Stop, Stopped
-from neocort.jobs.strays import find_strays
-from neocort.streams.fleet.driver import Driver, Engine, maker
-from neocort.streams.fleet.portions import Portion, scatter
-from neocort.streams.fleet.shelf import ScratchShelf
+from neocort.streams.fleet.driver import Driver, Executor, maker
+from neocort.streams.fleet.partitions import Partition, scatter
+from neocort.streams.fleet.store import TemporaryStore
+from neocort.streams.statistics.time_outliers import find_time_outliers
 from neocort.tables.messages import counted
 
 _ANSWERED_SECONDS = 0.25
-_STRAYS_NAMED = 10
+_OUTLIERS_NAMED = 10
 
-Outcomes = list[tuple[Portion, Any]]
-"""Portions, each with what its model's `run` returned."""
+Outcomes = list[tuple[Partition, Any]]
+"""Partitions, each with what its model's `run` returned."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Context:
     task: Task
     console: Console
     stop: Stop
-    engine: Engine
+    executor: Executor
     lock: threading.Lock = field(default_factory=threading.Lock)
     """Held round each call of the task."""
 
@@ -48,10 +48,10 @@ class Feed:
         self._job, self._context, self._name, self._layout, self._output = job, context, name, layout, output
         self._source = job.source or name
         self._nothing = model.run(np.empty(0, object if layout.symbols else float)).columns()
-        self._driver = Driver(maker(model), self._shelf(model), context.engine, job.memory)
+        self._driver = Driver(maker(model), self._store(model), context.executor, job.memory)
         self._timed = layout.calendar
         self._recent: defaultdict[Key, list[float]] = defaultdict(list)
-        self._strays = 0
+        self._outliers = 0
         self._done = 0.0
 
     def follow(self, batches: Iterable[Batch], stream: Attended) -> None:
@@ -96,11 +96,11 @@ class Feed:
 
     def summary(self) -> list[str]:
         """What there is still to say of the input's rows."""
-        more = self._strays - _STRAYS_NAMED
+        more = self._outliers - _OUTLIERS_NAMED
         return [f"{counted(more, 'more time')} far from those around"] * (more > 0)
 
-    def _shelf(self, model: Any) -> Any:
-        return ScratchShelf()
+    def _store(self, model: Any) -> Any:
+        return TemporaryStore()
 
     def _end(self) -> None:
         """The whole input has been taken."""
@@ -116,52 +116,61 @@ class Feed:
         return tick
 
     def _take(self, buffer: Buffer, tick: Callable[[int], None] = lambda rows: None) -> None:
-        portions, positions = self._split(buffer)
-        portions = [self._mended(each, positions, self._recent[each.key], buffer)[0] for each in portions]
-        if len(self._recent) > rounds.MOST_KEYS:
-            line = buffer.line(portions[rounds.MOST_KEYS - len(self._recent)].rows[0])
-            problem = f"{self._source}: line {line}: more than {rounds.MOST_KEYS:,} keys"
+        partitions, positions = self._split(buffer)
+        partitions = [
+            self._without_outliers(each, positions, self._recent[each.key], buffer)[0] for each in partitions
+        ]
+        if len(self._recent) > rounds.MAX_KEYS:
+            line = buffer.line(partitions[rounds.MAX_KEYS - len(self._recent)].rows[0])
+            problem = f"{self._source}: line {line}: more than {rounds.MAX_KEYS:,} keys"
             raise key_refusal(problem, self._layout.keys)
-        outcomes = list(zip(portions, self._driver.run(portions, last=buffer.last, tick=tick), strict=True))
+        outcomes = list(
+            zip(partitions, self._driver.run(partitions, last=buffer.last, tick=tick), strict=True)
+        )
         self._write(buffer, outcomes)
         self._observe(outcomes)
 
-    def _split(self, buffer: Buffer) -> tuple[list[Portion], NDArray[np.float64]]:
-        portions, positions = buffer.split()
-        for portion in portions:
-            if sum(map(len, portion.key)) > rounds.KEY_CHARACTERS:
-                place = f"{self._source}: line {buffer.line(portion.rows[0])}"
-                raise key_refusal(f"{place}: over {rounds.KEY_CHARACTERS:,} characters", self._layout.keys)
-        return portions, positions
+    def _split(self, buffer: Buffer) -> tuple[list[Partition], NDArray[np.float64]]:
+        partitions, positions = buffer.split()
+        for partition in partitions:
+            if sum(map(len, partition.key)) > rounds.MAX_KEY_CHARACTERS:
+                place = f"{self._source}: line {buffer.line(partition.rows[0])}"
+                raise key_refusal(
+                    f"{place}: over {rounds.MAX_KEY_CHARACTERS:,} characters", self._layout.keys
+                )
+        return partitions, positions
 
-    def _mended(
-        self, portion: Portion, positions: NDArray[np.float64], recent: list[float], buffer: Buffer
-    ) -> tuple[Portion, NDArray[np.intp]]:
-        """The portion with no time in its stray rows, which a model then takes to come in turn; and those."""
-        strays = find_strays(positions[portion.rows], recent)
-        if portion.times is None or not len(strays):
-            return portion, strays[:0]
-        for row in portion.rows[strays][: max(_STRAYS_NAMED - self._strays, 0)]:
+    def _without_outliers(
+        self, partition: Partition, positions: NDArray[np.float64], recent: list[float], buffer: Buffer
+    ) -> tuple[Partition, NDArray[np.intp]]:
+        """The rows with each outlying time removed, so that its row comes in turn; and where those were."""
+        outliers = find_time_outliers(positions[partition.rows], recent)
+        if partition.times is None or not len(outliers):
+            return partition, outliers[:0]
+        for row in partition.rows[outliers][: max(_OUTLIERS_NAMED - self._outliers, 0)]:
             time = shown_time(positions[row], self._layout)
             self._context.console.say(
                 f"{self._source}: line {buffer.line(row)}: the time {time} is far from those around it, "
                 "so the row is scored as if it came in its turn"
             )
-        self._strays += len(strays)
-        times = portion.times.copy()
-        times[strays] = np.datetime64("NaT", "us")
-        return portion._replace(times=times), strays
+        self._outliers += len(outliers)
+        times = partition.times.copy()
+        times[outliers] = np.datetime64("NaT", "us")
+        return partition._replace(times=times), outliers
 
     def _write(self, buffer: Buffer, outcomes: Outcomes) -> None:
-        portions, parts = [portion for portion, _ in outcomes], [results.columns() for _, results in outcomes]
+        partitions, parts = (
+            [partition for partition, _ in outcomes],
+            [results.columns() for _, results in outcomes],
+        )
         columns = {
-            name: scatter(empty, (part.pop(name) for part in parts), portions, buffer.rows)
+            name: scatter(empty, (part.pop(name) for part in parts), partitions, buffer.rows)
             for name, empty in self._nothing.items()
         }
         with self._context.lock:
             wanted = self._context.task.select(columns)
-        if sum(len(portion.rows) for portion in portions) < buffer.rows:
-            scored = scatter(np.empty(0, np.bool_), [True] * len(portions), portions, buffer.rows)
+        if sum(len(partition.rows) for partition in partitions) < buffer.rows:
+            scored = scatter(np.empty(0, np.bool_), [True] * len(partitions), partitions, buffer.rows)
             wanted = scored if wanted is None else wanted & scored
         for batch, rows in buffer.batches():
             sliced = {name: cells[rows] for name, cells in columns.items()}
@@ -170,5 +179,5 @@ class Feed:
     def _observe(self, outcomes: Outcomes) -> None:
         fields = self._layout.values + self._layout.symbols
         with self._context.lock:
-            for portion, results in outcomes:
-                self._context.task.observe(Stream(self._name, portion.key, fields), portion, results)
+            for partition, results in outcomes:
+                self._context.task.observe(Stream(self._name, partition.key, fields), partition, results)

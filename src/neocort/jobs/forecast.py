@@ -10,7 +10,7 @@ from neocort.core.errors import InputError
 from neocort.files import Layout
 from neocort.jobs.job import ResultColumns, Stream, rows_in_streams, write_report
 from neocort.streams import Forecaster, Forecasts
-from neocort.streams.fleet.portions import Portion
+from neocort.streams.fleet.partitions import Partition
 from neocort.streams.forecaster import LONGEST_HORIZON
 from neocort.streams.forecasting.backtest import Backtest
 from neocort.tables.column_names import find_column
@@ -54,15 +54,15 @@ class ForecastTask:
     def select(self, columns: ResultColumns) -> None:
         return None
 
-    def observe(self, stream: Stream, portion: Portion, results: Forecasts) -> None:
+    def observe(self, stream: Stream, partition: Partition, results: Forecasts) -> None:
         self.rows += len(results)
         place = stream.fields.index(self._target_among(stream.fields))
         if stream not in self._backtests:
             self._backtests[stream] = Backtest(self._horizons)
-        values = portion.values[:, place]
+        values = partition.values[:, place]
         due = self._backtests[stream].add(values, results)
         if self._path is not None:
-            self._report.add(stream.name, stream.fields[place], values, portion.times, *due)
+            self._report.add(stream.name, stream.fields[place], values, partition.times, *due)
 
     def finish(self) -> list[str]:
         lines = [rows_in_streams(self.rows, len(self._backtests))]

@@ -17,7 +17,7 @@ from neocort.jobs.output import open_output
 from neocort.jobs.state.columns import follow_columns, open_like
 from neocort.jobs.state.feed import StateFeed
 from neocort.jobs.state.folder import State
-from neocort.jobs.state.holding import Holding
+from neocort.jobs.state.pending import Pending
 from neocort.jobs.stopping import Attended
 
 
@@ -27,8 +27,8 @@ def run_live(job: Job, context: Context, state: State | None) -> None:
         raise InputError("standard input is closed")
     name, stream, say = "standard input", Attended(sys.stdin.buffer, context.stop), context.console.say
 
-    def open_with(holding: Holding | None) -> LiveTable:
-        earlier, last_line = state.layout if state else None, holding.last_line if holding else None
+    def open_with(pending: Pending | None) -> LiveTable:
+        earlier, last_line = state.layout if state else None, pending.last_line if pending else None
         table = open_stream(stream, job.reading, say, earlier=earlier, last_line=last_line)
         if state is None and job.output is not None and job.output.is_file():
             say(f"{job.output}: exists, so it is replaced at the end; --state adds to it at once")
@@ -45,10 +45,10 @@ def run_file(
     """Run a job on one file, and return whether its end was reached."""
     say = cache(context.console.say)  # A file may be read more than once.
 
-    def open_with(holding: Holding | None) -> Table:
-        if state is None or holding is None:
+    def open_with(pending: Pending | None) -> Table:
+        if state is None or pending is None:
             return open_table(path, job.reading, say)
-        reader = partial(open_table, path, job.reading, say, last_line=holding.last_line)
+        reader = partial(open_table, path, job.reading, say, last_line=pending.last_line)
         return open_like(state, lambda earlier: reader(earlier=earlier))
 
     with _feeding(job, context, state, name, open_with) as (feed, batches):
@@ -69,27 +69,27 @@ def _feeding(
     context: Context,
     state: State | None,
     name: str,
-    open_with: Callable[[Holding | None], Table | LiveTable],
+    open_with: Callable[[Pending | None], Table | LiveTable],
 ) -> Iterator[tuple[Feed | None, Iterable[Batch]]]:
     """An input's feed and batches. There is no feed if neither it nor the state has ever had a row."""
     say, source = context.console.say, job.source or name
-    holding = None if state is None else Holding(state, job.source)
+    pending = None if state is None else Pending(state, job.source)
     file, batches, layout = None, [], None
     try:
-        table = open_with(holding)
+        table = open_with(pending)
         say(f"{source}: {table.layout.description}")
         file, layout = table if isinstance(table, Table) else None, table.layout
     except NoRows:
-        if state is None or holding is None:
+        if state is None or pending is None:
             raise
         say(f"{source}: has no data rows")
-        row = holding.last_line.row
+        row = pending.last_line.row
         table, layout = None, state.layout or (row.layout if row else None)
         if layout is None:
-            holding.hold_line()
-            holding.save()
+            pending.hold_line()
+            pending.save()
             state.commit()
-            for line in holding.summary():
+            for line in pending.summary():
                 say(f"{source}: {line}")
             yield None, ()
             return
@@ -101,10 +101,10 @@ def _feeding(
         follow_columns(state, layout, file, str(source), model)
     with open_output(job.output, state, layout, job.source is None) as output:
         parts = job, context, name, layout, model, output
-        if state is None or holding is None:
+        if state is None or pending is None:
             feed = Feed(*parts)
         else:
-            feed = StateFeed(*parts, state=state, holding=holding, reread=file.batches if file else None)
+            feed = StateFeed(*parts, state=state, pending=pending, reread=file.batches if file else None)
         yield feed, batches if table is None else table.batches()
     for line in feed.summary():
         say(f"{source}: {line}")

@@ -13,7 +13,7 @@ from neocort.jobs.rounds import number_keys
 from neocort.plots.inspection import Inspection
 from neocort.streams import Detector, Fleet
 from neocort.streams.detection.recording import record_detector
-from neocort.streams.fleet.portions import Keys
+from neocort.streams.fleet.partitions import Keys
 from neocort.tables.messages import counted, quoted
 
 

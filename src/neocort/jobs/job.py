@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from neocort.files import Layout, ReadOptions
 from neocort.streams.fleet.driver import DEFAULT_MEMORY
-from neocort.streams.fleet.portions import Portion
+from neocort.streams.fleet.partitions import Partition
 from neocort.tables.messages import counted
 
 Key = tuple[str, ...]
@@ -72,7 +72,7 @@ class Task(Protocol):
     def select(self, columns: ResultColumns) -> NDArray[np.bool_] | None:
         """Which rows to write, or None for all."""
 
-    def observe(self, stream: Stream, portion: Portion, results: Any) -> None:
+    def observe(self, stream: Stream, partition: Partition, results: Any) -> None:
         """See the next rows of a stream, once they are written, with what the model's `run` returned."""
 
     def finish(self) -> list[str]:
@@ -83,7 +83,7 @@ class Task(Protocol):
 class Alerting(Protocol):
     """A task with news that must reach the user, even if the run that found it ends early."""
 
-    def excerpt(self, portion: Portion, results: Any) -> Any:
+    def excerpt(self, partition: Partition, results: Any) -> Any:
         """What the state must keep of these rows until `finish` has told of them, as JSON data, or None."""
 
     def recall(self, stream: Stream, excerpt: Any) -> None:

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.files import Batch
 from neocort.files.spool import Spool
-from neocort.streams.fleet.portions import Keys, Portion
+from neocort.streams.fleet.partitions import Keys, Partition
 from neocort.tables.messages import quoted
 
-MOST_KEYS = 100_000
-KEY_CHARACTERS = 4096
+MAX_KEYS = 100_000
+MAX_KEY_CHARACTERS = 4096
 
 PIECE_CELLS = 2**16  # about a second's work, between which a run can stop or save
 ROWS_PER_KEY = 2**13
@@ -57,8 +57,8 @@ class Buffer:
         self._batches.append(batch)
         self.rows, self.progress = self.rows + len(batch), batch.progress
 
-    def split(self) -> tuple[list[Portion], NDArray[np.float64]]:
-        """Each key's portion, and every row's time as a number or NaN."""
+    def split(self) -> tuple[list[Partition], NDArray[np.float64]]:
+        """Each key's partition, and every row's time as a number or NaN."""
         numbers, values, positions = map(np.concatenate, zip(*self._columns, strict=True))
         dated = [batch.times for batch in self._batches if batch.times is not None]
         return self.keys.split(numbers, values, np.concatenate(dated) if dated else None), positions
@@ -93,7 +93,7 @@ def file_rounds(batches: Iterable[Batch], timed: bool, check: Callable[[], None]
         with closing(Buffer(timed)) as buffer:
             most = ROUND_CELLS // max(piece.values.shape[1], 1)
             wanted = 1
-            while piece is not None and buffer.rows < wanted and len(buffer.keys) <= MOST_KEYS:
+            while piece is not None and buffer.rows < wanted and len(buffer.keys) <= MAX_KEYS:
                 check()
                 buffer.add(piece)
                 wanted = min(ROWS_PER_KEY * len(buffer.keys), most) if piece.layout.keys else 0

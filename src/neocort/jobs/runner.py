@@ -17,7 +17,7 @@ from neocort.jobs.job import Console, Job, Task
 from neocort.jobs.paths import check_paths, plan_folder
 from neocort.jobs.state.folder import State, make_folder, open_state
 from neocort.jobs.stopping import Stop, Stopped
-from neocort.streams.fleet.driver import Engine
+from neocort.streams.fleet.driver import Executor
 from neocort.tables.messages import counted
 
 
@@ -35,8 +35,8 @@ def run(job: Job, task: Task, console: Console, stop: Stop | None = None) -> int
     with nullcontext() if job.state is None else open_state(job.state) as state:
         kept = complete = False
         try:
-            with _open_engine(job, console, stop) as engine:
-                complete, kept = _run(job, Context(task, console, stop, engine), state, plan), True
+            with _open_executor(job, console, stop) as executor:
+                complete, kept = _run(job, Context(task, console, stop, executor), state, plan), True
         except (Stopped, BrokenPipeError):
             complete = job.source is None
         except OSError as error:  # All but temporary files have a name.
@@ -81,14 +81,14 @@ def _clear_told(state: State) -> None:
 
 
 @contextmanager
-def _open_engine(job: Job, console: Console, stop: Stop) -> Iterator[Engine]:
+def _open_executor(job: Job, console: Console, stop: Stop) -> Iterator[Executor]:
     if job.scheduler is None:
-        yield Engine(job.workers)
+        yield Executor(job.workers)
     else:
         from neocort.jobs.cluster import open_cluster
 
-        with open_cluster(job.scheduler, console, stop) as engine:
-            yield engine
+        with open_cluster(job.scheduler, console, stop) as executor:
+            yield executor
 
 
 def _run_folder(
@@ -97,7 +97,7 @@ def _run_folder(
     """Run several files at once, each with a state of its own. A bad file does not hold up the others."""
     names = {path: path.relative_to(folder).as_posix() for path in plan}
     sizes = {path: path.stat().st_size + 1 if path.exists() else 1 for path in plan}
-    threads, total = min(context.engine.threads, len(plan)), sum(sizes.values())
+    threads, total = min(context.executor.threads, len(plan)), sum(sizes.values())
     done = dict.fromkeys(plan, 0.0)
 
     def progress(path: Path, share: float) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neocort.core.checks import positive, require
 from neocort.core.errors import InputError
@@ -16,6 +17,7 @@ from neocort.streams.detection.incidents import Incidents, detect, detect_one
 from neocort.streams.detections import Detection, Detections, verdicts
 from neocort.streams.frames import answer, check_room, is_table
 from neocort.streams.sequence_model import SymbolModel
+from neocort.streams.stream_model import RowModel
 from neocort.streams.symbols.events import EventDetectorState
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ _MAX_NAME = 60  # characters
 
 
 @dataclass(frozen=True, eq=False)
-class EventDetector(SymbolModel[EventDetectorState]):
+class EventDetector(RowModel, SymbolModel[EventDetectorState]):
     """Finds an event that is out of order, or new, in a stream of events as it learns it.
 
     An event is a string or a number, and None is missing. A branch that the stream takes at random
@@ -94,6 +96,9 @@ class EventDetector(SymbolModel[EventDetectorState]):
                 slots[rows] = piece
                 causes |= detect(self.state, slots, rows.start, rows.stop, learn, out, explain)
         return Detections.of(out, causes)
+
+    def _as_rows(self, values: Any) -> NDArray[Any]:
+        return np.array(as_labels(values, "events"), object)
 
     def _read_table(self, table: Any, times: Any = None, keys: Any = None) -> "Rows":
         from neocort.tables.frames import Frame

@@ -31,8 +31,35 @@ class Results(Protocol):
         """The output columns by name. Text is an object array."""
 
 
+class RowModel:
+    """What a fleet needs of its models, beside `step`, `run` and `field_names`."""
+
+    def _as_rows(self, values: Any) -> NDArray[Any]:
+        """Values as an array that has an entry for each row."""
+        return as_floats(values)
+
+    def _read_table(self, table: Any, times: Any = None, keys: Any = None) -> "Rows":
+        """What a data frame or a pandas Series holds for this model. The model does not change."""
+        raise NotImplementedError
+
+    def _accept(self, rows: "Rows") -> None:
+        """Hear that rows which were read from a table are about to be run."""
+
+    def _export_layout(self) -> Arrays:
+        """How the latest table was read, if there was one, since the next may be too small to show it."""
+        layout = vars(self).get("_layout")
+        return {} if layout is None else {"layout": np.frombuffer(layout.to_json().encode(), np.uint8)}
+
+    def _restore_layout(self, arrays: Arrays) -> None:
+        if "layout" in arrays:
+            try:
+                vars(self)["_layout"] = Layout.from_json(take(arrays, "layout", np.uint8, (None,)).tobytes())
+            except (ValueError, TypeError, RecursionError):
+                raise ModelFileError("its layout of columns is not valid") from None
+
+
 @dataclass(frozen=True, eq=False)
-class StreamModel(Model[State]):
+class StreamModel(RowModel, Model[State]):
     """A model that takes a row of numbers at a time. Unless `fields` names them, its first input decides."""
 
     seed: int = 0
@@ -108,7 +135,6 @@ class StreamModel(Model[State]):
         return np.array(rows.values), np.full(1, NO_TIME) if rows.times is None else np.array(rows.times)
 
     def _read_table(self, table: Any, times: Any = None, keys: Any = None) -> "Rows":
-        """What a data frame or a pandas Series holds for this model. The model does not change."""
         from neocort.tables.frames import Frame
 
         frame = table if isinstance(table, Frame) else Frame(table, *self._wanted()[:1])
@@ -173,18 +199,6 @@ class StreamModel(Model[State]):
 
     def _export(self) -> Arrays:
         return super()._export() | {"field_names": json_array(self.field_names)} | self._export_layout()
-
-    def _export_layout(self) -> Arrays:
-        """How the latest table was read, if there was one, since the next may be too small to show it."""
-        layout = vars(self).get("_layout")
-        return {} if layout is None else {"layout": np.frombuffer(layout.to_json().encode(), np.uint8)}
-
-    def _restore_layout(self, arrays: Arrays) -> None:
-        if "layout" in arrays:
-            try:
-                vars(self)["_layout"] = Layout.from_json(take(arrays, "layout", np.uint8, (None,)).tobytes())
-            except (ValueError, TypeError, RecursionError):
-                raise ModelFileError("its layout of columns is not valid") from None
 
     def _restore(self, arrays: Arrays) -> None:
         with taking_json(arrays, "field_names", "list of fields") as stored:

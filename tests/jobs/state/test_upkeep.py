@@ -20,7 +20,7 @@ def shown(state, *options):
 def test_silent_keys_are_archived_do_not_count_and_come_back_with_what_they_learned(cron, monkeypatch):
     exports = [pods(3, "a", "b", "c"), pods(4, "d", "e", "c"), pods(5, "a", "f")]
     whole = cron.at_once(pl.concat(exports), "--key", "host")
-    monkeypatch.setattr(rounds, "MOST_KEYS", 3)
+    monkeypatch.setattr(rounds, "MAX_KEYS", 3)
     cron.run(*exports[:2])
     assert shown(cron.state, "--archived") == [f"host={key} archived 12 2024-03-01T00:55:00" for key in "ab"]
     assert "skipped 36 rows" in cron.run(exports[0])

@@ -14,10 +14,10 @@ from neocort.jobs.rounds import Buffer, key_refusal
 from neocort.jobs.state.folder import State
 from neocort.jobs.state.history import History, Rows, as_rows
 from neocort.jobs.state.ledger import StateError
-from neocort.jobs.state.marks import Mark
-from neocort.jobs.state.overlap import Doubt, Mask, Overlap
-from neocort.jobs.strays import FAR
-from neocort.streams.fleet.portions import Portion
+from neocort.jobs.state.overlap import AmbiguousOverlapError, Mask, Overlap
+from neocort.jobs.state.watermarks import Watermark
+from neocort.streams.fleet.partitions import Partition
+from neocort.streams.statistics.time_outliers import FAR
 from neocort.tables import column_names
 from neocort.tables.messages import counted
 
@@ -27,7 +27,7 @@ _SWEEPS = 24  # How often silent keys are looked for, in the time that it takes 
 class _Key:
     """One key's way through one input."""
 
-    def __init__(self, mark: Mark, overlap: Overlap) -> None:
+    def __init__(self, mark: Watermark, overlap: Overlap) -> None:
         self.mark, self.overlap = mark, overlap
         self.frontier = mark.last
         """Until the input reaches this time, its new rows are late."""
@@ -69,35 +69,35 @@ class Continuation:
         self._next_sweep = -np.inf
         self._latest = max((mark.last for mark in state.marks.active.values()), default=-np.inf)
 
-    def history(self, mark: Mark) -> History:
+    def history(self, mark: Watermark) -> History:
         return History(self._state.ledger, mark.number, max(len(self._layout.values), 1))
 
     def sort(
-        self, buffer: Buffer, portions: list[Portion], positions: NDArray[np.float64]
-    ) -> tuple[list[Portion], list[Portion], Mask]:
+        self, buffer: Buffer, partitions: list[Partition], positions: NDArray[np.float64]
+    ) -> tuple[list[Partition], list[Partition], Mask]:
         """A round's new rows that come in their turn, its late ones, and which of its rows must wait."""
         timely, late, waiting = [], [], np.zeros(buffer.rows, np.bool_)
         self._scored = []
-        for portion in portions:
-            key = self._keys.get(portion.key) or self._begin(portion.key)
-            rows = as_rows(positions[portion.rows], portion.values, key.time)
-            key.time, new = rows["time"][-1], ~self._known(key, rows, portion, buffer)
+        for partition in partitions:
+            key = self._keys.get(partition.key) or self._begin(partition.key)
+            rows = as_rows(positions[partition.rows], partition.values, key.time)
+            key.time, new = rows["time"][-1], ~self._known(key, rows, partition, buffer)
             self.counts["skipped"] += len(new) - int(np.count_nonzero(new))
             if self._last_filled is not None and not rows["filled"][-1]:
-                waiting[portion.rows] = blank = new & self._unfilled(key, rows, portion.key, buffer.last)
+                waiting[partition.rows] = blank = new & self._unfilled(key, rows, partition.key, buffer.last)
                 new &= ~blank
             behind = new & self._late(key, rows)
             if new.any():
-                self._scored.append((portion.key, rows[new], ~behind[new]))
-                timely += [portion.take(new & ~behind)] if (new & ~behind).any() else []
-                late += [portion.take(behind)] if behind.any() else []
+                self._scored.append((partition.key, rows[new], ~behind[new]))
+                timely += [partition.take(new & ~behind)] if (new & ~behind).any() else []
+                late += [partition.take(behind)] if behind.any() else []
         self.counts.update(late=sum(len(each.rows) for each in late), blank=int(np.count_nonzero(waiting)))
         self._admit()
         self.taken += buffer.rows
         return timely, late, waiting
 
-    def accept(self, strays: Mapping[Key, NDArray[np.intp]]) -> None:
-        """Make the round part of the next commit, now that it is written. `strays` are among timely rows."""
+    def accept(self, outliers: Mapping[Key, NDArray[np.intp]]) -> None:
+        """Make the written round part of the next commit. `outliers` are places among the timely rows."""
         self._state.models.accept()
         for name, rows, timely in self._scored:
             key = self._keys[name]
@@ -105,7 +105,7 @@ class Continuation:
             if self._timed:
                 self.history(key.mark).add(rows)
             sound = (rows["timed"] & (rows["filled"] > 0))[timely]
-            sound[strays.get(name, slice(0))] = False
+            sound[outliers.get(name, slice(0))] = False
             times = rows["time"][timely][sound]
             key.mark.rows, key.mark.latest = (
                 key.mark.rows + len(rows),
@@ -114,7 +114,7 @@ class Continuation:
             key.mark.last = times[-1] if len(times) else key.mark.last
             self._state.marks.save(name)
         now = max((self._keys[name].mark.last for name, _, _ in self._scored), default=-np.inf)
-        if now > self._next_sweep or len(self._state.marks.active) > rounds.MOST_KEYS:
+        if now > self._next_sweep or len(self._state.marks.active) > rounds.MAX_KEYS:
             silent = self._silent({}, now)
             self._state.marks.archive(silent)
             for name in silent if self._last_filled is None else ():  # Live input may go on for years.
@@ -145,15 +145,15 @@ class Continuation:
         self._keys[name] = _Key(mark, Overlap(self.history(mark), mark, self._choice, self._layout.calendar))
         return self._keys[name]
 
-    def _known(self, key: _Key, rows: Rows, portion: Portion, buffer: Buffer) -> Mask:
-        committed: Mask = ~rows["timed"] & (portion.rows < self._resumed - self.taken)
+    def _known(self, key: _Key, rows: Rows, partition: Partition, buffer: Buffer) -> Mask:
+        committed: Mask = ~rows["timed"] & (partition.rows < self._resumed - self.taken)
         revised = key.overlap.revised
         try:
-            known = key.overlap.known(rows, portion.values)
-        except Doubt as doubt:
+            known = key.overlap.known(rows, partition.values)
+        except AmbiguousOverlapError as doubt:
             row, reason = doubt.args
             raise StateError(
-                f"{self._name}: line {buffer.line(portion.rows[row])} {reason}; if this is another series, "
+                f"{self._name}: line {buffer.line(partition.rows[row])} {reason}; if this is another series, "
                 "give it its own --state; if they are the same rows, pass --overlap skip; "
                 "if they are further rows of this series, --overlap score"
             ) from None
@@ -185,10 +185,10 @@ class Continuation:
         """Count the round's keys among the active, within the limit."""
         marks = self._state.marks
         arriving = [name for name, _, _ in self._scored if name not in marks.active]
-        if (count := len(marks.active) + len(arriving)) > rounds.MOST_KEYS:
+        if (count := len(marks.active) + len(arriving)) > rounds.MAX_KEYS:
             ends = {name: rows["time"][-1] for name, rows, _ in self._scored}
-            if count - len(self._silent(ends, max(ends.values(), default=-np.inf))) > rounds.MOST_KEYS:
-                problem = f"{self._name}: more than {rounds.MOST_KEYS:,} keys that are not silent"
+            if count - len(self._silent(ends, max(ends.values(), default=-np.inf))) > rounds.MAX_KEYS:
+                problem = f"{self._name}: more than {rounds.MAX_KEYS:,} keys that are not silent"
                 raise key_refusal(problem, self._layout.keys, ", or drop some with `neocort state forget`")
         for name in arriving:
             marks.activate(name, self._keys[name].mark)

@@ -16,10 +16,10 @@ from neocort.jobs.job import Alerting, Key
 from neocort.jobs.rounds import Buffer
 from neocort.jobs.state.continuation import Continuation, is_timed
 from neocort.jobs.state.folder import State
-from neocort.jobs.state.holding import Holding
 from neocort.jobs.state.late import score_late
+from neocort.jobs.state.pending import Pending
 from neocort.streams.fleet.driver import maker
-from neocort.streams.fleet.portions import Portion
+from neocort.streams.fleet.partitions import Partition
 
 
 class StateFeed(Feed):
@@ -29,9 +29,9 @@ class StateFeed(Feed):
     """
 
     def __init__(
-        self, *feed: Any, state: State, holding: Holding, reread: Callable[[], Iterable[Batch]] | None
+        self, *feed: Any, state: State, pending: Pending, reread: Callable[[], Iterable[Batch]] | None
     ) -> None:
-        self._state, self._holding = state, holding
+        self._state, self._pending = state, pending
         super().__init__(*feed)
         job, layout = self._job, self._layout
         self._timed = is_timed(layout, job)
@@ -43,25 +43,25 @@ class StateFeed(Feed):
         self._rows = Continuation(state, job, layout, last_filled, self._resumed)
 
     def summary(self) -> list[str]:
-        return [*super().summary(), *self._rows.summary(), *self._holding.summary()]
+        return [*super().summary(), *self._rows.summary(), *self._pending.summary()]
 
-    def _shelf(self, model: Any) -> Any:
+    def _store(self, model: Any) -> Any:
         self._state.models.use(maker(model), model)
         return self._state.models
 
     def _end(self) -> None:
-        row = self._holding.last_line.row
+        row = self._pending.last_line.row
         self._release(*([], np.empty(0)) if row is None else Buffer(self._timed, row).split())
-        self._holding.hold_line()
-        self._holding.save()
+        self._pending.hold_line()
+        self._pending.save()
         self._state.ledger.put("unfinished", self._digest, None)
 
     def _take(self, buffer: Buffer, tick: Callable[[int], None] = lambda rows: None) -> None:
-        portions, positions = self._split(buffer)
-        if self._holding.has_rows:
-            self._release(portions, positions)
+        partitions, positions = self._split(buffer)
+        if self._pending.has_rows:
+            self._release(partitions, positions)
         skipping = self._rows.counts["skipped"]
-        self._score(self._rows, buffer, portions, positions, tick)
+        self._score(self._rows, buffer, partitions, positions, tick)
         if self._digest is not None:
             self._state.ledger.put("unfinished", self._digest, max(self._rows.taken, self._resumed))
         elif self._rows.counts["skipped"] and not skipping:  # The count may be a long time coming.
@@ -69,10 +69,10 @@ class StateFeed(Feed):
                 f"{self._name}: skipping rows that the state has learned{self._rows.reach}"
             )
 
-    def _release(self, portions: list[Portion], positions: NDArray[np.float64]) -> None:
+    def _release(self, partitions: list[Partition], positions: NDArray[np.float64]) -> None:
         """Score the held rows that these have gone past, as an input of their own."""
-        arrived = {portion.key: positions[portion.rows] for portion in portions}
-        for batch in self._holding.release(self._layout, arrived, self._timed):
+        arrived = {partition.key: positions[partition.rows] for partition in partitions}
+        for batch in self._pending.release(self._layout, arrived, self._timed):
             buffer, rows = Buffer(self._timed, batch), Continuation(self._state, self._job, self._layout)
             self._score(rows, buffer, *buffer.split(), lambda rows: None)
 
@@ -80,31 +80,33 @@ class StateFeed(Feed):
         self,
         rows: Continuation,
         buffer: Buffer,
-        portions: list[Portion],
+        partitions: list[Partition],
         positions: NDArray[np.float64],
         tick: Callable[[int], None],
     ) -> None:
-        timely, late, waiting = rows.sort(buffer, portions, positions)
-        tick(buffer.rows - sum(len(portion.rows) for portion in timely))
+        timely, late, waiting = rows.sort(buffer, partitions, positions)
+        tick(buffer.rows - sum(len(partition.rows) for partition in timely))
         score = partial(self._score_late, rows, positions)
-        threads = min(self._context.engine.threads, len(late) or 1)
+        threads = min(self._context.executor.threads, len(late) or 1)
         outcomes = [each for runs in in_threads(score, late, threads) for each in runs]
-        strays, marks = {}, self._state.marks.active
+        outliers, marks = {}, self._state.marks.active
         for place, each in enumerate(timely):
-            timely[place], strays[each.key] = self._mended(each, positions, marks[each.key].recent, buffer)
+            timely[place], outliers[each.key] = self._without_outliers(
+                each, positions, marks[each.key].recent, buffer
+            )
         outcomes += zip(timely, self._driver.run(timely, last=buffer.last, tick=tick), strict=True)
         self._write(buffer, outcomes)
         for batch, part in buffer.batches() if waiting.any() else ():
             if waiting[part].any():
-                self._holding.hold_blanks(batch.take(waiting[part]))
-        self._holding.save()
-        for portion, results in outcomes if self._alerting else ():
-            if self._alerting and (excerpt := self._alerting.excerpt(portion, results)) is not None:
-                self._state.ledger.add("untold", marks[portion.key].number, [portion.key, excerpt])
-        rows.accept(strays)
+                self._pending.hold_blanks(batch.take(waiting[part]))
+        self._pending.save()
+        for partition, results in outcomes if self._alerting else ():
+            if self._alerting and (excerpt := self._alerting.excerpt(partition, results)) is not None:
+                self._state.ledger.add("untold", marks[partition.key].number, [partition.key, excerpt])
+        rows.accept(outliers)
         self._observe(outcomes)
 
-    def _score_late(self, rows: Continuation, positions: NDArray[np.float64], late: Portion) -> Outcomes:
+    def _score_late(self, rows: Continuation, positions: NDArray[np.float64], late: Partition) -> Outcomes:
         self._context.stop.check()
         past = rows.history(self._state.marks.active[late.key]).with_values()
         own = partial(self._driver.model, late.key)
@@ -116,10 +118,10 @@ class StateFeed(Feed):
             self._context.stop.check()
             symbols = batch.layout.symbols and batch.symbols.to_series().is_not_null().to_numpy()
             filled = ~np.isnan(batch.values).all(axis=1) if batch.layout.values else symbols
-            portions, positions = Buffer(self._timed, batch.take(np.asarray(filled))).split()
-            for portion in portions:
-                if len(known := positions[portion.rows][~np.isnan(positions[portion.rows])]):
-                    times[portion.key] = known[-1]
+            partitions, positions = Buffer(self._timed, batch.take(np.asarray(filled))).split()
+            for partition in partitions:
+                if len(known := positions[partition.rows][~np.isnan(positions[partition.rows])]):
+                    times[partition.key] = known[-1]
         return times
 
 

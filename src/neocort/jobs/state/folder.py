@@ -12,9 +12,9 @@ from neocort.core.atomic import sync_folder
 from neocort.files import Layout
 from neocort.jobs.job import Key
 from neocort.jobs.state.ledger import NAME, Ledger, StateError
-from neocort.jobs.state.marks import Marks
 from neocort.jobs.state.migrations import MIGRATIONS
 from neocort.jobs.state.models import Models
+from neocort.jobs.state.watermarks import Watermarks
 
 
 class State:
@@ -22,7 +22,7 @@ class State:
 
     def __init__(self, folder: Path, ledger: Ledger) -> None:
         self.folder, self.ledger = folder, ledger
-        self.marks = Marks(ledger)
+        self.marks = Watermarks(ledger)
         self.models = Models(folder, ledger, self.marks)
 
     def hold_to(self, settings: dict[str, Any]) -> None:

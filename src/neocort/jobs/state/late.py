@@ -12,15 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.jobs.state.history import KEPT_ROWS, Rows
-from neocort.streams.fleet.portions import Portion
+from neocort.streams.fleet.partitions import Partition
 
 _ENOUGH_ROWS = 512
 """After so many rows a new model has ended its warm-up. With fewer, a copy of the key's own stands in."""
 
 
 def score_late(
-    late: Portion, positions: NDArray[np.float64], past: Rows, new: Callable[[], Any], own: Callable[[], Any]
-) -> list[tuple[Portion, Any]]:
+    late: Partition,
+    positions: NDArray[np.float64],
+    past: Rows,
+    new: Callable[[], Any],
+    own: Callable[[], Any],
+) -> list[tuple[Partition, Any]]:
     """Each run of late rows with its results. `new` makes a model, and `own` gives the key's."""
     past = past[past["timed"] & (past["filled"] > 0)]
     past = past[np.argsort(past["time"], kind="stable")]

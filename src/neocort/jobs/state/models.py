@@ -19,8 +19,8 @@ from neocort.core.model import load, rebuild
 from neocort.core.times import NO_TIME
 from neocort.jobs.job import Key
 from neocort.jobs.state.ledger import Ledger, StateError
-from neocort.jobs.state.marks import Marks
-from neocort.streams.fleet.portions import Portion
+from neocort.jobs.state.watermarks import Watermarks
+from neocort.streams.fleet.partitions import Partition
 from neocort.tables.messages import quoted
 
 JOURNAL_ROWS = 1024
@@ -33,14 +33,14 @@ _MODEL_FILE = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]+\.part")
 
 
 class Models:
-    """A shelf of models that lasts. Changes are noted, then accepted once their output is written."""
+    """A store of models that lasts. Changes are noted, then accepted once their output is written."""
 
-    def __init__(self, folder: Path, ledger: Ledger, marks: Marks) -> None:
+    def __init__(self, folder: Path, ledger: Ledger, marks: Watermarks) -> None:
         self._state_folder, self._folder, self._ledger, self._marks = folder, folder / "models", ledger, marks
         self._new: Callable[[], Any] = lambda: None
         self._parameters: dict[str, Any] = {}
         self._journal_rows: dict[int, int] = {}
-        self._noted: list[tuple[int, Portion | str]] = []
+        self._noted: list[tuple[int, Partition | str]] = []
         self._uncommitted: set[str] = set()
         self._superseded: list[str] = []
 
@@ -62,19 +62,19 @@ class Models:
             self._journal_rows[stream] += len(rows)
         return None if model is None else _adjusted(model, self._parameters)
 
-    def note(self, portion: Portion, model: Any) -> None:
-        stream = self._marks.active[portion.key].number
-        rows = self._journal_rows[stream] + len(portion.values)
-        self._noted.append((stream, portion if rows <= JOURNAL_ROWS else self._save(model)))
+    def note(self, partition: Partition, model: Any) -> None:
+        stream = self._marks.active[partition.key].number
+        rows = self._journal_rows[stream] + len(partition.values)
+        self._noted.append((stream, partition if rows <= JOURNAL_ROWS else self._save(model)))
         self._journal_rows[stream] = rows if rows <= JOURNAL_ROWS else 0
 
-    def park(self, key: Key, model: Any) -> None:
+    def spill(self, key: Key, model: Any) -> None:
         """All that it has learned is noted already."""
 
     def accept(self) -> None:
         """Make what was noted part of the next commit."""
         for stream, change in self._noted:
-            if isinstance(change, Portion):
+            if isinstance(change, Partition):
                 times = [None] * len(change.values) if change.times is None else _microseconds(change.times)
                 entry = {"times": times, "values": change.values.tolist(), "parameters": self._parameters}
                 self._ledger.add("rows", stream, entry)

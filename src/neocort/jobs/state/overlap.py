@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from neocort.core.times import HOUR
 from neocort.jobs.state.history import History, Rows, repeats
-from neocort.jobs.state.marks import Mark
+from neocort.jobs.state.watermarks import Watermark
 
 Mask = NDArray[np.bool_]
 
@@ -24,7 +24,7 @@ _TELLING_ROWS = 8  # So many rows with other values show another series.
 _OPENING_ROWS = 3  # An input that begins with so many distinct known rows is the same series.
 
 
-class Doubt(Exception):  # noqa: N818
+class AmbiguousOverlapError(Exception):
     """The values cannot tell whether some rows were scored. It carries the first of them, and the reason."""
 
 
@@ -38,7 +38,7 @@ class Overlap:
         local: Whether the times are those of a clock that may be put back.
     """
 
-    def __init__(self, history: History, mark: Mark, choice: str | None, local: bool) -> None:
+    def __init__(self, history: History, mark: Watermark, choice: str | None, local: bool) -> None:
         self.revised = 0
         """How many known rows had other values."""
         self.clock_put_back = False
@@ -49,7 +49,7 @@ class Overlap:
         self._votes: Counter[str] = Counter()
 
     def known(self, rows: Rows, values: NDArray[Any]) -> Mask:
-        """Which of the input's next rows were scored before. It may raise `Doubt`."""
+        """Which of the input's next rows were scored before. It may raise `AmbiguousOverlapError`."""
         times, begins = rows["time"], self._furthest == -np.inf
         furthest = np.maximum.accumulate(np.append(self._furthest, times))
         self._furthest, in_order = furthest[-1], times > furthest[:-1]
@@ -100,7 +100,7 @@ class Overlap:
             if _chances(given[:joint][changes], recent).prod() <= _COINCIDENCE:
                 return False
             if joint == len(ending) and self._choice is None:
-                raise Doubt(
+                raise AmbiguousOverlapError(
                     first, "repeats the time and values of the last rows scored, as rows here often do"
                 )
             return self._choice != "skip"
@@ -146,7 +146,7 @@ class Overlap:
             return True
         if other >= _TELLING_ROWS and self._choice is None:
             reason = f"is the first of {other:,} rows with other values than were scored at their times"
-            raise Doubt(int(changed.argmax()), reason)
+            raise AmbiguousOverlapError(int(changed.argmax()), reason)
         return False
 
 

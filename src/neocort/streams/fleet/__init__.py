@@ -1,4 +1,4 @@
-"""One model for each key. `Fleet` and the command both split rows into portions and give them to a driver."""
+"""One model for each key. `Fleet` and the command both partition rows by key, and give them to a driver."""
 
 from neocort.streams.fleet.model import Fleet
 

@@ -1,4 +1,4 @@
-"""Running many models by key: on threads, within a budget of memory, with the idle ones on a shelf."""
+"""Running many models by key: on threads, within a budget of memory, with the idle ones on a store."""
 
 import dataclasses
 import threading
@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from neocort.core.threads import cores, in_threads
-from neocort.streams.fleet.portions import Portion
-from neocort.streams.fleet.shelf import ScratchShelf, Shelf
+from neocort.streams.fleet.partitions import Partition
+from neocort.streams.fleet.store import Store, TemporaryStore
 
 DEFAULT_MEMORY = 2 * 2**30
 
@@ -18,19 +18,19 @@ _ROWS_PER_WEIGHING = 256
 _CELLS_WORTH_THREADS = 2000
 
 
-class Engine:
+class Executor:
     """Does work on this machine, with a thread for each core that the process may use."""
 
     def __init__(self, workers: int | None = None) -> None:
         self.threads = workers or cores()
-        self._turns = threading.Semaphore(self.threads)  # Several drivers may share the engine.
+        self._turns = threading.Semaphore(self.threads)  # Several drivers may share the executor.
 
-    def bundles(self, portions: Sequence[Portion]) -> list[Sequence[Portion]]:
-        """The portions in the groups that are worth one piece of work."""
-        return [[portion] for portion in portions]
+    def bundles(self, partitions: Sequence[Partition]) -> list[Sequence[Partition]]:
+        """The partitions in the groups that are worth one piece of work."""
+        return [[partition] for partition in partitions]
 
     def do(self, work: Callable[[], Any]) -> Any:
-        """Call a function. It pickles, so another engine may call it anywhere."""
+        """Call a function. It pickles, so another executor may call it anywhere."""
         with self._turns:
             return work()
 
@@ -43,45 +43,45 @@ class _Resident:
 
 
 class Driver:
-    """Runs models by key, and keeps the most recently used in `memory` bytes and the rest on a shelf."""
+    """Runs models by key, and keeps the most recently used in `memory` bytes and the rest on a store."""
 
-    def __init__(self, new: Callable[[], Any], shelf: Shelf, engine: Engine, memory: int) -> None:
-        self.new, self._shelf, self._engine, self._memory = new, shelf, engine, memory
+    def __init__(self, new: Callable[[], Any], store: Store, executor: Executor, memory: int) -> None:
+        self.new, self._store, self._executor, self._memory = new, store, executor, memory
         self._residents: OrderedDict[Hashable, _Resident] = OrderedDict()
         self._busy: set[Hashable] = set()
         self._lock = threading.Lock()
         self.nbytes = 0
 
     def model(self, key: Hashable) -> Any:
-        """The key's model from memory or from the shelf, or None."""
+        """The key's model from memory or from the store, or None."""
         resident = self._residents.get(key)
-        return self._shelf.fetch(key) if resident is None else resident.model
+        return self._store.fetch(key) if resident is None else resident.model
 
     def run(
         self,
-        portions: Sequence[Portion],
+        partitions: Sequence[Partition],
         *,
         learn: bool = True,
         last: bool = False,
         tick: Callable[[int], None] = lambda rows: None,
     ) -> list[Any]:
-        """The results of portions with distinct keys. After the `last` run no model is held.
+        """The results of partitions with distinct keys. After the `last` run no model is held.
 
         `tick` is told how many more rows are done, and may raise to abandon the rest.
         """
-        ordered = sorted(portions, key=lambda portion: portion.key not in self._residents)
-        bundles = self._engine.bundles(ordered)
-        threads = min(self._engine.threads, len(bundles))
+        ordered = sorted(partitions, key=lambda partition: partition.key not in self._residents)
+        bundles = self._executor.bundles(ordered)
+        threads = min(self._executor.threads, len(bundles))
         advance = partial(self._advance, learn=learn, last=last)
-        threaded = sum(portion.values.size for portion in portions) >= _CELLS_WORTH_THREADS
+        threaded = sum(partition.values.size for partition in partitions) >= _CELLS_WORTH_THREADS
         results: dict[Hashable, Any] = {}
         for done in in_threads(advance, bundles, threads if threaded else 1):
-            results |= {portion.key: result for portion, result in done}
-            tick(sum(len(portion.values) for portion, _ in done))
-        return [results[portion.key] for portion in portions]
+            results |= {partition.key: result for partition, result in done}
+            tick(sum(len(partition.values) for partition, _ in done))
+        return [results[partition.key] for partition in partitions]
 
     def admit(self, key: Hashable, model: Any, rows: int = 0) -> None:
-        """Hold a model that has just taken some rows, and park the idlest to make room."""
+        """Hold a model that has just taken some rows, and spill the idlest to make room."""
         with self._lock:
             resident = self._residents.setdefault(key, _Resident(model))
             self._residents.move_to_end(key)
@@ -92,37 +92,39 @@ class Driver:
                 resident.unweighed_rows = 0
                 self.nbytes += resident.size - before
             while self.nbytes > self._memory and (idle := self._idlest(key)):
-                self._shelf.park(idle[0], self._residents[idle[0]].model)
+                self._store.spill(idle[0], self._residents[idle[0]].model)
                 self.nbytes -= self._residents.pop(idle[0]).size
 
     def _idlest(self, spared: Hashable) -> tuple[Hashable] | None:
         return next(((key,) for key in self._residents if key not in self._busy and key != spared), None)
 
-    def _advance(self, portions: Sequence[Portion], learn: bool, last: bool) -> list[tuple[Portion, Any]]:
-        keys = [portion.key for portion in portions]
-        keep = not (last and isinstance(self._shelf, ScratchShelf))
+    def _advance(
+        self, partitions: Sequence[Partition], learn: bool, last: bool
+    ) -> list[tuple[Partition, Any]]:
+        keys = [partition.key for partition in partitions]
+        keep = not (last and isinstance(self._store, TemporaryStore))
         with self._lock:
             self._busy.update(keys)
         try:
             models = list(map(self.model, keys))
-            outcomes = self._engine.do(partial(_run_each, self.new, models, portions, learn, keep))
-            for portion, (model, _) in zip(portions, outcomes, strict=True):
-                self._shelf.note(portion, model)
+            outcomes = self._executor.do(partial(_run_each, self.new, models, partitions, learn, keep))
+            for partition, (model, _) in zip(partitions, outcomes, strict=True):
+                self._store.note(partition, model)
                 if not last:
-                    self.admit(portion.key, model, len(portion.values))
+                    self.admit(partition.key, model, len(partition.values))
         finally:
             self._busy.difference_update(keys)
-        return [(portion, result) for portion, (_, result) in zip(portions, outcomes, strict=True)]
+        return [(partition, result) for partition, (_, result) in zip(partitions, outcomes, strict=True)]
 
 
 def _run_each(
-    new: Callable[[], Any], models: list[Any], portions: Sequence[Portion], learn: bool, keep: bool
+    new: Callable[[], Any], models: list[Any], partitions: Sequence[Partition], learn: bool, keep: bool
 ) -> list[tuple[Any, Any]]:
-    """Each portion's model, if it is to be kept, and its results. A model that is None is made new."""
+    """Each partition's model, if it is to be kept, and its results. A model that is None is made new."""
     outcomes = []
-    for known, portion in zip(models, portions, strict=True):
+    for known, partition in zip(models, partitions, strict=True):
         model = new() if known is None else known
-        outcomes.append((model if keep else None, model.run(portion.values, portion.times, learn=learn)))
+        outcomes.append((model if keep else None, model.run(partition.values, partition.times, learn=learn)))
     return outcomes
 
 

@@ -8,19 +8,17 @@ from typing import Any
 import numpy as np
 
 from neocort.core.arrays import Arrays
-from neocort.core.checks import as_floats, require, whole
+from neocort.core.checks import require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import json_array, taking_json
-from neocort.core.labels import as_labels
 from neocort.core.model import Model, rebuild
 from neocort.core.times import as_times
 from neocort.streams.detector import Detector
-from neocort.streams.event_detector import EventDetector
-from neocort.streams.fleet.driver import DEFAULT_MEMORY, Driver, Engine, maker
-from neocort.streams.fleet.portions import Keys, Portion, scatter
-from neocort.streams.fleet.shelf import ScratchShelf
+from neocort.streams.fleet.driver import DEFAULT_MEMORY, Driver, Executor, maker
+from neocort.streams.fleet.partitions import Keys, Partition, scatter
+from neocort.streams.fleet.store import TemporaryStore
 from neocort.streams.frames import answer, check_room, is_table
-from neocort.streams.stream_model import StreamModel
+from neocort.streams.stream_model import RowModel
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -45,7 +43,7 @@ class Fleet(Model[Any]):
     memory: int = DEFAULT_MEMORY
 
     def _checked(self) -> dict[str, Any]:
-        require(isinstance(self.model, StreamModel | EventDetector), "model must be one such as Detector()")
+        require(isinstance(self.model, RowModel), "model must be one such as Detector()")
         workers = None if self.workers is None else whole("workers", self.workers, 1)
         return {"model": maker(self.model)(), "workers": workers, "memory": whole("memory", self.memory, 0)}
 
@@ -53,7 +51,7 @@ class Fleet(Model[Any]):
         model = self.model  # It never learns, but takes the first row, so that all keys have its fields.
         vars(self)["_keys"] = {}
         new = lambda: maker(model, fields=model.field_names)()  # noqa: E731
-        return Driver(new, ScratchShelf(), Engine(self.workers), self.memory)
+        return Driver(new, TemporaryStore(), Executor(self.workers), self.memory)
 
     @property
     def keys(self) -> tuple[Any, ...]:
@@ -90,15 +88,13 @@ class Fleet(Model[Any]):
                 return self._run(nothing, values, times, learn, keys)
             check_room(values, nothing)
             rows = self.model._read_table(values, times, keys)
-            if isinstance(self.model, StreamModel):
-                self.model._accept(rows)
+            self.model._accept(rows)
             dated = None if rows.times is None else rows.times.view("datetime64[us]")
             results = self._run(nothing, rows.values, dated, learn, rows.keys)
             return answer(values, results, newest_first=rows.layout.newest_first)
 
     def _run(self, nothing: Any, values: Any, times: Any, learn: bool, keys: Any) -> Any:
-        events = isinstance(self.model, EventDetector)
-        values = np.array(as_labels(values, "events"), object) if events else as_floats(values)
+        values = self.model._as_rows(values)
         times = None if times is None else as_times(times).view("datetime64[us]")
         distinct = Keys()
         numbers = distinct.number(_row_keys(keys))
@@ -106,9 +102,9 @@ class Fleet(Model[Any]):
         if values.shape[:1] != (rows,) or (times is not None and len(times) != rows):
             raise InputError(f"there are {rows} keys, so there must be as many rows of values and times")
         self.model.run(values[:1], learn=False)
-        portions = distinct.split(numbers, values, times)
+        partitions = distinct.split(numbers, values, times)
         vars(self)["_keys"].update(dict.fromkeys(distinct))
-        return _merged(nothing, self.state.run(portions, learn=learn), portions, rows)
+        return _merged(nothing, self.state.run(partitions, learn=learn), partitions, rows)
 
     def _admit(self, key: Hashable, model: Any, rows: int = 0) -> None:
         vars(self)["_keys"][key] = None
@@ -116,8 +112,7 @@ class Fleet(Model[Any]):
 
     def _export(self) -> Arrays:
         arrays: Arrays = {"index": json_array([self.model.field_names, self.keys])}
-        if isinstance(self.model, StreamModel):
-            arrays |= self.model._export_layout()
+        arrays |= self.model._export_layout()
         for place, key in enumerate(self.keys):
             model = self.state.model(key) or self.state.new()
             arrays |= {f"{place}/{name}": array for name, array in model.snapshot()[1].items()}
@@ -133,8 +128,7 @@ class Fleet(Model[Any]):
             vars(self)["model"] = maker(self.model, fields=fields)()
             vars(self)["state"] = self._new_state()
             keys = _row_keys(keys)
-        if isinstance(self.model, StreamModel):
-            self.model._restore_layout(arrays)
+        self.model._restore_layout(arrays)
         description = self.model.snapshot()[0]
         for number, key in enumerate(keys):
             self._admit(key, rebuild(description, members[str(number)]))
@@ -156,14 +150,14 @@ def _row_keys(keys: Any) -> list[Hashable]:
     return [key if type(key) is str else _plain(key) for key in keys]
 
 
-def _merged(nothing: Any, results: list[Any], portions: Sequence[Portion], rows: int) -> Any:
+def _merged(nothing: Any, results: list[Any], partitions: Sequence[Partition], rows: int) -> Any:
     """Many results as one. What is empty in the result of no rows holds an entry for each row, or by row."""
     changes: dict[str, Any] = {}
     for field in dataclasses.fields(nothing):
         empty, parts = getattr(nothing, field.name), [getattr(each, field.name) for each in results]
         if isinstance(empty, dict):
-            pairs = zip(parts, portions, strict=True)
+            pairs = zip(parts, partitions, strict=True)
             changes[field.name] = {int(each.rows[row]): part[row] for part, each in pairs for row in part}
         elif isinstance(empty, np.ndarray) and not len(empty):
-            changes[field.name] = scatter(empty, parts, portions, rows)
+            changes[field.name] = scatter(empty, parts, partitions, rows)
     return dataclasses.replace(nothing, **changes)

@@ -42,7 +42,7 @@ class _Held:
         return "grown" if Path(self.path).stat().st_size > self.size else "unchanged"
 
 
-class Holding:
+class Pending:
     """The rows that a state holds back, as one input meets them."""
 
     def __init__(self, state: State, source: Path | None) -> None:
@@ -84,11 +84,11 @@ class Holding:
             if batch is None:
                 continue
             again, due = np.zeros((2, len(batch)), np.bool_)
-            portions, positions = Buffer(timed, batch).split()
-            for portion in portions:
-                own, times = positions[portion.rows], arrived.get(portion.key, np.empty(0))
-                again[portion.rows] = np.isin(own, times)
-                due[portion.rows] = ~(own > np.fmax.reduce(times, initial=-np.inf))
+            partitions, positions = Buffer(timed, batch).split()
+            for partition in partitions:
+                own, times = positions[partition.rows], arrived.get(partition.key, np.empty(0))
+                again[partition.rows] = np.isin(own, times)
+                due[partition.rows] = ~(own > np.fmax.reduce(times, initial=-np.inf))
             if held.text is not None:
                 again[:], due[:] = self._judge_line(held, timed, bool(due.all()))
             if (again | due).any():

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Portion(NamedTuple):
+class Partition(NamedTuple):
     """Consecutive rows of one key."""
 
     key: Any
@@ -18,10 +18,10 @@ class Portion(NamedTuple):
     rows: NDArray[np.intp]
     """Where they were among the rows of all keys."""
 
-    def take(self, chosen: slice | NDArray[Any]) -> "Portion":
+    def take(self, chosen: slice | NDArray[Any]) -> "Partition":
         """Some of the rows, chosen by a slice, by indices or by a mask."""
         times = None if self.times is None else self.times[chosen]
-        return Portion(self.key, self.values[chosen], times, self.rows[chosen])
+        return Partition(self.key, self.values[chosen], times, self.rows[chosen])
 
 
 class Keys:
@@ -48,9 +48,9 @@ class Keys:
 
     def split(
         self, numbers: NDArray[np.int32], values: NDArray[Any], times: NDArray[np.datetime64] | None
-    ) -> list[Portion]:
-        """Each key's portion of some rows. `numbers` are all that `number` has returned, one for each row."""
-        whole = Portion(None, values, times, np.arange(len(numbers)))
+    ) -> list[Partition]:
+        """Each key's partition of some rows. `numbers` are all that `number` has returned, one a row."""
+        whole = Partition(None, values, times, np.arange(len(numbers)))
         if len(self) < 2:
             return [whole._replace(key=key) for key in self]
         narrow = numbers.astype(np.min_scalar_type(len(self)))  # NumPy has a radix sort for up to 16 bits
@@ -60,10 +60,10 @@ class Keys:
 
 
 def scatter(
-    empty: NDArray[Any], parts: Iterable[Any], portions: Sequence[Portion], rows: int
+    empty: NDArray[Any], parts: Iterable[Any], partitions: Sequence[Partition], rows: int
 ) -> NDArray[Any]:
-    """One array like `empty`, with each part at the rows of its portion."""
+    """One array like `empty`, with each part at the rows of its partition."""
     merged = np.zeros((rows, *empty.shape[1:]), empty.dtype)
-    for part, portion in zip(parts, portions, strict=True):
-        merged[portion.rows] = part
+    for part, partition in zip(parts, partitions, strict=True):
+        merged[partition.rows] = part
     return merged

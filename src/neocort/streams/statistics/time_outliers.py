@@ -9,12 +9,12 @@ FAR = 180 * DAY
 _FAR_STEPS = 20
 
 
-def find_strays(times: NDArray[np.float64], recent: list[float]) -> NDArray[np.intp]:
+def find_time_outliers(times: NDArray[np.float64], recent: list[float]) -> NDArray[np.intp]:
     """The rows whose times cannot be right. `recent` has up to two times before them, and is moved on.
 
-    A stray time is far from the time before it, and from the one after, and does not lie between them.
+    An outlying time is far from the time before it, and from the one after, and does not lie between them.
 
-    >>> find_strays(np.array([0.0, 1, 2, 4000, 4, 5, 900, 901]) * DAY, [])
+    >>> find_time_outliers(np.array([0.0, 1, 2, 4000, 4, 5, 900, 901]) * DAY, [])
     array([3])
     """
     timed = np.flatnonzero(times == times)

@@ -14,7 +14,7 @@ SILENT_STEPS = 100
 
 
 @dataclass
-class Mark:
+class Watermark:
     """How far one key has come. Times are microseconds since 1970, or whatever the time column counts."""
 
     number: int
@@ -38,22 +38,22 @@ class Mark:
         return self.last if self.last > -math.inf else self.latest
 
 
-class Marks:
+class Watermarks:
     """The mark of every key. Those of archived keys stay in the ledger until they are asked for."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self.active = self._read("mark")
 
-    def archived(self) -> dict[Key, Mark]:
+    def archived(self) -> dict[Key, Watermark]:
         """The keys that have fallen silent."""
         return self._read("archived")
 
-    def find(self, key: Key) -> Mark:
+    def find(self, key: Key) -> Watermark:
         """A key's mark. If the key is new, so is the mark, and it has no number until it is activated."""
-        return self.active.get(key) or Mark(**self._ledger.get("archived", key, {"number": 0}))
+        return self.active.get(key) or Watermark(**self._ledger.get("archived", key, {"number": 0}))
 
-    def activate(self, key: Key, mark: Mark) -> None:
+    def activate(self, key: Key, mark: Watermark) -> None:
         """Count a key among the active ones, since it has rows to score."""
         if key not in self.active:
             if not mark.number:
@@ -92,5 +92,5 @@ class Marks:
         for kind in ("mark", "archived"):
             self._ledger.put(kind, key, None)
 
-    def _read(self, kind: str) -> dict[Key, Mark]:
-        return {tuple(key): Mark(**mark) for key, mark in self._ledger.read_all(kind)}
+    def _read(self, kind: str) -> dict[Key, Watermark]:
+        return {tuple(key): Watermark(**mark) for key, mark in self._ledger.read_all(kind)}
