@@ -110,7 +110,10 @@ def _run_folder(
             context.stop.check()
             make_folder(plan[path].parent)
             with nullcontext() if state is None else open_state(state.within(names[path])) as inner:
-                return run_file(part, context, inner, path, names[path], lambda share: progress(path, share))
+                ended = run_file(part, context, inner, path, names[path], lambda share: progress(path, share))
+                if state is not None and inner is not None:
+                    state.ledger.put("file", names[path], inner.ledger.has("untold"))
+            return ended
         except Stopped:
             return False
         except (NeocortError, OSError) as error:
