@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.common import Figures, apart
 from neocort import Forecaster
 from neocort.experiments import hotgym, taxi
-from neocort.experiments.forecast_task import Readings, Trial, read_series
+from neocort.experiments.tasks.forecasting import Readings, Trial, read_series
 from neocort.streams.forecasting.kernel import PARTS
 
 _INSIDE = "87 to 93%"

@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.common import Figures, each, timed
 from neocort import SDRBatch
-from neocort.experiments.image_sets import read_images
 from neocort.experiments.planning import make
-from neocort.experiments.sentences import SIZE, Language
+from neocort.experiments.tasks.images import read_images
+from neocort.experiments.tasks.sentences import SIZE, Language
 from neocort.experiments.temporal_pooling import HEARINGS, hear, sequences
 from neocort.hierarchy import Hierarchy
 from neocort.htm import TemporalPooler

@@ -16,7 +16,7 @@ from neocort.encoders import (
     SimHashEncoder,
 )
 from neocort.experiments import high_order
-from neocort.experiments.high_order_task import SWAP, Task
+from neocort.experiments.tasks.high_order import SWAP, Task
 from neocort.htm import Classifier, Predictor
 from neocort.streams import EventDetector
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.common import each, timed
 from neocort import zeta
-from neocort.experiments.image_sets import draw, read_images
-from neocort.experiments.zeta_task import accuracy
+from neocort.experiments.tasks.images import draw, read_images
+from neocort.experiments.tasks.zeta import accuracy
 from neocort.zeta.movies import shifted
 
 SEEDS = range(3)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from neocort.experiments import find_experiment, planning, temporal_pooling, two_regions
-from neocort.experiments.image_sets import read_images
+from neocort.experiments.tasks.images import read_images
 from neocort.motor import Eye
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from neocort.experiments import high_order
-from neocort.experiments.high_order_task import (
+from neocort.experiments.tasks.high_order import (
     LENGTH,
     SWAP,
     Task,

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from neocort.experiments import addition, dynamics, elman, find_experiment, htm_vs_rnn, morse, reber, rtrl
-from neocort.experiments.grammar_task import LETTERS, share_right, strings
+from neocort.experiments.tasks.grammar import LETTERS, share_right, strings
 from neocort.recurrent import RecurrentNet
 
 
@@ -82,7 +82,7 @@ def test_networks_settle_oscillate_wander_and_remember(figures):
 
 
 def test_htm_learns_shared_beginnings_before_the_network_does(figures, monkeypatch):
-    monkeypatch.setattr("neocort.experiments.high_order_task.SWAP", 1500)
+    monkeypatch.setattr("neocort.experiments.tasks.high_order.SWAP", 1500)
     quick = {"SWAP": 1500, "LENGTH": 3000, "_DETOUR": 100, "_FACTORS": (0.25,), "find_spec": lambda _: None}
     found = figures(
         htm_vs_rnn, SEEDS=[0], paper_model=partial(htm_vs_rnn.sequence_model, factor=0.25), **quick

@@ -5,7 +5,7 @@ import pytest
 
 from neocort import InputError
 from neocort.experiments import digits, find_experiment, modalities, pictures, priming, transfer
-from neocort.experiments.image_sets import Examples, draw, read_images
+from neocort.experiments.tasks.images import Examples, draw, read_images
 from neocort.zeta import distort, line_drawings
 
 CLEAN = Examples(line_drawings(each=1)[0][:5], np.arange(5))

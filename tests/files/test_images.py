@@ -8,7 +8,7 @@ from PIL import Image
 from neocort import InputError
 from neocort.files import list_images, read_image
 from neocort.zeta import line_drawings
-from neocort.zeta.retina import sketch
+from neocort.zeta.classifier.retina import sketch
 
 INK = line_drawings(each=1, size=48)[0][8, :, :44]
 PAPER = Image.fromarray(255 - INK)

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import coo_array
 
 from neocort import SDR, InputError, ParameterError
-from neocort.experiments.sentences import SIZE, Language
+from neocort.experiments.tasks.sentences import SIZE, Language
 from neocort.experiments.two_regions import accuracy, ending_odds, trained
 from neocort.hierarchy import Hierarchy, Region
 from neocort.hierarchy.grouping import best_groups, inherit_names

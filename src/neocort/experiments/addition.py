@@ -10,7 +10,7 @@ from scipy.special import expit
 from neocort.core.arrays import Floats, Integers
 from neocort.core.threads import in_threads
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.seeds import tally
+from neocort.experiments.tasks.claims import tally
 from neocort.gradients import FeedforwardNet
 from neocort.plots.experiment import Graph, Heatmap, Picture, Plot, Series
 from neocort.recurrent import Automaton, RecurrentNet, extract_automaton

@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.experiments.leabra_task import SEEDS, TEXTBOOK, bits, claim, learning_curves, settling, unsettled
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.leabra import (
+    SEEDS,
+    TEXTBOOK,
+    bits,
+    claim,
+    learning_curves,
+    settling,
+    unsettled,
+)
 from neocort.leabra import Network, PointNeuron, over_seeds
 from neocort.plots.experiment import Heatmap, Picture, Tiles
 

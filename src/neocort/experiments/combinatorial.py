@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.experiments.leabra_task import (
+from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.leabra import (
     SEEDS,
     claim,
     clearly_lower,
@@ -14,8 +15,7 @@ from neocort.experiments.leabra_task import (
     settling,
     unsettled,
 )
-from neocort.experiments.lines_task import NAMES, PAIRS, SIDE
-from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.lines import NAMES, PAIRS, SIDE
 from neocort.leabra import Layer, Logistic, Network, Projection, over_seeds
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 

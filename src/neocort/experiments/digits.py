@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from neocort.experiments.image_sets import Examples, draw, read_images
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.zeta_task import node_charts
+from neocort.experiments.tasks.images import Examples, draw, read_images
+from neocort.experiments.tasks.zeta import node_charts
 from neocort.plots.experiment import Picture, Tiles
 from neocort.zeta import ImageClassifier
 

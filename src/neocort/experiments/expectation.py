@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.experiments.leabra_task import SEEDS, TEXTBOOK, claim, clearly_lower, settling
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.leabra import SEEDS, TEXTBOOK, claim, clearly_lower, settling
 from neocort.leabra import Expectation, Layer, Trials, over_seeds
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 

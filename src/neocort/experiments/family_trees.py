@@ -6,8 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
-from neocort.experiments.family_task import PEOPLE, cases
-from neocort.experiments.leabra_task import (
+from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.family import PEOPLE, cases
+from neocort.experiments.tasks.leabra import (
     SEEDS,
     TEXTBOOK,
     claim,
@@ -16,7 +17,6 @@ from neocort.experiments.leabra_task import (
     settling,
     unsettled,
 )
-from neocort.experiments.outcome import Figure, Outcome
 from neocort.leabra import History, Layer, Network, Projection, over_seeds
 from neocort.plots.experiment import Heatmap, Picture, Plot, Series
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.experiments.leabra_task import SEEDS, bits, claim, learning_curves, settling, unsettled
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.leabra import SEEDS, bits, claim, learning_curves, settling, unsettled
 from neocort.leabra import Logistic, Network, over_seeds
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 

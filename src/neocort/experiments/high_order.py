@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.sdr import SDR
-from neocort.experiments.high_order_task import (
+from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.high_order import (
     LENGTH,
     SWAP,
     WINDOW,
@@ -20,7 +21,6 @@ from neocort.experiments.high_order_task import (
     guesser,
     hits,
 )
-from neocort.experiments.outcome import Figure, Outcome
 from neocort.htm import TemporalMemory
 from neocort.plots.experiment import Plot, Series
 from neocort.streams import SequenceModel

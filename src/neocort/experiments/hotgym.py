@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from neocort.experiments.forecast_task import Readings, Trial, read_series
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.forecasting import Readings, Trial, read_series
 from neocort.plots.experiment import Plot
 
 DATA = (

@@ -10,7 +10,9 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.threads import in_threads
 from neocort.experiments.high_order import paper_model
-from neocort.experiments.high_order_task import (
+from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.baselines import NAMED, gated_network, plain_network
+from neocort.experiments.tasks.high_order import (
     LENGTH,
     NOISE_SYMBOLS,
     SWAP,
@@ -24,8 +26,6 @@ from neocort.experiments.high_order_task import (
     guesser,
     hits,
 )
-from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.rival_task import NAMED, gated_network, plain_network
 from neocort.plots.experiment import Plot, Series
 from neocort.streams import SequenceModel
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.experiments.leabra_task import (
+from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.leabra import (
     SEEDS,
     TEXTBOOK,
     claim,
@@ -16,8 +17,7 @@ from neocort.experiments.leabra_task import (
     settling,
     unsettled,
 )
-from neocort.experiments.lines_task import GRID, LINES, NAMES, PAIRS, lines_found
-from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.lines import GRID, LINES, NAMES, PAIRS, lines_found
 from neocort.leabra import Network, over_seeds
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 

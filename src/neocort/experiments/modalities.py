@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.zeta_task import ZETA_SOURCE
+from neocort.experiments.tasks.zeta import ZETA_SOURCE
 from neocort.plots.experiment import Picture, Tiles
 from neocort.zeta import Level, Network, line_drawings, movie
 

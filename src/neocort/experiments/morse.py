@@ -7,7 +7,7 @@ import numpy as np
 
 from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.seeds import tally
+from neocort.experiments.tasks.claims import tally
 from neocort.plots.experiment import Heatmap, Picture, Plot, Series
 from neocort.recurrent import CascadeNet
 

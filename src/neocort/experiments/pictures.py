@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from neocort.experiments.image_sets import Examples, read_images
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.zeta_task import ZETA_SOURCE, accuracy, node_charts
+from neocort.experiments.tasks.images import Examples, read_images
+from neocort.experiments.tasks.zeta import ZETA_SOURCE, accuracy, node_charts
 from neocort.plots.experiment import Picture, Tiles
 from neocort.zeta import ImageClassifier, Level, Network, sweeps
 

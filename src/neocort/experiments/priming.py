@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.zeta_task import ZETA_SOURCE
+from neocort.experiments.tasks.zeta import ZETA_SOURCE
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 from neocort.zeta import Network, line_drawings, movie
 

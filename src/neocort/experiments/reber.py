@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from neocort.core.threads import in_threads
-from neocort.experiments.grammar_task import LETTERS, Strings, share_right, strings
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.seeds import tally
+from neocort.experiments.tasks.claims import tally
+from neocort.experiments.tasks.grammar import LETTERS, Strings, share_right, strings
 from neocort.plots.experiment import Graph, Picture, Plot, Series
 from neocort.recurrent import CascadeNet, RecurrentNet, extract_automaton
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.seeds import tally
+from neocort.experiments.tasks.claims import tally
 from neocort.plots.experiment import Plot, Series
 from neocort.recurrent import RecurrentNet
 

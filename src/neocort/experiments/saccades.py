@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neocort.core.arrays import Floats
-from neocort.experiments.image_sets import Examples, read_images
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.images import Examples, read_images
 from neocort.motor import Eye
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 

@@ -4,9 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from neocort.experiments.leabra_task import SEEDS, TEXTBOOK, claim, clearly_lower, fields, settling, unsettled
-from neocort.experiments.lines_task import GRID, LINES, PAIRS, lines_found
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.leabra import (
+    SEEDS,
+    TEXTBOOK,
+    claim,
+    clearly_lower,
+    fields,
+    settling,
+    unsettled,
+)
+from neocort.experiments.tasks.lines import GRID, LINES, PAIRS, lines_found
 from neocort.leabra import Layer, Network, PointNeuron, Projection, over_seeds
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 

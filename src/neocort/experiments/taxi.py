@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from neocort.experiments.forecast_task import Trial, read_series
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.forecasting import Trial, read_series
 from neocort.plots.experiment import Plot
 
 DATA = (

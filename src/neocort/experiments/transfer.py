@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from neocort.experiments.image_sets import Examples
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.zeta_task import ZETA_SOURCE, accuracy, node_charts
+from neocort.experiments.tasks.images import Examples
+from neocort.experiments.tasks.zeta import ZETA_SOURCE, accuracy, node_charts
 from neocort.plots.experiment import Picture, Tiles
 from neocort.zeta import ImageClassifier, distort, line_drawings
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.sentences import SIZE, Language
+from neocort.experiments.tasks.sentences import SIZE, Language
 from neocort.hierarchy import Hierarchy
 from neocort.plots.experiment import Graph, Heatmap, Picture
 

@@ -13,7 +13,7 @@ from neocort.files.images import is_hidden
 from neocort.jobs.job import Console
 from neocort.tables.messages import counted
 from neocort.zeta import ImageClassifier
-from neocort.zeta.retina import Sketch, sketch
+from neocort.zeta.classifier.retina import Sketch, sketch
 
 _FILES_AT_ONCE = 512
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from neocort.core.checks import as_tuple, choice, flag, is_sequence, real, require, whole
 from neocort.core.model import Parameters
+from neocort.leabra.connectivity import as_pattern
 from neocort.leabra.neurons import Logistic, PointNeuron
-from neocort.leabra.patterns import as_pattern
 
 MOST_UNITS = 2**16
 ROLES = ("input", "hidden", "output")

@@ -10,12 +10,12 @@ from neocort.core.arrays import Reals
 from neocort.core.checks import require
 from neocort.core.jit.simd import LANES, padded
 from neocort.core.jit.struct import aligned
-from neocort.leabra import state
 from neocort.leabra.anatomy import Layer, Projection
-from neocort.leabra.learning import refresh
+from neocort.leabra.connectivity import connections
+from neocort.leabra.kernel import state
+from neocort.leabra.kernel.learning import refresh
+from neocort.leabra.kernel.state import Circuit, Synapses, Units, in_blocks
 from neocort.leabra.neurons import TABLE_STEPS, Logistic, PointNeuron, activation_table
-from neocort.leabra.patterns import connections
-from neocort.leabra.state import Circuit, Synapses, Units, in_blocks
 
 _RULES = {
     "delta": state.DELTA,

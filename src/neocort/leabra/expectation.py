@@ -13,10 +13,10 @@ from neocort.core.jit.struct import Struct, verify
 from neocort.core.model import Model
 from neocort.leabra.anatomy import Layer, Projection, as_parts
 from neocort.leabra.events import Events, Patterns, Rows, as_rows, side_by_side
+from neocort.leabra.kernel.state import Circuit
+from neocort.leabra.kernel.trials import LEARN, WATCH
 from neocort.leabra.network import Network
-from neocort.leabra.protocol import LEARN, WATCH
 from neocort.leabra.results import Activities, Trials, as_trials
-from neocort.leabra.state import Circuit
 
 _ABSENT = np.float32(np.nan)
 

@@ -18,11 +18,11 @@ from neocort.gradients.checks import within
 from neocort.leabra.anatomy import RULES, Layer, Projection, as_parts
 from neocort.leabra.building import build, connected_units, set_weights
 from neocort.leabra.events import Events, Patterns, as_events, columns_of, find, side_by_side
+from neocort.leabra.kernel.state import Circuit, Synapses, as_matrix
+from neocort.leabra.kernel.trials import FIT, LEARN, SCORES, TEST, WATCH, present
 from neocort.leabra.neurons import Logistic, PointNeuron
-from neocort.leabra.protocol import FIT, LEARN, SCORES, TEST, WATCH, present
 from neocort.leabra.results import History, Settling, Trials, as_trials
-from neocort.leabra.state import Circuit, Synapses, as_matrix
-from neocort.leabra.wiring import check_wiring
+from neocort.leabra.validation import check_wiring
 
 _WORK_PER_CALL = 10**8  # weights times events; between calls, Ctrl-C is heard
 _WORK_OF_A_TRIAL = 5000  # what even the smallest costs, counted as weights

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from neocort.leabra.anatomy import Layer
 from neocort.leabra.events import side_by_side
-from neocort.leabra.protocol import MINUS, MINUS_CYCLES, PLUS, SSE, UNSETTLED, WRONG
+from neocort.leabra.kernel.trials import MINUS, MINUS_CYCLES, PLUS, SSE, UNSETTLED, WRONG
 
 Activities = dict[str, NDArray[np.float32]]
 """By layer name, with the units on the last axis."""

@@ -6,7 +6,7 @@ from neocort.recurrent.cascade import CascadeNet
 from neocort.recurrent.hamming import HammingNetwork
 from neocort.recurrent.hopfield import Hopfield, NotSettledWarning
 from neocort.recurrent.network import RecurrentNet
-from neocort.recurrent.unrolled import Unrolled
+from neocort.recurrent.network.unrolled import Unrolled
 
 __all__ = [
     "Automaton",

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats, Integers
+from neocort.zeta.codebook import Members, scaled
 from neocort.zeta.levels import Sheet
-from neocort.zeta.memory import Members, scaled
 
 _TIE_BREAK = 1e-3  # the power of P(pattern | group) when seeking the one best explanation
 _RECALL = 1.1

@@ -12,7 +12,7 @@ from neocort.core.arrays import Integers, Singles
 from neocort.core.checks import real, require, whole
 from neocort.core.jit.compiler import compiled
 from neocort.core.model import Parameters
-from neocort.zeta.memory import Members
+from neocort.zeta.codebook import Members
 from neocort.zeta.node import Node
 from neocort.zeta.transitions import RESET
 

@@ -9,7 +9,7 @@ from neocort.core.arrays import Floats, Singles
 from neocort.core.checks import as_floats, positive, real, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
-from neocort.zeta.memory import in_range
+from neocort.zeta.codebook import in_range
 
 _MOST_SAMPLES = 16  # along each side of a frame's pixel
 

@@ -14,13 +14,13 @@ from neocort.core.errors import InputError
 from neocort.core.jit.struct import Struct, take, verify
 from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
+from neocort.zeta.chains import Chains
+from neocort.zeta.codebook import LARGEST_VALUE, Members, Memory, in_range, members, scaled
 from neocort.zeta.feedback import believe, paint, send_down
-from neocort.zeta.foresight import next_frames
 from neocort.zeta.levels import Level, Sheet
-from neocort.zeta.memory import LARGEST_VALUE, Members, Memory, in_range, members, scaled
 from neocort.zeta.movies import restaged, shifted
 from neocort.zeta.node import Node
-from neocort.zeta.sequences import Chains
+from neocort.zeta.prediction import next_frames
 
 _SWEPT_VIEWS = 400
 _MOST_VIEWS = 50_000

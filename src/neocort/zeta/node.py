@@ -13,9 +13,8 @@ from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES
 from neocort.core.jit.struct import aligned, verify
 from neocort.core.model import Model
-from neocort.zeta.grouping import temporal_groups
-from neocort.zeta.markov import MarkovGraph, as_actions, as_numbers
-from neocort.zeta.memory import (
+from neocort.zeta.chains import Chains
+from neocort.zeta.codebook import (
     LARGEST_VALUE,
     Members,
     Memory,
@@ -26,7 +25,8 @@ from neocort.zeta.memory import (
     scaled,
     send_up,
 )
-from neocort.zeta.sequences import Chains
+from neocort.zeta.grouping import temporal_groups
+from neocort.zeta.markov import MarkovGraph, as_actions, as_numbers
 
 _UNTRAINED = "the node has learned nothing yet: call run first"
 

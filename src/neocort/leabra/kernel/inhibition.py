@@ -7,8 +7,8 @@ import numpy as np
 from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store, where
+from neocort.leabra.kernel.state import BASIC, FIXED, UNINHIBITED, Units
 from neocort.leabra.neurons import REST
-from neocort.leabra.state import BASIC, FIXED, UNINHIBITED, Units
 
 _MIDDLING = 0.3
 """About the excitation that untrained weights give."""

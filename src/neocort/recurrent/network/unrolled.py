@@ -9,9 +9,9 @@ from neocort.core.arrays import Booleans, Floats
 from neocort.core.errors import InputError
 from neocort.gradients.activations import ACTIVATIONS, activate, pull_back
 from neocort.gradients.losses import compare
+from neocort.recurrent.network.cell import Wiring
 from neocort.recurrent.scaling import Scaling
 from neocort.recurrent.sequences import Layout, read_inputs, read_targets
-from neocort.recurrent.wiring import Wiring
 
 
 class Unrolled:

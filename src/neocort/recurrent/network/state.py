@@ -12,11 +12,11 @@ from neocort.core.jit.struct import Struct, take, verify
 from neocort.gradients.activations import ACTIVATIONS, LOGISTIC
 from neocort.gradients.losses import LOSSES
 from neocort.gradients.optimisers import DivergenceError, descent, split
-from neocort.recurrent.real_time import Stream, follow, stream, weights_in_the_loop
+from neocort.recurrent.network.bptt import LEARN, OUTPUTS, sweep
+from neocort.recurrent.network.cell import Connections, Tape, Wiring, tape
+from neocort.recurrent.network.rtrl import Stream, follow, stream, weights_in_the_loop
 from neocort.recurrent.scaling import unscaled
 from neocort.recurrent.sequences import Sequences
-from neocort.recurrent.through_time import LEARN, OUTPUTS, sweep
-from neocort.recurrent.wiring import Connections, Tape, Wiring, tape
 
 if TYPE_CHECKING:
     from neocort.recurrent.network import RecurrentNet

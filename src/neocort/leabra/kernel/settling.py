@@ -7,9 +7,9 @@ from neocort.core.jit.bits import lowest_bit, unsigned
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store, where
 from neocort.gradients.activations import logistic
-from neocort.leabra.inhibition import inhibition
+from neocort.leabra.kernel.inhibition import inhibition
+from neocort.leabra.kernel.state import Circuit, Synapses, Units
 from neocort.leabra.neurons import REST, TABLE_STEPS
-from neocort.leabra.state import Circuit, Synapses, Units
 
 _EXCITATION_RATE = 0.7
 _LARGEST_STEP = 0.025

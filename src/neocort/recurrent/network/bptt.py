@@ -7,8 +7,17 @@ from neocort.core.jit.arrays import add, copy, fill, flattened
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
 from neocort.gradients.optimisers import descend
+from neocort.recurrent.network.cell import (
+    Tape,
+    Wiring,
+    advance,
+    present,
+    report,
+    reverse_weights,
+    score,
+    unwind,
+)
 from neocort.recurrent.sequences import Sequences
-from neocort.recurrent.wiring import Tape, Wiring, advance, present, report, reverse_weights, score, unwind
 
 OUTPUTS, HIDDEN, MEASURE, DIFFERENTIATE, LEARN = range(5)
 """What a pass is for: recording either layer, the loss, the gradient, or changing the weights."""

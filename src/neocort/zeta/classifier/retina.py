@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Floats, Singles
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
+from neocort.zeta.classifier.augmentation import wear
 from neocort.zeta.movies import warp
-from neocort.zeta.wear import wear
 
 FRAMINGS = ("ink", "canvas", "photo")
 

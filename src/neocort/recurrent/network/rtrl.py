@@ -14,9 +14,8 @@ from neocort.core.jit.products import add_product
 from neocort.core.jit.struct import Struct, take, verify
 from neocort.gradients.activations import SOFTMAX, slope
 from neocort.gradients.optimisers import LARGEST, descend
-from neocort.recurrent.sequences import Sequences
-from neocort.recurrent.through_time import DIFFERENTIATE, LEARN
-from neocort.recurrent.wiring import (
+from neocort.recurrent.network.bptt import DIFFERENTIATE, LEARN
+from neocort.recurrent.network.cell import (
     Connections,
     Tape,
     Wiring,
@@ -29,6 +28,7 @@ from neocort.recurrent.wiring import (
     tape,
     unwind,
 )
+from neocort.recurrent.sequences import Sequences
 
 MOST_SENSITIVITY_BYTES = 2**30
 

@@ -7,9 +7,9 @@ from neocort.core.jit.arrays import copy, shuffle
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
 from neocort.core.jit.simd import LANES, load, store
-from neocort.leabra.learning import learn
-from neocort.leabra.settling import clamp, cycle, rest
-from neocort.leabra.state import Circuit, Units
+from neocort.leabra.kernel.learning import learn
+from neocort.leabra.kernel.settling import clamp, cycle, rest
+from neocort.leabra.kernel.state import Circuit, Units
 
 TEST, WATCH, LEARN, FIT = range(4)
 """Each mode adds to the one before: the minus phase, the plus phase, learning, and shuffled epochs."""

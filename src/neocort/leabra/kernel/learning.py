@@ -6,7 +6,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, store, where
 from neocort.gradients.activations import LOGISTIC, slope
 from neocort.gradients.dense import backward, transpose
-from neocort.leabra.state import (
+from neocort.leabra.kernel.state import (
     BACKPROP,
     CHL,
     GENEREC,

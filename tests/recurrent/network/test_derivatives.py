@@ -3,7 +3,7 @@ import pytest
 
 from neocort.experiments.rtrl import gradient_gaps
 from neocort.recurrent import RecurrentNet
-from neocort.recurrent.candidates import correlate
+from neocort.recurrent.cascade.candidates import correlate
 
 RANDOM = np.random.default_rng(0)
 X, Y, MASK = RANDOM.normal(size=(3, 5, 2)), RANDOM.random((3, 5, 2)), RANDOM.choice([0, 0.5, 1], (3, 5, 2))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats
-from neocort.experiments.high_order_task import Guesser
+from neocort.experiments.tasks.high_order import Guesser
 from neocort.recurrent import RecurrentNet
 
 NAMED = 32

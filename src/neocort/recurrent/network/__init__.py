@@ -14,8 +14,11 @@ from neocort.core.errors import InputError
 from neocort.core.model import Model
 from neocort.gradients.activations import ACTIVATIONS
 from neocort.gradients.checks import learning_parameters
-from neocort.recurrent.fitting import Plan, Trainer
-from neocort.recurrent.real_time import differentiate
+from neocort.recurrent.network.bptt import DIFFERENTIATE, HIDDEN, LEARN, OUTPUTS
+from neocort.recurrent.network.rtrl import differentiate
+from neocort.recurrent.network.state import Recurrent, new_state, shapes
+from neocort.recurrent.network.training import Plan, Trainer
+from neocort.recurrent.network.unrolled import Unrolled
 from neocort.recurrent.scaling import output_kind, standardise
 from neocort.recurrent.sequences import (
     NO_TARGETS,
@@ -26,9 +29,6 @@ from neocort.recurrent.sequences import (
     read_row,
     read_targets,
 )
-from neocort.recurrent.state import Recurrent, new_state, shapes
-from neocort.recurrent.through_time import DIFFERENTIATE, HIDDEN, LEARN, OUTPUTS
-from neocort.recurrent.unrolled import Unrolled
 
 LONGEST_TRUNCATION = 10_000
 

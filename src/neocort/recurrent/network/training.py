@@ -10,10 +10,10 @@ import numpy as np
 from neocort.core.arrays import Integers
 from neocort.gradients.activations import LINEAR, LOGISTIC, SOFTMAX
 from neocort.gradients.optimisers import DivergenceError
+from neocort.recurrent.network.bptt import LEARN, MEASURE
+from neocort.recurrent.network.state import Recurrent, scramble
 from neocort.recurrent.scaling import loss_of_the_mean
 from neocort.recurrent.sequences import Sequences
-from neocort.recurrent.state import Recurrent, scramble
-from neocort.recurrent.through_time import LEARN, MEASURE
 
 # Losses here are shares of the loss of answering each unit's mean.
 _SOLVED = 0.004  # an attempt that ends below this needs no restart

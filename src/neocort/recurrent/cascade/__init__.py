@@ -14,8 +14,8 @@ from neocort.gradients.activations import ACTIVATIONS, LINEAR, activate
 from neocort.gradients.dense import accumulate, forward
 from neocort.gradients.losses import MATCHING, compare
 from neocort.gradients.optimisers import LARGEST
-from neocort.recurrent.candidates import correlate, respond
-from neocort.recurrent.quickprop import minimise
+from neocort.recurrent.cascade.candidates import correlate, respond
+from neocort.recurrent.cascade.quickprop import minimise
 from neocort.recurrent.scaling import Scaling, output_kind, standardise, unscaled
 from neocort.recurrent.sequences import Sequences, Series, learnable, read_inputs, read_targets
 

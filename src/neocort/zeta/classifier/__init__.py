@@ -15,10 +15,10 @@ from neocort.core.jit.simd import LANES
 from neocort.core.jit.struct import Struct, verify
 from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
-from neocort.zeta.memory import scaled
+from neocort.zeta.classifier.pathway import Pathway
+from neocort.zeta.classifier.retina import FRAMINGS, Sketch, sketches
+from neocort.zeta.codebook import scaled
 from neocort.zeta.network import Network
-from neocort.zeta.pathway import Pathway
-from neocort.zeta.retina import FRAMINGS, Sketch, sketches
 
 _TRIAL_IMAGES = 300
 _LEAST_SAY = 0.4  # of the best framing's, or it is not used

@@ -10,11 +10,11 @@ from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.jit.simd import padded
 from neocort.core.jit.struct import take, verify
 from neocort.core.model import rebuild
+from neocort.zeta.classifier.retina import Sketch, framed, look, retina_shape, worn
+from neocort.zeta.classifier.top_node import empty_top, learn_top
 from neocort.zeta.levels import Level
 from neocort.zeta.movies import moved
 from neocort.zeta.network import Network
-from neocort.zeta.retina import Sketch, framed, look, retina_shape, worn
-from neocort.zeta.top import empty_top, learn_top
 
 _LEVELS = (
     Level(5, 2, patterns=384, groups=16, distance=0.5, sigma=0.6, contrast=0.3),

@@ -3,7 +3,7 @@ import pytest
 
 from neocort import InputError
 from neocort.recurrent import CascadeNet
-from neocort.recurrent.quickprop import GROWTH, minimise, next_step
+from neocort.recurrent.cascade.quickprop import GROWTH, minimise, next_step
 
 BITS = np.random.default_rng(0).integers(2, size=(30, 6, 1))
 

@@ -5,8 +5,9 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from neocort import InputError
-from neocort.experiments.image_sets import draw, read_images
-from neocort.zeta import ImageClassifier, distort, line_drawings, top
+from neocort.experiments.tasks.images import draw, read_images
+from neocort.zeta import ImageClassifier, distort, line_drawings
+from neocort.zeta.classifier import top_node
 
 CLEAN, NAMES = line_drawings(each=1)
 OTHERS, OTHER_NAMES = line_drawings(each=8, seed=1)
@@ -114,11 +115,11 @@ def test_the_top_node_solves_ridge_regression_on_a_capped_memory():
     rng = np.random.default_rng(0)
     views, numbers = rng.random((256, 21), np.float32), rng.integers(0, 40, 256)
     views = (views / np.linalg.norm(views, axis=1, keepdims=True)).astype(np.float16).astype(np.float32)
-    node = top.learn_top(zip(np.split(views, 4), np.split(numbers, 4), strict=True), 21, 40, 100)
+    node = top_node.learn_top(zip(np.split(views, 4), np.split(numbers, 4), strict=True), 21, 40, 100)
     kept = node.patterns.transpose(0, 2, 1).reshape(-1, 21)
     assert len(kept) == 96
     targets = np.eye(40)[numbers[(kept[:, None] == views).all(axis=2).argmax(axis=1)]]
-    weights = np.linalg.solve(node.evidence(kept).astype(float) + top._RIDGE * np.eye(96), targets)
+    weights = np.linalg.solve(node.evidence(kept).astype(float) + top_node._RIDGE * np.eye(96), targets)
     assert np.allclose(node.judge(views)[0][:, :40], node.evidence(views) @ weights, atol=1e-3)
 
 
@@ -132,5 +133,5 @@ def test_views_that_all_but_coincide_share_their_classes_evenly():
     generator = np.random.default_rng(0)
     views = (1 + generator.normal(0, 1e-3, (3, 40)))[generator.integers(3, size=1024)]
     views = (views / np.linalg.norm(views, axis=1, keepdims=True)).astype(np.float32)
-    node = top.learn_top([(views, generator.integers(2, size=1024))], 40, 2, 1024)
+    node = top_node.learn_top([(views, generator.integers(2, size=1024))], 40, 2, 1024)
     assert np.allclose(node.judge(views)[0][:, :2], 0.5, atol=0.1)

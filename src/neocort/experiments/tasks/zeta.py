@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neocort.experiments.image_sets import Examples
+from neocort.experiments.tasks.images import Examples
 from neocort.plots.experiment import Graph, Picture, Tiles
 from neocort.zeta import ImageClassifier, Network
 

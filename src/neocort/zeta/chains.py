@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats
-from neocort.zeta.memory import Members, scaled
+from neocort.zeta.codebook import Members, scaled
 
 
 class Chains:

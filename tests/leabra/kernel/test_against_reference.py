@@ -3,7 +3,7 @@ import pytest
 
 from neocort.gradients import FeedforwardNet
 from neocort.leabra import Layer, Logistic, Network, PointNeuron, Projection, scattered
-from tests.leabra.reference import Reference, activation, enhanced
+from tests.leabra.kernel.reference import Reference, activation, enhanced
 
 EXACT = [PointNeuron(tolerance=0), Logistic(tolerance=0)]
 

@@ -1,0 +1,1 @@
+"""The compiled network: its arrays, a cycle of activity, inhibition, the learning rules, and a trial."""
