@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -191,20 +190,17 @@ def _seconds_adding(report: DetectionReport, stream: int, rows: int, fields: int
 
 def _latencies(frame: pl.DataFrame, options: tuple[object, ...]) -> list[float]:
     header, first, *lines = _as_csv(frame).encode().splitlines(keepends=True)
-    command, seconds = [*_DETECT, "-", *map(str, options)], []
-    pipe = subprocess.PIPE
+    command, pipe = [*_DETECT, "-", *map(str, options)], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as process:
-        assert process.stdin is not None
-        assert process.stdout is not None
-        os.write(process.stdin.fileno(), header + first)
-        process.stdout.readline(), process.stdout.readline()
-        for line in lines:
-            start = time.perf_counter()
+
+        def exchange(line: bytes) -> None:
             os.write(process.stdin.fileno(), line)
             if not process.stdout.readline():
                 raise RuntimeError("the command ended early")
-            seconds.append(time.perf_counter() - start)
-    return seconds
+
+        exchange(header + first)
+        process.stdout.readline()
+        return [timed(exchange, line)[0] for line in lines]
 
 
 def _series(rows: int, keys: int = 1) -> pl.DataFrame:
@@ -238,8 +234,8 @@ def _seconds_on_arrays(frame: pl.DataFrame) -> float:
 
 def _detect(*arguments: object, stdin: Path | None = None, **environment: str) -> Cost:
     with (stdin or Path(os.devnull)).open("rb") as source:
-        start = time.perf_counter()
-        done = subprocess.run(
+        seconds, done = timed(
+            subprocess.run,
             [*_DETECT, *map(str, arguments)],
             stdin=source,
             stdout=subprocess.DEVNULL,
@@ -247,7 +243,6 @@ def _detect(*arguments: object, stdin: Path | None = None, **environment: str) -
             env=os.environ | environment,
             text=True,
         )
-        seconds = time.perf_counter() - start
     if done.returncode:
         raise RuntimeError(done.stderr)
     return Cost(seconds, int(done.stderr.split("VmHWM:")[1].split()[0]) * 1024 / 1e6, done.stderr)

@@ -47,10 +47,10 @@ def each(step: Callable, rows: list[tuple]) -> list:
     return [step(*row) for row in rows]
 
 
-def timed(work: Callable, *arguments: object) -> tuple[float, object]:
+def timed(work: Callable, *arguments: object, **options: object) -> tuple[float, object]:
     """The seconds that a call took, and its result."""
     start = time.perf_counter()
-    result = work(*arguments)
+    result = work(*arguments, **options)
     return time.perf_counter() - start, result
 
 

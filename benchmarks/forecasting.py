@@ -2,13 +2,12 @@
 
 import contextlib
 import io
-import time
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import Figures, apart
+from benchmarks.common import Figures, apart, timed
 from neocort import Forecaster
 from neocort.experiments import hotgym, taxi
 from neocort.experiments.tasks.forecasting import Readings, Trial, read_series
@@ -58,12 +57,15 @@ def beside_the_last_value(data: Path) -> Figures:
 
 def beside_the_peer(data: Path, repeats: int = 5) -> Figures:
     """Time and memory on the hot gym at both horizons, beside htm.core's own example, run as it is."""
-    series, seconds = hotgym.readings(data), []
-    for _ in range(repeats + 1):  # the first may compile
-        start, forecaster = time.perf_counter(), Forecaster(hotgym.HORIZONS)
+    series = hotgym.readings(data)
+
+    def forecast() -> Forecaster:
+        forecaster = Forecaster(hotgym.HORIZONS)
         forecaster.run(series.values, series.times).columns()
-        seconds.append(time.perf_counter() - start)
-    ours, theirs = np.median(seconds[1:]), apart(_peer_seconds)
+        return forecaster
+
+    forecaster = forecast()  # which may compile
+    ours, theirs = np.median([timed(forecast)[0] for _ in range(repeats)]), apart(_peer_seconds)
     speed = f"{ours / len(series.values) * 1e6:.0f} µs a row; "
     if theirs is None:
         speed += "htm.core's example is not installed, so there is no ratio"
@@ -99,10 +101,8 @@ def _peer_seconds() -> float | None:
         example = import_module("htm.examples.hotgym")
     except ImportError:
         return None
-    start = time.perf_counter()
     with contextlib.redirect_stdout(io.StringIO()):
-        example.main(verbose=False)
-    return time.perf_counter() - start
+        return timed(example.main, verbose=False)[0]
 
 
 def _generated() -> dict[str, tuple[np.ndarray, int]]:

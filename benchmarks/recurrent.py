@@ -1,12 +1,11 @@
 """Recurrent and layered networks, timed beside PyTorch on one thread."""
 
-import time
 from collections.abc import Callable
 from importlib.util import find_spec
 
 import numpy as np
 
-from benchmarks.common import Figures
+from benchmarks.common import Figures, timed
 from neocort.gradients import FeedforwardNet
 from neocort.recurrent import RecurrentNet
 
@@ -29,9 +28,7 @@ def _side_by_side(ours: Callable, peer: Callable | None) -> str:
     for _ in range(8):
         for work, taken in zip((ours, peer), times, strict=True):
             for _ in range(12 if work else 0):
-                start = time.perf_counter()
-                work()
-                taken.append(time.perf_counter() - start)
+                taken.append(timed(work)[0])
     own = np.median(times[0]) * 1e6
     if peer is None:
         return f"{own:,.1f} µs; torch is not importable"

@@ -2,15 +2,7 @@ import numpy as np
 import pytest
 
 from neocort.experiments import high_order
-from neocort.experiments.tasks.high_order import (
-    LENGTH,
-    SWAP,
-    Task,
-    accuracy,
-    elements_to_learn,
-    elements_to_relearn,
-    hits,
-)
+from neocort.experiments.tasks.high_order import LENGTH, SWAP, Task, accuracy, hits, learning_times
 
 
 @pytest.mark.parametrize("endings", [1, 2, 4])
@@ -37,10 +29,10 @@ def test_times_count_to_the_95th_hit_in_the_window():
     stream = Task(0).stream(LENGTH, SWAP)
     right, swap = np.ones(len(stream.ends), bool), np.searchsorted(stream.ends, SWAP)
     right[:20] = right[swap : swap + 30] = False
-    assert elements_to_learn(stream, accuracy(right)) == stream.ends[20 + 94] + 1
-    assert elements_to_relearn(stream, accuracy(right)) == stream.ends[swap + 30 + 94] + 1 - SWAP
+    to_learn, to_relearn = learning_times(stream, accuracy(right))
+    assert (to_learn, to_relearn) == (stream.ends[20 + 94] + 1, stream.ends[swap + 30 + 94] + 1 - SWAP)
     right[swap:] = False
-    assert elements_to_relearn(stream, accuracy(right)) == np.inf
+    assert learning_times(stream, accuracy(right)) == (to_learn, np.inf)
 
 
 def test_the_default_model_meets_its_targets():

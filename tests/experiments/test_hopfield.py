@@ -2,7 +2,7 @@ from neocort.experiments import hopfield
 
 
 def test_the_rules_rank_as_published_in_a_small_network():
-    figures = hopfield.reproduce(100).figures
+    figures = hopfield.run(units=100).figures
     hebb, storkey, projector = (figure.measured for figure in figures[3:6])
     assert 0.05 <= hebb <= 0.2 < 0.25 <= storkey < 0.9 <= projector
     found = {figure.label: figure for figure in figures}

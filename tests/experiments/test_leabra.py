@@ -19,7 +19,7 @@ def measured(outcome):
 
 
 def test_association():
-    outcome = association.reproduce(seeds=2)
+    outcome = association.run(seeds=2)
     found = measured(outcome)
     for rule, counts in {"CPCA": [2, 0, 0], "1% Hebb": [2, 2, 0], "delta": [2, 2, 0]}.items():
         assert [found[f"Seeds of 2 that solve {task}: {rule}"] for task in association.TASKS] == counts
@@ -30,14 +30,14 @@ def test_association():
 
 
 def test_self_organising():
-    found = measured(self_organising.reproduce(seeds=2))
+    found = measured(self_organising.run(seeds=2))
     assert found["Lines of 10 that have a unit of their own, on average"] >= 9
     assert found["Lines found without inhibition"] == 0
     assert found["Mean distance of a weight from P(input | unit)"] < 0.01
 
 
 def test_generec():
-    found = measured(generec.reproduce(seeds=2, epochs=150))
+    found = measured(generec.run(seeds=2, epochs=150))
     assert found["The least of those cosines"] > 0.99
     assert found["Claim: CHL keeps symmetric weights symmetric"] == "holds"
     assert found["Claim: CHL draws unequal weights together, by itself"] == "does not hold"
@@ -45,12 +45,12 @@ def test_generec():
 
 
 def test_lines():
-    found = measured(lines.reproduce(seeds=2))
+    found = measured(lines.run(seeds=2))
     assert found["Errors in 10 new pairs: 5% Hebb"] < found["Errors in 10 new pairs: No Hebb"] - 2
 
 
 def test_combinatorial():
-    found = measured(combinatorial.reproduce(seeds=2, epochs=8))
+    found = measured(combinatorial.run(seeds=2, epochs=8))
     assert found["Trained pictures wrong: backprop"] < found["New pictures wrong: backprop"]
 
 
@@ -66,12 +66,12 @@ def test_the_family_trees_have_hintons_cases():
 
 
 def test_family_trees():
-    curves = family_trees.reproduce(seeds=2, sizes=(60,), epochs=8).charts[0].series
+    curves = family_trees.run(seeds=2, sizes=(60,), epochs=8).charts[0].series
     assert all(curve.y[-1] < 0.75 * curve.y[0] for curve in curves)
 
 
 def test_expectation():
-    found = measured(expectation.reproduce(seeds=2, rounds=25))
+    found = measured(expectation.run(seeds=2, rounds=25))
     foreseen = [share for label, share in found.items() if label.endswith("foreseen")]
     assert len(foreseen) == 4
     assert min(foreseen) > 0.6

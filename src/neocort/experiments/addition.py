@@ -11,6 +11,7 @@ from neocort.core.arrays import Floats, Integers
 from neocort.core.threads import in_threads
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.tasks.claims import tally
+from neocort.experiments.tasks.recurrent import LECTURE, loss_curves
 from neocort.gradients import FeedforwardNet
 from neocort.plots.experiment import Graph, Heatmap, Picture, Plot, Series
 from neocort.recurrent import Automaton, RecurrentNet, extract_automaton
@@ -74,13 +75,8 @@ def trial(seed: int, settings: dict[str, Any]) -> Trial:
     machine, hidden, states = extract_automaton(network, x), network.activities(long[2:]), states_of(long[2:])
     scatter = sum(hidden[states == state].var(axis=0).sum() * np.mean(states == state) for state in range(4))
     faithful = is_the_adder(machine) and machine.agreement(network, long) == 1
-    return Trial(
-        network,
-        _adds(network, long),
-        _adds(once, long),
-        faithful,
-        1 - scatter / hidden.var(axis=(0, 1)).sum(),
-    )
+    explained = 1 - scatter / hidden.var(axis=(0, 1)).sum()
+    return Trial(network, _adds(network, long), _adds(once, long), faithful, explained)
 
 
 def on_the_clock(network: RecurrentNet, x: Floats) -> Floats:
@@ -105,9 +101,8 @@ def accuracy_by_length(recurrent: RecurrentNet) -> tuple[list[float], list[float
         return x, states_of(x) % 2
 
     x, y = sums(8192, _BITS)
-    layered = FeedforwardNet((2 * _WIDEST, 96, _WIDEST)).fit(
-        x.reshape(len(x), -1), y, LAYERED_EPOCHS, batch_size=32
-    )
+    layered = FeedforwardNet((2 * _WIDEST, 96, _WIDEST))
+    layered.fit(x.reshape(len(x), -1), y, LAYERED_EPOCHS, batch_size=32)
     tests = [sums(500, bits) for bits in range(1, _WIDEST + 1)]
     return (
         [(layered.predict(x.reshape(len(x), -1)).round() == y).all(axis=1).mean() for x, y in tests],
@@ -138,8 +133,7 @@ def run() -> Outcome:
     lengths = range(1, _WIDEST + 1)
     lines = [Series("Recurrent", lengths, recurrent), Series("Layered", lengths, layered)]
     transfer = Plot("Longer numbers", "Bits", "Sums right", lines, y_format=".0%", marks={"trained": _BITS})
-    source = 'Starzyk, "Uczenie w sieciach rekurencyjnych", slides after a lecture by Hinton.'
-    return Outcome(source, figures, [*_pictures(network, ticks), transfer], notes)
+    return Outcome(LECTURE, figures, [*_pictures(network, ticks), transfer], notes)
 
 
 def _summary(name: str, trials: list[Trial]) -> list[Figure]:
@@ -165,11 +159,5 @@ def _pictures(network: RecurrentNet, ticks: Floats) -> list[Picture]:
         ),
         Heatmap("The mean hidden pattern of each state", "", "", patterns, columns=units[2:5], rows=_STATES),
         Heatmap(f"{' + '.join(_EXAMPLE)}, from the right", "Tick", "", ticks.T, rows=units),
-        Plot(
-            "Learning",
-            "Epoch",
-            "Loss",
-            [Series("Loss", range(len(network.curve)), network.curve)],
-            log_y=True,
-        ),
+        loss_curves("Learning", {"Loss": network}),
     ]

@@ -1,17 +1,18 @@
 """Learn an easy, a hard and an impossible association under each of Leabra's rules."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.claims import claim
 from neocort.experiments.tasks.leabra import (
     SEEDS,
     TEXTBOOK,
     bits,
-    claim,
     learning_curves,
     settling,
     unsettled,
@@ -47,20 +48,17 @@ def _solved(networks: list[Network], task: str) -> int:
 
 
 def _with_hidden_layer() -> dict[str, Network]:
-    usual = Network.layered((4, 8, 2), (2, 2, 1))
+    layered = partial(Network.layered, (4, 8, 2), (2, 2, 1))
+    usual = layered()
     to_hidden, to_output, _ = usual.projections
     delta = [replace(to_hidden, rate=0), replace(to_output, rule="delta", k_hebb=0)]
-    return {
-        name: Network.layered((4, 8, 2), (2, 2, 1), **rule)
-        for name, rule in _RULES.items()
-        if name != "delta"
-    } | {
+    return {name: layered(**rule) for name, rule in _RULES.items() if name != "delta"} | {
         "delta, so the hidden weights stay fixed": Network(usual.layers, delta),
-        "CHL from equal weights": Network.layered((4, 8, 2), (2, 2, 1), rule="chl", initial=(0.5, 0.5)),
+        "CHL from equal weights": layered(rule="chl", initial=(0.5, 0.5)),
     }
 
 
-def printed_weights(seeds: int) -> NDArray[np.float64]:
+def printed_weights(seeds: int) -> Floats:
     """The effective weights of the source's Hebbian example, as the mean over seeds."""
     x, y = bits("0110 0011 0010 0001"), bits("01 11 10 10")
     network = Network.layered((4, 2), (2, 1), rule="cpca", neuron=PointNeuron(ceiling=1), correction=0)
@@ -68,7 +66,7 @@ def printed_weights(seeds: int) -> NDArray[np.float64]:
     return np.asarray(np.mean(weights, axis=0, dtype=float))
 
 
-def reproduce(seeds: int) -> Outcome:
+def run(*, seeds: int = SEEDS) -> Outcome:
     """Train for 300 epochs, and count the seeds whose test epoch then has every output right."""
     flat = {
         (task, name): _fitted(Network.layered((4, 2), (int(x.sum(axis=1).min()), 1), **rule), task, seeds)
@@ -81,13 +79,10 @@ def reproduce(seeds: int) -> Outcome:
     weights, most = printed_weights(seeds), 0.9 * seeds
     printed = "; ".join(" ".join(f"{weight:.2f}" for weight in row) for row in weights)
     figures = [
-        *(
-            Figure(f"Seeds of {seeds} that solve {task}: {name}", count)
-            for (task, name), count in table.items()
-        ),
+        *(Figure(f"Seeds of {seeds} that solve {task}: {name}", table[task, name]) for task, name in table),
         *(Figure(f"Impossible, with 8 hidden units: {name}", count) for name, count in hidden.items()),
         Figure("CPCA's effective weights in the four-event example", printed, _PRINTED_WEIGHTS),
-        unsettled([network.history for group in (*flat.values(), *deep.values()) for network in group]),
+        unsettled(*flat.values(), *deep.values()),
         claim("CPCA cannot learn every mapping", table["easy", "CPCA"] >= most and not table["hard", "CPCA"]),
         claim("50% Hebb probably fails the hard task", table["hard", "50% Hebb"] < seeds / 2),
         claim(
@@ -115,7 +110,7 @@ def _charts(
     flat: dict[tuple[str, str], list[Network]],
     deep: dict[str, list[Network]],
     table: dict[tuple[str, str], int],
-    printed: NDArray[np.float64],
+    printed: Floats,
 ) -> list[Picture]:
     rules, shown = list(_RULES), list(_RULES)[:4]
     counts = [[table[task, name] for name in rules] for task in TASKS]
@@ -127,10 +122,7 @@ def _charts(
     }
     return [
         Heatmap("Seeds that solve each task", "Rule", "Task", counts, columns=rules, rows=list(TASKS)),
-        *(
-            learning_curves(title, {name: [each.history for each in group[name]] for name in group})
-            for title, group in groups.items()
-        ),
+        *map(learning_curves, groups, groups.values()),
         Tiles(
             "Effective weights: a row for each output",
             grids,
@@ -149,8 +141,3 @@ def _charts(
             "An impossible event settles", deep["1% Hebb"][0], TASKS["impossible"][0], TARGETS[0], "hidden"
         ),
     ]
-
-
-def run() -> Outcome:
-    """The experiment at its full size."""
-    return reproduce(SEEDS)

@@ -3,14 +3,13 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.claims import claim, clearly_lower
 from neocort.experiments.tasks.leabra import (
     SEEDS,
-    claim,
-    clearly_lower,
-    fields,
+    field_tiles,
     learning_curves,
     settling,
     unsettled,
@@ -23,7 +22,7 @@ _SLOTS, _HIDDEN, _TRAINED, _TESTED = 4, 96, 100, 500
 _PICTURE = (2 * SIDE, 2 * SIDE)
 
 
-def _events(seed: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _events(seed: int) -> tuple[Floats, Floats]:
     """Distinct pictures of two by two slots, each with a pair of lines, and the names of the eight lines."""
     drawn = np.random.default_rng(seed).choice(len(PAIRS) ** _SLOTS, _TRAINED + _TESTED, replace=False)
     pairs = np.transpose(np.unravel_index(drawn, (len(PAIRS),) * _SLOTS))
@@ -42,9 +41,8 @@ def _leabra(k_hebb: float) -> Network:
 
 
 def _logistic(rule: str) -> Network:
-    return Network.layered(
-        (_PICTURE, _HIDDEN, _SLOTS * NAMES.shape[1]), rule=rule, neuron=Logistic(), rate=0.05
-    )
+    sizes = _PICTURE, _HIDDEN, _SLOTS * NAMES.shape[1]
+    return Network.layered(sizes, rule=rule, neuron=Logistic(), rate=0.05)
 
 
 def _study(network: Network, epochs: int) -> tuple[float, float, Network]:
@@ -54,7 +52,7 @@ def _study(network: Network, epochs: int) -> tuple[float, float, Network]:
     return wrong[_TRAINED:].mean(), wrong[:_TRAINED].mean(), network
 
 
-def reproduce(seeds: int, epochs: int) -> Outcome:
+def run(*, seeds: int = SEEDS, epochs: int = 150) -> Outcome:
     """Each seed draws its own pictures."""
     learners = {
         "backprop": _logistic("backprop"),
@@ -66,15 +64,11 @@ def reproduce(seeds: int, epochs: int) -> Outcome:
     for name, learner in learners.items():
         studies = over_seeds(learner, partial(_study, epochs=epochs), seeds)
         new[name], trained[name], networks[name] = zip(*studies, strict=True)
-    histories = {name: [network.history for network in group] for name, group in networks.items()}
     backprop, generec, inhibition, both = new.values()
     figures = [
-        *(Figure(f"New pictures wrong: {name}", np.mean(wrong), form=".1%") for name, wrong in new.items()),
-        *(
-            Figure(f"Trained pictures wrong: {name}", np.mean(wrong), form=".1%")
-            for name, wrong in trained.items()
-        ),
-        unsettled([history for group in histories.values() for history in group]),
+        *(Figure(f"New pictures wrong: {name}", np.mean(new[name]), form=".1%") for name in new),
+        *(Figure(f"Trained pictures wrong: {name}", np.mean(trained[name]), form=".1%") for name in new),
+        unsettled(*networks.values()),
         claim("GeneRec generalises worse than backprop", clearly_lower(backprop, generec)),
         claim("Hebb lowers the test error", clearly_lower(both, inhibition)),
         claim("inhibition and Hebb together repair GeneRec", clearly_lower(both, generec)),
@@ -83,13 +77,9 @@ def reproduce(seeds: int, epochs: int) -> Outcome:
     errors = [np.mean(wrong) for wrong in new.values()]
     charts: list[Picture] = [
         Plot("New pictures", "Learner", "Wrong", [Series("Mean", list(new), errors, "bars")], y_format=".0%"),
-        learning_curves("Training", histories),
+        learning_curves("Training", networks),
         Tiles("Some of the events", {"Pictures": list(x[:8])}),
-        Tiles(
-            "Some receptive fields",
-            {name: fields(networks[name][0], "hidden", _PICTURE)[:24] for name in shown},
-            span=(0, 1),
-        ),
+        field_tiles("Some receptive fields", {name: networks[name][0] for name in shown}, _PICTURE, 24),
         settling("A new picture's first slot settles", networks[shown[1]][0], x[-1], y[-1], "slot 1"),
     ]
     notes = [
@@ -101,8 +91,3 @@ def reproduce(seeds: int, epochs: int) -> Outcome:
     ]
     source = 'O\'Reilly 2001, "Generalization in interactive networks"; the task is our reconstruction.'
     return Outcome(source, figures, charts, notes)
-
-
-def run() -> Outcome:
-    """The experiment at its full size."""
-    return reproduce(SEEDS, epochs=150)

@@ -7,6 +7,7 @@ import numpy as np
 
 from neocort.core.arrays import Booleans, Floats
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.recurrent import LECTURE
 from neocort.plots.experiment import Graph, Picture, Plot, Series
 from neocort.recurrent import RecurrentNet, extract_automaton
 
@@ -41,16 +42,11 @@ def attractors() -> Showing:
     network = RecurrentNet(2, 3, 3, standardise=False)
     network.fit(x[:300, :12], y, mask, hidden_targets=1.8 * y - 0.9, restarts=RESTARTS, progress=False)
     hidden, answers = network.activities(x[300:]), network.predict(x[300:])[:, -1].argmax(axis=1)
+    right, move = np.mean(answers == classes[300:]), np.abs(np.diff(hidden[:, -2:], axis=1)).max()
     figures = [
-        Figure(
-            "Attractors: new points classified after 200 steps", np.mean(answers == classes[300:]), form=".1%"
-        ),
+        Figure("Attractors: new points classified after 200 steps", right, form=".1%"),
         Figure("Attractors: points where they end", len(np.unique(hidden[:, -1].round(3), axis=0))),
-        Figure(
-            "Attractors: greatest move in the last step",
-            np.abs(np.diff(hidden[:, -2:], axis=1)).max(),
-            form=".0e",
-        ),
+        Figure("Attractors: greatest move in the last step", move, form=".0e"),
     ]
     steps = [Series(f"Step {at + 1}", hidden[:, at, 0], hidden[:, at, 1], "dots") for at in (0, 1, 199)]
     return Showing(figures, Plot("Settling into point attractors", "Hidden unit 1", "Hidden unit 2", steps))
@@ -65,19 +61,12 @@ def oscillator() -> Showing:
     outputs = network.predict(x)[:, 0]
     rises = np.flatnonzero(np.diff(np.sign(outputs[200:])) > 0)
     figures = [
-        Figure(
-            f"Oscillator: period after a kick (taught {_PERIOD})",
-            np.ptp(rises) / (len(rises) - 1),
-            form=".2f",
-        ),
+        Figure(f"Oscillator: period after a kick (taught {_PERIOD})", np.diff(rises).mean(), form=".2f"),
         Figure("Oscillator: amplitude after 1,000 steps (taught 1)", np.ptp(outputs[1000:]) / 2, form=".2f"),
         Figure("Oscillator: Lyapunov exponent", lyapunov(network), form=".2f"),
     ]
-    marks = {"end of the lesson": len(wave), "kick": 80}
-    return Showing(
-        figures,
-        Plot("An oscillator", "Step", "Output", [Series("Output", range(160), outputs[:160])], marks=marks),
-    )
+    line, marks = Series("Output", range(160), outputs[:160]), {"end of the lesson": len(wave), "kick": 80}
+    return Showing(figures, Plot("An oscillator", "Step", "Output", [line], marks=marks))
 
 
 def chaos() -> Showing:
@@ -85,9 +74,8 @@ def chaos() -> Showing:
     orbit = np.array(list(accumulate(range(1999), lambda now, _: _GROWTH * now * (1 - now), initial=0.3)))
     y, network = orbit.reshape(100, 20), RecurrentNet(1, 8, 1, feedback="output", teacher_forcing=True)
     mask = np.where(np.arange(20) == 0, 1e-9, 1)  # the first value is fed back, but cannot be foreseen
-    free = network.fit(np.zeros_like(y), y, mask, restarts=RESTARTS, progress=False).predict(np.zeros(2100))[
-        100:, 0
-    ]
+    network.fit(np.zeros_like(y), y, mask, restarts=RESTARTS, progress=False)
+    free = network.predict(np.zeros(2100))[100:, 0]
     visited = np.histogram(free, 50, (orbit.min(), orbit.max()))[0] > 0
     figures = [
         Figure("Chaos: Lyapunov exponent", lyapunov(network), form=".2f"),
@@ -107,10 +95,8 @@ def _switching(random: np.random.Generator, count: int, steps: int) -> tuple[Flo
 
 def memory() -> Showing:
     """Three hidden units hold three bits, which are set and cleared independently."""
-    random = np.random.default_rng(0)
-    network = RecurrentNet(_BITS + 1, _BITS, _BITS).fit(
-        *_switching(random, 200, 20), restarts=RESTARTS, progress=False
-    )
+    random, network = np.random.default_rng(0), RecurrentNet(_BITS + 1, _BITS, _BITS)
+    network.fit(*_switching(random, 200, 20), restarts=RESTARTS, progress=False)
     x, y = _switching(random, 50, _HOLD + 20)
     x[:, 20:, :_BITS] = 0
     held = (network.predict(x)[:, -1].round() == y[:, 19]).mean()
@@ -134,7 +120,5 @@ def run() -> Outcome:
         "The source also names planning and the assignment of reward, with no method. Targets on the last "
         "steps alone, as for the attractors, are the nearest thing here.",
     ]
-    source = 'Starzyk, "Uczenie w sieciach rekurencyjnych", slides after a lecture by Hinton.'
-    return Outcome(
-        source, [figure for each in shown for figure in each.figures], [each.picture for each in shown], notes
-    )
+    figures = [figure for each in shown for figure in each.figures]
+    return Outcome(LECTURE, figures, [each.picture for each in shown], notes)

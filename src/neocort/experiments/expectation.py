@@ -6,14 +6,19 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.tasks.leabra import SEEDS, TEXTBOOK, claim, clearly_lower, settling
+from neocort.experiments.tasks.claims import claim, clearly_lower
+from neocort.experiments.tasks.leabra import (
+    SEEDS,
+    TEXTBOOK,
+    settling,
+)
 from neocort.leabra import Expectation, Layer, Trials, over_seeds
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 
-Episodes = NDArray[np.float64]
+Episodes = Floats
 """[episode, moment, unit], with the senses side by side. The last moment follows from those before."""
 
 _LETTERS, _SIDE, _TRACK = 5, 3, 8
@@ -26,7 +31,7 @@ class _World(NamedTuple):
     episodes: Episodes
 
 
-def _pair(first: NDArray[np.float64], then: NDArray[np.float64]) -> Episodes:
+def _pair(first: Floats, then: Floats) -> Episodes:
     """Episodes in which the second sense is followed by the first."""
     return np.stack([np.hstack([0 * then, first]), np.hstack([then, 0 * first])], axis=1)
 
@@ -37,29 +42,20 @@ def _reading() -> _World:
     sounds = spelled.copy()
     sounds[-1, 0] = spelled[0, 0]
     senses = [Layer("heard", (2, _LETTERS), 2), Layer("seen", (2, _LETTERS), 2, role="input")]
-    return _World(
-        Expectation(senses), _pair(spelled.reshape(len(spelled), -1), sounds.reshape(len(sounds), -1))
-    )
+    return _World(Expectation(senses), _pair(*np.reshape([spelled, sounds], (2, len(spelled), -1))))
 
 
 def _naming() -> _World:
     """Ten things, each a random picture, are followed by their names, each a random sound."""
-    pictures, names = (
-        np.random.default_rng(0).permuted(np.tile(np.arange(25.0) < 5, (2, 10, 1)), axis=2) * 1.0
-    )
-    return _World(
-        Expectation([Layer("heard", (5, 5), 5), Layer("seen", (5, 5), 5, role="input")]),
-        _pair(pictures, names),
-    )
+    pictures, names = np.random.default_rng(0).permuted(np.tile(np.arange(25) < 5, (2, 10, 1)), axis=2) * 1.0
+    senses = [Layer("heard", (5, 5), 5), Layer("seen", (5, 5), 5, role="input")]
+    return _World(Expectation(senses), _pair(pictures, names))
 
 
 def _reaching() -> _World:
     """A hand on a grid is moved one step, unless the edge stops it, and is then seen there."""
-    moves, places, episodes = (
-        ((-1, 0), (1, 0), (0, -1), (0, 1)),
-        np.eye(_SIDE**2).reshape(_SIDE, _SIDE, -1),
-        [],
-    )
+    moves = (-1, 0), (1, 0), (0, -1), (0, 1)
+    places, episodes = np.eye(_SIDE**2).reshape(_SIDE, _SIDE, -1), []
     for place, (move, command) in product(np.ndindex(_SIDE, _SIDE), zip(moves, np.eye(4), strict=True)):
         reached = tuple(np.clip(np.add(place, move), 0, _SIDE - 1))
         episodes.append([[*places[place], *command], [*places[reached], *0 * command]])
@@ -85,22 +81,19 @@ _WORLDS: dict[str, Callable[[], _World]] = {
 def _live(model: Expectation, episodes: Episodes, learn: bool) -> tuple[Trials, slice]:
     """The episodes as one stream, with silence before each. Returns its trials, and which are outcomes."""
     stream = np.pad(episodes, ((0, 0), (model.span, 0), (0, 0)))
-    return model.run(stream.reshape(-1, stream.shape[2]), learn), slice(
-        stream.shape[1] - 1, None, stream.shape[1]
-    )
+    _, moments, units = stream.shape
+    return model.run(stream.reshape(-1, units), learn), slice(moments - 1, None, moments)
 
 
-def _practise(model: Expectation, episodes: Episodes, rounds: int) -> NDArray[np.float64]:
+def _practise(model: Expectation, episodes: Episodes, rounds: int) -> Floats:
     """Live through all episodes in a new order each round. Returns each round's mean surprise."""
     random = np.random.default_rng(model.seed)
-    trials, outcomes = _live(
-        model, np.concatenate([random.permutation(episodes) for _ in range(rounds)]), True
-    )
+    trials, outcomes = _live(model, np.vstack([random.permutation(episodes) for _ in range(rounds)]), True)
     return np.asarray(trials.sse[outcomes].reshape(rounds, -1).mean(axis=1))
 
 
 class _Study(NamedTuple):
-    curve: NDArray[np.float64]
+    curve: Floats
     foreseen: float
     surprise: float
     violation: float
@@ -127,7 +120,7 @@ def _is_corrected(model: Expectation, rounds: int) -> tuple[bool, bool]:
     return bool((said[0] == episodes[-1, 0, size:]).all()), bool((said[1] == episodes[-1, 1, :size]).all())
 
 
-def _comparison(model: Expectation, episodes: Episodes) -> dict[str, list[NDArray[np.float64]]]:
+def _comparison(model: Expectation, episodes: Episodes) -> dict[str, list[Floats]]:
     trials, outcomes = _live(model, episodes[-8:], False)
     sense = model.senses[0]
     phases = {"Expected": trials.act_m, "Came": trials.act_p}
@@ -137,7 +130,7 @@ def _comparison(model: Expectation, episodes: Episodes) -> dict[str, list[NDArra
     }
 
 
-def reproduce(seeds: int, rounds: int) -> Outcome:
+def run(*, seeds: int = SEEDS, rounds: int = 100) -> Outcome:
     """In each world, the minus phase is what the network expects, and the plus phase what comes next."""
     figures, curves = [], []
     charts: list[Picture] = []
@@ -159,18 +152,10 @@ def reproduce(seeds: int, rounds: int) -> Outcome:
         ]
         curves.append(Series(name, range(1, rounds + 1), np.mean(curve, axis=0)))
         charts.append(Tiles(name, _comparison(models[0], episodes), span=(0, 1)))
-    charts.append(
-        settling(
-            "The ball is expected at the wall, but turns early",
-            models[0].network,
-            episodes[5, :2].ravel(),
-            episodes[5, 0],
-            "seen",
-        )
-    )
-    regular, corrected = np.sum(
-        over_seeds(_reading().model, partial(_is_corrected, rounds=rounds), seeds), axis=0
-    )
+    title, ball = "The ball is expected at the wall, but turns early", episodes[5]
+    charts.append(settling(title, models[0].network, ball[:2].ravel(), ball[0], "seen"))
+    readers = over_seeds(_reading().model, partial(_is_corrected, rounds=rounds), seeds)
+    regular, corrected = np.sum(readers, axis=0)
     figures += [
         Figure(f"Seeds of {seeds} that first say a new, irregular word as it is spelled", regular),
         Figure("Seeds that say it rightly after corrections", corrected),
@@ -181,8 +166,3 @@ def reproduce(seeds: int, rounds: int) -> Outcome:
     ]
     plot = Plot("Surprise falls with experience", "Round", "Surprise", curves)
     return Outcome(f"the four cases of a lecture on {TEXTBOOK}.", figures, [plot, *charts], notes)
-
-
-def run() -> Outcome:
-    """The experiment at its full size."""
-    return reproduce(SEEDS, rounds=100)

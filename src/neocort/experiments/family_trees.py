@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
 
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.claims import claim, clearly_lower
 from neocort.experiments.tasks.family import PEOPLE, cases
 from neocort.experiments.tasks.leabra import (
     SEEDS,
     TEXTBOOK,
-    claim,
-    clearly_lower,
     learning_curves,
     settling,
     unsettled,
 )
-from neocort.leabra import History, Layer, Network, Projection, over_seeds
+from neocort.leabra import Layer, Network, Projection, over_seeds
 from neocort.plots.experiment import Heatmap, Picture, Plot, Series
 
 _EARLY = 10
@@ -34,12 +34,7 @@ def _network(units: int, k_hebb: float) -> Network:
         Layer("patient", y.shape[1], active=1, role="output", inhibition="average"),
     ]
     inward = [("agent", "agent code"), ("relation", "relation code")]
-    mutual = [
-        ("agent code", "hidden"),
-        ("relation code", "hidden"),
-        ("hidden", "patient code"),
-        ("patient code", "patient"),
-    ]
+    mutual = [("agent code", "hidden"), *pairwise(("relation code", "hidden", "patient code", "patient"))]
     links = inward + mutual + [link[::-1] for link in mutual]
     # A name is rarely on, so CPCA would mostly wear down the weights from it.
     shares = {layer.name: k_hebb * (layer.role == "hidden") for layer in layers}
@@ -50,9 +45,10 @@ def _learn(network: Network, epochs: int) -> Network:
     return network.fit(*cases(), epochs, patience=1)
 
 
-def _compare(units: int, histories: dict[str, list[History]]) -> list[Figure]:
+def _compare(units: int, groups: dict[str, list[Network]]) -> list[Figure]:
     figures, epochs, early = [], [], []
-    for name, group in histories.items():
+    for name, networks in groups.items():
+        group = [network.history for network in networks]
         learned, of = sum(history.solved_at < np.inf for history in group), f"Layers of {units}, {name}"
         epochs.append([history.epochs for history in group])
         early.append([history.mistakes[:_EARLY][-1] for history in group])
@@ -68,31 +64,26 @@ def _compare(units: int, histories: dict[str, list[History]]) -> list[Figure]:
     ]
 
 
-def reproduce(seeds: int, sizes: Sequence[int], epochs: int) -> Outcome:
+def run(*, seeds: int = SEEDS, sizes: Sequence[int] = (128, 60), epochs: int = 300) -> Outcome:
     """Train until an epoch has every case right."""
-    (x, y), figures, examples = cases(), [], []
-    histories: dict[str, list[History]] = {}
+    (x, y), examples = cases(), []
+    figures, trained = [Figure("Cases", len(y), 104)], dict[str, list[Network]]()
     for units in sizes:
         networks = {
             name: over_seeds(_network(units, k_hebb), partial(_learn, epochs=epochs), seeds)
             for name, (k_hebb, _) in _SHARES.items()
         }
-        groups = {name: [network.history for network in group] for name, group in networks.items()}
-        figures += _compare(units, groups)
-        histories |= {f"{units} units, {name}": group for name, group in groups.items()}
+        figures += _compare(units, networks)
+        trained |= {f"{units} units, {name}": group for name, group in networks.items()}
         examples.append(networks["Hebb"][0])
-    figures = [
-        Figure("Cases", len(y), 104),
-        *figures,
-        unsettled([each for group in histories.values() for each in group]),
-    ]
+    figures.append(unsettled(*trained.values()))
     codes = examples[0].weights("agent", "agent code", effective=True).T.astype(float).round(2)
     ranked = [
-        Series(name, range(1, seeds + 1), sorted(each.epochs for each in group))
-        for name, group in histories.items()
+        Series(name, range(1, seeds + 1), sorted(each.history.epochs for each in group))
+        for name, group in trained.items()
     ]
     charts: list[Picture] = [
-        learning_curves("Training", histories),
+        learning_curves("Training", trained),
         Plot("Epochs to learn all cases", "Seed, fastest first", "Epochs", ranked),
         Heatmap("Each person's effective weights", "Unit of agent code", "Agent", codes, rows=PEOPLE),
         settling(
@@ -107,8 +98,3 @@ def reproduce(seeds: int, sizes: Sequence[int], epochs: int) -> Outcome:
         "The published figures are single runs. A claim holds if the gain is over twice its standard error.",
     ]
     return Outcome(f"{TEXTBOOK}, after Hinton 1986.", figures, charts, notes)
-
-
-def run() -> Outcome:
-    """The experiment at its full size."""
-    return reproduce(SEEDS, sizes=(128, 60), epochs=300)

@@ -5,10 +5,17 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure, Outcome
-from neocort.experiments.tasks.leabra import SEEDS, bits, claim, learning_curves, settling, unsettled
+from neocort.experiments.tasks.claims import claim
+from neocort.experiments.tasks.leabra import (
+    SEEDS,
+    bits,
+    learning_curves,
+    settling,
+    unsettled,
+)
 from neocort.leabra import Logistic, Network, over_seeds
 from neocort.plots.experiment import Picture, Plot, Series, Tiles
 
@@ -18,7 +25,7 @@ _SMALL = 0.25
 _STAGES, _STAGE = 10, 30
 _ENCODER = np.eye(4)
 
-Task = tuple[NDArray[np.float64], NDArray[np.float64], int]
+Task = tuple[Floats, Floats, int]
 
 
 def _shifter() -> Task:
@@ -55,9 +62,8 @@ def _asymmetry(network: Network) -> list[float]:
     gaps = []
     for epochs in (0, *[_STAGE] * _STAGES):
         network.fit(_ENCODER, _ENCODER, epochs)
-        gaps.append(
-            np.abs(network.weights("hidden", "output") - network.weights("output", "hidden").T).mean()
-        )
+        forward, feedback = network.weights("hidden", "output"), network.weights("output", "hidden")
+        gaps.append(np.abs(forward - feedback.T).mean())
     return gaps
 
 
@@ -68,12 +74,8 @@ def _symmetry(seeds: int) -> tuple[list[Figure], Picture]:
         "CHL from unrelated weights, soft bounds": {"rule": "chl", "symmetric": False},
         "CHL from unrelated weights, no bounds": {"rule": "chl", "symmetric": False, "neuron": Logistic()},
     }
-    gaps = {
-        name: np.mean(
-            over_seeds(Network.layered((4, 8, 4), (1, 2, 1), **each), _asymmetry, seeds), axis=0, dtype=float
-        )
-        for name, each in settings.items()
-    }
+    networks = {name: Network.layered((4, 8, 4), (1, 2, 1), **each) for name, each in settings.items()}
+    gaps = {name: np.mean(over_seeds(each, _asymmetry, seeds), 0, float) for name, each in networks.items()}
     kept, _, soft, unbounded = gaps.values()
     figures = [
         *(
@@ -94,16 +96,12 @@ def _fitted(task: Task, rule: str, seeds: int, epochs: int) -> list[Network]:
     return over_seeds(network, partial(Network.fit, x=x, y=y, epochs=epochs, patience=1), seeds)
 
 
-def reproduce(seeds: int, epochs: int) -> Outcome:
+def run(*, seeds: int = SEEDS, epochs: int = 1000) -> Outcome:
     """Logistic units throughout, but for soft bounds, which need point neurons."""
     cosines = np.array([[cosine(seed, spread) for seed in range(seeds)] for spread in _SPREADS])
     small = cosines[_SPREADS.index(_SMALL)]
     fitted = {
         name: {rule: _fitted(task, rule, seeds, epochs) for rule in _RULES} for name, task in _TASKS.items()
-    }
-    histories = {
-        name: {rule: [each.history for each in group[rule]] for rule in _RULES}
-        for name, group in fitted.items()
     }
     symmetry, symmetry_chart = _symmetry(seeds)
     figures = [
@@ -113,21 +111,16 @@ def reproduce(seeds: int, epochs: int) -> Outcome:
         *symmetry,
     ]
     for name, rule in product(_TASKS, _RULES):
-        solved = np.array([history.solved_at for history in histories[name][rule]])
+        solved = np.array([network.history.solved_at for network in fitted[name][rule]])
         label = f"{name}, {rule}: median epochs ({np.isfinite(solved).sum()} of {seeds} solved)"
         figures.append(Figure(label, np.median(solved), form=".0f"))
-    figures.append(
-        unsettled([each for task in histories.values() for group in task.values() for each in group])
-    )
-    agreement = [
-        Series("Mean", _SPREADS, cosines.mean(axis=1)),
-        Series("Least", _SPREADS, cosines.min(axis=1)),
-    ]
+    figures.append(unsettled(*(group for task in fitted.values() for group in task.values())))
+    agreement = [Series("Mean", _SPREADS, cosines.mean(1)), Series("Least", _SPREADS, cosines.min(1))]
     grids = {"Encoder": [group[0].weights("input", "hidden") for group in fitted["4-2-4 encoder"].values()]}
     charts: list[Picture] = [
         Plot("GeneRec's update beside backprop's", "Largest first weight", "Cosine", agreement, log_x=True),
         symmetry_chart,
-        *(learning_curves(name, group) for name, group in histories.items()),
+        *map(learning_curves, fitted, fitted.values()),
         Tiles("Weights to the two hidden units", grids, captions={"Encoder": _RULES}),
         settling("XOR settles under CHL", fitted["XOR"]["chl"][0], [0, 1], [1], "hidden"),
     ]
@@ -141,8 +134,3 @@ def reproduce(seeds: int, epochs: int) -> Outcome:
         'O\'Reilly 1996, "Biologically plausible error-driven learning using local activation differences".'
     )
     return Outcome(source, figures, charts, notes)
-
-
-def run() -> Outcome:
-    """The experiment at its full size."""
-    return reproduce(SEEDS, epochs=1000)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats, Integers
 from neocort.core.sdr import SDR
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.tasks.high_order import (
@@ -16,10 +17,10 @@ from neocort.experiments.tasks.high_order import (
     Guesser,
     Task,
     accuracy,
-    elements_to_learn,
-    elements_to_relearn,
     guesser,
     hits,
+    learning_chart,
+    learning_times,
 )
 from neocort.htm import TemporalMemory
 from neocort.plots.experiment import Plot, Series
@@ -39,7 +40,7 @@ class Learning(NamedTuple):
 
     to_learn: float
     to_relearn: float
-    curve: NDArray[np.float64]
+    curve: Floats
 
 
 def default_model(seed: int) -> Guesser:
@@ -54,7 +55,7 @@ def paper_model(seed: int) -> Guesser:
     )
     generator = np.random.default_rng(seed)
 
-    def guess(symbols: NDArray[np.int64], top: int) -> NDArray[np.object_]:
+    def guess(symbols: Integers, top: int) -> NDArray[np.object_]:
         codes = [SDR.random(memory.columns, 40, generator) for _ in range(symbols.max() + 1)]
         owners = np.array([code.dense for code in codes], np.uint8).T.copy()
         guesses = np.empty((len(symbols), top), object)
@@ -74,13 +75,13 @@ def learning(model: Callable[[int], Guesser], seeds: Sequence[int]) -> Learning:
     for seed in seeds:
         stream = Task(seed).stream(LENGTH, SWAP)
         curve = accuracy(hits(model(seed), stream))
-        times.append((elements_to_learn(stream, curve), elements_to_relearn(stream, curve)))
+        times.append(learning_times(stream, curve))
         curves.append(np.interp(_ELEMENTS, stream.ends, curve))
     to_learn, to_relearn = np.mean(times, axis=0).tolist()
     return Learning(to_learn, to_relearn, np.mean(curves, axis=0))
 
 
-def with_endings(endings: int, seeds: Sequence[int]) -> NDArray[np.float64]:
+def with_endings(endings: int, seeds: Sequence[int]) -> Floats:
     """The mean accuracy through `SWAP` elements, when each sequence has several endings."""
     curves = []
     for seed in seeds:
@@ -90,7 +91,7 @@ def with_endings(endings: int, seeds: Sequence[int]) -> NDArray[np.float64]:
     return np.asarray(np.mean(curves, axis=0))
 
 
-def with_dead_cells(shares: Sequence[float], seeds: Sequence[int]) -> NDArray[np.float64]:
+def with_dead_cells(shares: Sequence[float], seeds: Sequence[int]) -> Floats:
     """The mean accuracy for each share of cells killed after `SWAP` elements, with learning off."""
     scores = np.empty((len(seeds), len(shares)))
     for row, seed in enumerate(seeds):
@@ -132,7 +133,7 @@ def run() -> Outcome:
 
 
 def _charts(
-    ours: Learning, theirs: Learning, endings: dict[int, NDArray[np.float64]], dead: dict[float, float]
+    ours: Learning, theirs: Learning, endings: dict[int, Floats], dead: dict[float, float]
 ) -> list[Plot]:
     models = [
         Series("SequenceModel", _ELEMENTS, ours.curve),
@@ -143,9 +144,8 @@ def _charts(
         Series(name, [100 * share for share in scores], list(scores.values()), style)
         for name, scores, style in (("SequenceModel", dead, "line"), ("Published", _PUBLISHED_DEAD, "dots"))
     ]
-    swap = {"endings swap": SWAP}
     return [
-        Plot("Learning and relearning", "Elements", "Accuracy", models, y_format=".0%", marks=swap),
+        learning_chart(models),
         Plot("Several possible endings", "Elements", "Accuracy", branches, y_format=".0%"),
         Plot("Dead cells, with learning off", "Cells dead (%)", "Accuracy", damage, y_format=".0%"),
     ]

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from neocort.core.arrays import Booleans, Floats, Integers
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.plots.experiment import Plot, Series, Tiles
 from neocort.recurrent import HammingNetwork, HebbianAssociator, Hopfield
-
-Signs = NDArray[np.int64]
 
 _NAMES = {"hebb": "Hebb", "storkey": "Storkey", "pseudo-inverse": "Pseudo-inverse"}
 _LOADS = np.r_[2:21, 22:61:2, 65:96:5, 99, 100] / 100
@@ -20,17 +19,17 @@ _PROBES = 100
 _SIDE, _LETTERS = 20, "ABCDEFGH"
 
 
-def _flipped(patterns: Signs, share: float, generator: np.random.Generator) -> Signs:
+def _flipped(patterns: Integers, share: float, generator: np.random.Generator) -> Integers:
     """Copies in each of which exactly this share of the units is flipped."""
     flips = np.where(np.arange(patterns.shape[1]) < round(share * patterns.shape[1]), -1, 1)
     return np.asarray(patterns * generator.permuted(np.broadcast_to(flips, patterns.shape), axis=1))
 
 
-def _retained(states: Signs, patterns: Signs) -> float:
+def _retained(states: Integers, patterns: Integers) -> float:
     return float(np.mean((states * patterns).mean(axis=1) > _RETAINED))
 
 
-def _filling(rule: str, patterns: Signs, generator: np.random.Generator) -> NDArray[np.float64]:
+def _filling(rule: str, patterns: Integers, generator: np.random.Generator) -> Floats:
     """At each load, the shares that are retained from themselves, retained from 10% noise, and at rest."""
     memory, stored, shares = Hopfield(patterns.shape[1], rule), 0, np.zeros((len(_LOADS), 3))
     for place, count in enumerate(np.rint(_LOADS * memory.units).astype(int)):
@@ -41,7 +40,7 @@ def _filling(rule: str, patterns: Signs, generator: np.random.Generator) -> NDAr
     return shares
 
 
-def _last_load(held: NDArray[np.bool_]) -> float:
+def _last_load(held: Booleans) -> float:
     """The highest load up to which something has always held."""
     return float(_LOADS[np.logical_and.accumulate(held)].max(initial=0))
 
@@ -49,32 +48,16 @@ def _last_load(held: NDArray[np.bool_]) -> float:
 def _capacity(units: int, generator: np.random.Generator) -> tuple[list[Figure], list[Plot]]:
     patterns = generator.choice([-1, 1], (units, units))
     shares = {rule: _filling(rule, patterns, generator) for rule in _NAMES}
-    collapse = {rule: _last_load(found[:, 0] >= 0.5) for rule, found in shares.items()}
-    published = {"hebb": 1 / (2 * math.log(units)), "storkey": 1 / math.sqrt(2 * math.log(units))}
-    figures = [
-        Figure("Hebb: patterns a unit, half still recalled", collapse["hebb"], 0.14, ".2f"),
-        Figure("Storkey: patterns a unit, half still recalled", collapse["storkey"], form=".2f"),
-        Figure(
-            "Pseudo-inverse: patterns a unit, half still recalled", collapse["pseudo-inverse"], form=".2f"
-        ),
-        *(
-            Figure(
-                f"{_NAMES[rule]}: patterns a unit, 90% exactly at rest",
-                _last_load(shares[rule][:, 2] >= 0.9),
-                published.get(rule, 1.0),
-                ".2f",
-            )
-            for rule in _NAMES
-        ),
-        *(
-            Figure(
-                f"{_NAMES[rule]}: patterns a unit, half recalled from 10% noise",
-                _last_load(shares[rule][:, 1] >= 0.5),
-                form=".2f",
-            )
-            for rule in _NAMES
-        ),
-    ]
+    limits = {"hebb": 1 / (2 * math.log(units)), "storkey": 1 / math.sqrt(2 * math.log(units))}
+    criteria: tuple[tuple[str, int, float, dict[str, float]], ...] = (
+        ("half still recalled", 0, 0.5, {"hebb": 0.14}),
+        ("90% exactly at rest", 2, 0.9, limits | {"pseudo-inverse": 1.0}),
+        ("half recalled from 10% noise", 1, 0.5, {}),
+    )
+    figures = []
+    for (label, column, least, published), rule in product(criteria, _NAMES):
+        load = _last_load(shares[rule][:, column] >= least)
+        figures.append(Figure(f"{_NAMES[rule]}: patterns a unit, {label}", load, published.get(rule), ".2f"))
     charts = [
         Plot(
             title,
@@ -125,7 +108,7 @@ def _hamming(generator: np.random.Generator) -> list[Figure]:
     ]
 
 
-def _letter(letter: str) -> Signs:
+def _letter(letter: str) -> Integers:
     image, font = Image.new("L", (_SIDE, _SIDE)), ImageFont.load_default(_SIDE)
     ImageDraw.Draw(image).text((_SIDE / 2, _SIDE / 2), letter, 255, font, "mm", stroke_width=1)
     return np.where(np.asarray(image).ravel() > 127, 1, -1)
@@ -144,14 +127,14 @@ def _letters(generator: np.random.Generator) -> tuple[list[Figure], Tiles]:
         Figure(f"Of {len(letters)} letters, exactly restored: {name}", (found == letters).all(axis=1).sum())
         for name, found in recalled.items()
     ]
-    rows: dict[str, Sequence[Signs]] = {
+    rows: dict[str, Sequence[Integers]] = {
         name: list(pictures.reshape(-1, _SIDE, _SIDE))
         for name, pictures in {"Stored": letters, "Cue": cues, **recalled}.items()
     }
     return figures, Tiles("Letters with a fifth of their units flipped", rows)
 
 
-def reproduce(units: int) -> Outcome:
+def run(*, units: int = 1000) -> Outcome:
     """The experiment, with random patterns of this length."""
     generator = np.random.default_rng(0)
     capacity, curves = _capacity(units, generator)
@@ -171,8 +154,3 @@ def reproduce(units: int) -> Outcome:
     return Outcome(
         source, capacity + descent + _hamming(generator) + letters, [*curves, energy, pictures], notes
     )
-
-
-def run() -> Outcome:
-    """Run it with 1,000 units."""
-    return reproduce(1000)

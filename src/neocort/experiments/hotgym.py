@@ -4,7 +4,6 @@ from pathlib import Path
 
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.tasks.forecasting import Readings, Trial, read_series
-from neocort.plots.experiment import Plot
 
 DATA = (
     "the folder must hold gymdata.csv (or the same as hotgym.csv), from py/htm/examples in "
@@ -33,11 +32,10 @@ def run(data: Path) -> Outcome:
             Figure(f"RMSE {horizon} h ahead of the last value", whole.rmse(last_value=True), form=".2f"),
             Figure(f"Outcomes inside the 90% interval {horizon} h ahead", whole.inside(), form=".1%"),
         ]
-    lines = [whole.error_line("Forecaster", _WEEK), alone.error_line("HTM alone", _WEEK)]
     rows = len(series.values)
     charts = [
         whole.chart("The last two weeks, five hours ahead", "Power", range(rows - 2 * _WEEK, rows)),
-        Plot("Mean error by week", "Row", "Power", [*lines, whole.error_line("Last value", _WEEK, True)]),
+        whole.weekly_errors(alone, "Power", _WEEK),
     ]
     notes = ["Every row is scored, the first ones too, when the model has learned nothing."]
     return Outcome("what the hot gym example of htm.core prints.", figures, charts, notes)

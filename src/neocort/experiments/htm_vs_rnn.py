@@ -21,10 +21,10 @@ from neocort.experiments.tasks.high_order import (
     Stream,
     Task,
     accuracy,
-    elements_to_learn,
-    elements_to_relearn,
     guesser,
     hits,
+    learning_chart,
+    learning_times,
 )
 from neocort.plots.experiment import Plot, Series
 from neocort.streams import SequenceModel
@@ -75,18 +75,16 @@ def life(seed: int) -> Stream:
     ]
     offsets = np.cumsum([0, *(len(part.symbols) for part in parts[:-1])])
     ends = np.concatenate([part.ends + offset for part, offset in zip(parts, offsets, strict=True)])
-    return Stream(
-        np.concatenate([part.symbols for part in parts]), ends[: len(ends) - len(parts[2].ends) + _RETURN]
-    )
+    scored = len(ends) - len(parts[2].ends) + _RETURN
+    return Stream(np.concatenate([part.symbols for part in parts]), ends[:scored])
 
 
 def noisy(seed: int) -> Stream:
     """The task, with noise in place of one of the five symbols before the last in half the sequences."""
     stream, random = Task(seed).stream(SWAP), np.random.default_rng(seed)
     spoiled = stream.ends[random.random(len(stream.ends)) < 0.5]
-    stream.symbols[spoiled - random.integers(1, 6, len(spoiled))] = random.integers(
-        NAMED, NOISE_SYMBOLS, len(spoiled)
-    )
+    noise = random.integers(NAMED, NOISE_SYMBOLS, len(spoiled))
+    stream.symbols[spoiled - random.integers(1, 6, len(spoiled))] = noise
     return stream
 
 
@@ -100,8 +98,7 @@ def scores(model: Callable[..., Guesser], seed: int) -> tuple[list[float], Float
     right, first = hits(model(seed), whole), whole.ends < LENGTH
     stream, curve = Stream(whole.symbols, whole.ends[first]), accuracy(right[first])
     figures = [
-        elements_to_learn(stream, curve),
-        elements_to_relearn(stream, curve),
+        *learning_times(stream, curve),
         right[-_RETURN:].mean(),
         final(model(seed), noisy(seed)),
         final(model(seed), Task(seed, _ENDINGS).stream(SWAP), _ENDINGS),
@@ -139,23 +136,9 @@ def run() -> Outcome:
     bars = [
         Series(name, [CLAIMS[at].name for at in shares], row[shares], "bars") for name, row in means.items()
     ]
-    charts = [
-        Plot(
-            "Learning and relearning",
-            "Elements",
-            "Accuracy",
-            curves,
-            y_format=".0%",
-            marks={"endings swap": SWAP},
-        ),
-        Plot("The other claims", "", "Accuracy", bars, y_format=".0%"),
-    ]
-    return Outcome(
-        "A Korean introduction to HTM, after Numenta's own comparison.",
-        figures,
-        charts,
-        _notes(len(rivals) > 1),
-    )
+    charts = [learning_chart(curves), Plot("The other claims", "", "Accuracy", bars, y_format=".0%")]
+    source = "A Korean introduction to HTM, after Numenta's own comparison."
+    return Outcome(source, figures, charts, _notes(len(rivals) > 1))
 
 
 def _notes(gated: bool) -> list[str]:

@@ -4,22 +4,21 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Booleans, Floats
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.claims import claim, clearly_lower
 from neocort.experiments.tasks.leabra import (
     SEEDS,
     TEXTBOOK,
-    claim,
-    clearly_lower,
-    fields,
+    field_tiles,
     learning_curves,
     settling,
     unsettled,
 )
 from neocort.experiments.tasks.lines import GRID, LINES, NAMES, PAIRS, lines_found
 from neocort.leabra import Network, over_seeds
-from neocort.plots.experiment import Picture, Plot, Series, Tiles
+from neocort.plots.experiment import Picture, Plot, Series
 
 _SHARES = {"No Hebb": 0.0, "1% Hebb": 0.01, "5% Hebb": 0.05, "50% Hebb": 0.5}
 _EPOCHS, _EARLY, _TRAINED = 100, 20, 35
@@ -35,9 +34,7 @@ class _Result(NamedTuple):
     noisy_error: float
 
 
-def _noisy_copies(
-    prototypes: NDArray[np.bool_], random: np.random.Generator, copies: int
-) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+def _noisy_copies(prototypes: Booleans, random: np.random.Generator, copies: int) -> tuple[Booleans, Floats]:
     x = np.tile(prototypes, (copies, 1))
     return x ^ (random.random(x.shape) < _FLIPS), np.tile(np.eye(_KINDS), (copies, 1))
 
@@ -67,7 +64,7 @@ def _network(k_hebb: float, seed: int = 0) -> Network:
     return Network.layered((GRID, 30, 10), (9, 6, 2), k_hebb, seed, feedback=0.2)
 
 
-def reproduce(seeds: int) -> Outcome:
+def run(*, seeds: int = SEEDS) -> Outcome:
     """Train on 35 of the 45 pairs, drawn anew for each seed, and test on the other ten."""
     results, networks = {}, {}
     for name, share in _SHARES.items():
@@ -82,33 +79,25 @@ def reproduce(seeds: int) -> Outcome:
         ("Effective weights within 0.1 of 0 or 1", ".0%"),
         ("New noisy copies misnamed", ".1%"),
     )
-    none, some = results["No Hebb"], results["5% Hebb"]
-    histories = {name: [network.history for network in group] for name, group in networks.items()}
+    none, _, some, half = results.values()
     figures = [
         *(
             Figure(f"{label}: {name}", float(np.mean(result[place])), form=form)
             for place, (label, form) in enumerate(measures)
             for name, result in results.items()
         ),
-        unsettled([history for group in histories.values() for history in group]),
+        unsettled(*networks.values()),
         claim("Hebb helps with new combinations", clearly_lower(some.test_errors, none.test_errors)),
         claim("Hebb helps other generalisation too", clearly_lower(some.noisy_error, none.noisy_error)),
         claim("Hebb speeds the early division of labour", clearly_lower(none.early_match, some.early_match)),
         claim("Hebb pushes weights towards 0 or 1", clearly_lower(none.extreme, some.extreme)),
-        claim(
-            "50% Hebb probably fails the task",
-            np.mean(np.equal(results["50% Hebb"].training_errors, 0)) < 0.5,
-        ),
+        claim("50% Hebb probably fails the task", np.mean(np.equal(half.training_errors, 0)) < 0.5),
     ]
     errors = [np.mean(result.test_errors) for result in results.values()]
     charts: list[Picture] = [
         Plot("New pairs", "Learning", "Errors in 10", [Series("Mean", list(results), errors, "bars")]),
-        learning_curves("Training", histories),
-        Tiles(
-            "Receptive fields",
-            {name: fields(group[0], "hidden", GRID) for name, group in networks.items()},
-            span=(0, 1),
-        ),
+        learning_curves("Training", networks),
+        field_tiles("Receptive fields", {name: group[0] for name, group in networks.items()}, GRID),
         settling("The name of a pair settles", networks["5% Hebb"][0], PAIRS[5], NAMES[5], "output"),
     ]
     notes = [
@@ -118,8 +107,3 @@ def reproduce(seeds: int) -> Outcome:
         "pixels flipped, and three copies of each to learn from.",
     ]
     return Outcome(f"{TEXTBOOK}.", figures, charts, notes)
-
-
-def run() -> Outcome:
-    """The experiment at its full size."""
-    return reproduce(SEEDS)

@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Reals
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.tasks.zeta import ZETA_SOURCE
 from neocort.plots.experiment import Picture, Tiles
 from neocort.zeta import Level, Network, line_drawings, movie
-
-Clip = NDArray[Any]
 
 _LEVELS = (Level(4, 2, patterns=400, groups=40, distance=0.7), Level(2, patterns=800, groups=60))
 _MOTIONS: dict[str, dict[str, Any]] = {
@@ -27,27 +25,23 @@ _RATE, _WINDOW, _HOP = 8000, 384, 96  # samples a second, and those of one spect
 _SIDE, _FRAMES = 32, 8
 
 
-def _motion(name: str, rng: np.random.Generator, testing: bool) -> Clip:
+def _motion(name: str, rng: np.random.Generator, testing: bool) -> Reals:
     """A moving drawing, in frames with two channels: before and now. Tests use other things than training."""
     images, _ = line_drawings(each=1, seed=int(rng.integers(1 << 30)))
     frames = movie(images[2 * rng.integers(len(images) // 2) + testing], _FRAMES, **_MOTIONS[name]) / 255
     return np.stack([frames[:-1], frames[1:]], axis=-1)
 
 
-def _voice(name: str, rng: np.random.Generator, testing: bool) -> Clip:
+def _voice(name: str, rng: np.random.Generator, testing: bool) -> Reals:
     """A window that slides over the spectrogram of a noisy vowel, with wavering pitch and random formants."""
     time = np.arange(_WINDOW + _HOP * (_SIDE + _FRAMES - 2)) / _RATE
     pitch = rng.uniform(*_PITCHES[name]) * (1 + 0.06 * np.sin(rng.uniform(4, 16) * time + rng.uniform(0, 7)))
     harmonics = np.arange(1, 13)[:, None]
-    loudness = 0.3 + sum(
-        np.exp(-(((harmonics * pitch - formant) / 150) ** 2)) for formant in rng.uniform(250, 1000, 2)
-    )
-    sound = (loudness * np.sin(2 * np.pi * harmonics * np.cumsum(pitch) / _RATE)).sum(axis=0) + rng.normal(
-        0, 0.6, len(time)
-    )
-    spectra = np.abs(np.fft.rfft(sliding_window_view(sound, _WINDOW)[::_HOP] * np.hanning(_WINDOW)))[
-        :, _SIDE:0:-1
-    ]
+    formants = rng.uniform(250, 1000, (2, 1, 1))
+    loudness = 0.3 + np.exp(-(((harmonics * pitch - formants) / 150) ** 2)).sum(axis=0)
+    vowel = (loudness * np.sin(2 * np.pi * harmonics * np.cumsum(pitch) / _RATE)).sum(axis=0)
+    frames = sliding_window_view(vowel + rng.normal(0, 0.6, len(time)), _WINDOW)[::_HOP]
+    spectra = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW)))[:, _SIDE:0:-1]
     return sliding_window_view(np.maximum(spectra / spectra.max() - 0.15, 0) ** 0.5, _SIDE, axis=0)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.tasks.claims import tally
-from neocort.plots.experiment import Heatmap, Picture, Plot, Series
+from neocort.experiments.tasks.recurrent import loss_curves
+from neocort.plots.experiment import Heatmap, Picture
 from neocort.recurrent import CascadeNet
 
 SEEDS = range(1000, 1010)
@@ -65,8 +66,7 @@ def run() -> Outcome:
 def _pictures(network: CascadeNet) -> list[Picture]:
     x, names = alphabet()[0], [*ascii_uppercase, "strobe"]
     word = np.vstack(network.predict([x[ascii_uppercase.index(letter)] for letter in "CORTEX"]))
-    loss = [Series("Loss", range(len(network.curve)), network.curve)]
     return [
         Heatmap("The outputs while it reads CORTEX", "Bit", "Output", word.T, rows=names),
-        Plot("The loss falls with each new unit", "Epoch", "Loss", loss, log_y=True),
+        loss_curves("The loss falls with each new unit", {"Loss": network}),
     ]

@@ -3,10 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
-from neocort.experiments.catalogue import Experiment
 from neocort.plots.experiment import ExperimentReport, Picture, plain
+
+
+class Titled(Protocol):
+    """What an outcome is shown under, such as an `Experiment` of the catalogue."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class Outcome:
     charts: Sequence[Picture] = ()
     notes: Sequence[str] = ()
 
-    def as_data(self, experiment: Experiment) -> dict[str, Any]:
+    def as_data(self, experiment: Titled) -> dict[str, Any]:
         """Everything as JSON data. A number that is not finite becomes None."""
         figures = [
             {"label": each.label, "measured": plain(each.measured), "published": plain(each.published)}
@@ -64,7 +72,7 @@ class Outcome:
         heading = {"name": experiment.name, "summary": experiment.summary, "source": self.source}
         return heading | {"figures": figures, "notes": list(self.notes), "charts": plain(self.charts)}
 
-    def report(self, experiment: Experiment) -> ExperimentReport:
+    def report(self, experiment: Titled) -> ExperimentReport:
         """The page that shows it."""
         rows = [figure.row() for figure in self.figures]
         title = f"Experiment: {experiment.name}"

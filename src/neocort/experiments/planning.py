@@ -62,12 +62,8 @@ def run() -> Outcome:
         "The agent sees only states, rewards and the ends of episodes. It explores what it has tried least.",
         "The shortest way past the cliff earns -13. The lake's ice makes some failures unavoidable.",
     ]
-    return Outcome(
-        "prediction put to action, after Hawkins and George 2007, who give no figures.",
-        figures,
-        charts,
-        notes,
-    )
+    source = "prediction put to action, after Hawkins and George 2007, who give no figures."
+    return Outcome(source, figures, charts, notes)
 
 
 def _mean_return(results: list[tuple[Agent, Episodes]]) -> float:

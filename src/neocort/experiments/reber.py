@@ -10,20 +10,21 @@ from neocort.core.threads import in_threads
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.tasks.claims import tally
 from neocort.experiments.tasks.grammar import LETTERS, Strings, share_right, strings
-from neocort.plots.experiment import Graph, Picture, Plot, Series
+from neocort.experiments.tasks.recurrent import Net, loss_curves
+from neocort.plots.experiment import Graph, Picture
 from neocort.recurrent import CascadeNet, RecurrentNet, extract_automaton
 
 SEEDS = range(1000, 1020)
 FEW = 5
 """The seeds of the slower learners."""
 
-Learner = Callable[[int, Strings], RecurrentNet | CascadeNet]
+Learner = Callable[[int, Strings], Net]
 
 
 class Trials(NamedTuple):
     """A network for each seed, and whether it got every one of 256 new strings right."""
 
-    networks: Sequence[RecurrentNet | CascadeNet]
+    networks: Sequence[Net]
     perfect: Sequence[bool]
 
     def tally(self) -> str:
@@ -54,7 +55,7 @@ def elman(seed: int, known: Strings) -> RecurrentNet:
 def trials(learner: Learner, seeds: Sequence[int], embedded: bool) -> Trials:
     """Train on 128 strings, or on 256 embedded ones."""
 
-    def trial(seed: int) -> tuple[RecurrentNet | CascadeNet, bool]:
+    def trial(seed: int) -> tuple[Net, bool]:
         random = np.random.default_rng(seed)
         network = learner(seed, strings(random, 256 if embedded else 128, embedded))
         new = strings(random, 256, embedded)
@@ -67,7 +68,7 @@ def run() -> Outcome:
     """Each way of learning on each grammar."""
     grown, deep = (trials(cascade, SEEDS, embedded) for embedded in (False, True))
     whole = trials(through_time, SEEDS, False)
-    solvers = [network for network, perfect in zip(*deep, strict=True) if perfect]
+    solvers = [network.hidden for network, perfect in zip(*deep, strict=True) if perfect]
     figures = [
         Figure("Reber, through time: seeds perfect", whole.tally()),
         Figure("Reber, from the next letter alone", trials(from_next_letter, SEEDS[:FEW], False).tally()),
@@ -76,12 +77,7 @@ def run() -> Outcome:
         Figure("Its hidden units", fmean([each.hidden for each in grown.networks]), form=".1f"),
         Figure("Its epochs", fmean([len(each.curve) for each in grown.networks]), form=",.0f"),
         Figure("Embedded, cascade-correlation", deep.tally(), "50%"),
-        Figure(
-            "Its hidden units when perfect",
-            sum(each.hidden for each in solvers) / max(len(solvers), 1),
-            "7 to 9",
-            ".1f",
-        ),
+        Figure("Its hidden units when perfect", fmean(solvers or [0]), "7 to 9", ".1f"),
         Figure("Embedded, Elman", trials(elman, SEEDS[:FEW], True).tally(), "0%"),
         Figure("Embedded, through time", trials(through_time, SEEDS[:FEW], True).tally()),
     ]
@@ -94,16 +90,10 @@ def run() -> Outcome:
     return Outcome(source, figures, _pictures(whole.networks[0], deep.networks[:FEW]), notes)
 
 
-def _pictures(
-    network: RecurrentNet | CascadeNet, grown: Sequence[RecurrentNet | CascadeNet]
-) -> list[Picture]:
+def _pictures(network: Net, grown: Sequence[Net]) -> list[Picture]:
     machine = extract_automaton(network, strings(np.random.default_rng(0), 256).letters)
-    curves = [Series(f"Seed {each.seed}", range(len(each.curve)), each.curve) for each in grown]
+    title = "The grammar that it learned, with the letters it expects"
     return [
-        Graph(
-            "The grammar that it learned, with the letters it expects",
-            *machine.drawing(LETTERS, LETTERS),
-            directed=True,
-        ),
-        Plot("Cascade-correlation on the embedded grammar", "Epoch", "Loss", curves, log_y=True),
+        Graph(title, *machine.drawing(LETTERS, LETTERS), directed=True),
+        loss_curves("Cascade-correlation on the embedded grammar", {f"Seed {n.seed}": n for n in grown}),
     ]

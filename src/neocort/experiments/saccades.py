@@ -29,8 +29,8 @@ def accuracies(eye: Eye, examples: Examples, paths: ArrayLike | None = None) -> 
 def best_fixed_order(training: Examples) -> list[int]:
     """Add again and again the position that does best on held-out training images."""
     held = np.arange(len(training.labels)) % _HELD_OUT == 0
-    eye, order = Eye().fit(training.images[~held], training.labels[~held]), list[int]()
-    examples = Examples(training.images[held], training.labels[held])
+    eye, order = Eye().fit(*training.select(~held)), list[int]()
+    examples = training.select(held)
     for _ in range(eye.glimpses):
         free = [position for position in range(len(eye.positions)) if position not in order]
         order.append(max(free, key=lambda position: accuracies(eye, examples, [*order, position])[-1]))
@@ -58,12 +58,8 @@ def run(data: Path) -> Outcome:
         "USPS's standard split. A glimpse sees 4 x 4 pixels at one of 16 positions: four see a quarter.",
         "The fixed order is found greedily on held-out training images. All three use the same memory.",
     ]
-    return Outcome(
-        "prediction put to action, after Hawkins and George 2007, who give no figures.",
-        figures,
-        charts,
-        notes,
-    )
+    source = "prediction put to action, after Hawkins and George 2007, who give no figures."
+    return Outcome(source, figures, charts, notes)
 
 
 def _paths(eye: Eye, test: Examples) -> Picture:

@@ -1,8 +1,8 @@
 """See how much noise an SDR survives, and how seldom two match by chance."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Bytes, Floats, Indices, Integers
 from neocort.core.batch import SDRBatch
 from neocort.core.sdr import SDR
 from neocort.experiments.outcome import Figure, Outcome
@@ -15,11 +15,11 @@ _NOISE = np.arange(0, _ACTIVE + 1, 2) / _ACTIVE
 _UNIONS = np.arange(20, 121, 10)
 
 
-def _overlaps(stored: NDArray[np.int32], probe: SDR) -> NDArray[np.int64]:
+def _overlaps(stored: Indices, probe: SDR) -> Integers:
     return np.asarray(probe.dense[stored].sum(axis=1))
 
 
-def _recalled(owners: NDArray[np.uint8], probes: list[SDR], noise: float, seed: np.random.Generator) -> float:
+def _recalled(owners: Bytes, probes: list[SDR], noise: float, seed: np.random.Generator) -> float:
     """The share of noisy copies that overlap their own original more than any other stored SDR."""
     right = 0
     for row, original in enumerate(probes):
@@ -28,7 +28,7 @@ def _recalled(owners: NDArray[np.uint8], probes: list[SDR], noise: float, seed: 
     return right / len(probes)
 
 
-def _chance_matches(stored: NDArray[np.int32], probes: list[SDR]) -> NDArray[np.float64]:
+def _chance_matches(stored: Indices, probes: list[SDR]) -> Floats:
     """By threshold, the share of pairs of a stored SDR and an unrelated probe that match."""
     counts = np.bincount(
         np.concatenate([_overlaps(stored, probe) for probe in probes]), minlength=_ACTIVE + 1
@@ -74,8 +74,6 @@ def run() -> Outcome:
     return Outcome(source, figures, charts, [f"SDRs have {_ACTIVE} of {_SIZE} bits on."])
 
 
-def _beside_formula(
-    title: str, x_title: str, x: NDArray[np.int64], exact: list[float], found: NDArray[np.float64]
-) -> Plot:
+def _beside_formula(title: str, x_title: str, x: Integers, exact: list[float], found: Floats) -> Plot:
     series = [Series("Formula", x, exact), Series("Random SDRs", x[found > 0], found[found > 0], "dots")]
     return Plot(title, x_title, "Chance", series, log_y=True)

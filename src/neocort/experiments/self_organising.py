@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from neocort.experiments.outcome import Figure, Outcome
+from neocort.experiments.tasks.claims import claim, clearly_lower
 from neocort.experiments.tasks.leabra import (
     SEEDS,
     TEXTBOOK,
-    claim,
-    clearly_lower,
-    fields,
+    field_tiles,
     settling,
     unsettled,
 )
@@ -37,13 +36,12 @@ def _weights_and_probabilities(network: Network) -> tuple[list[float], list[floa
     return network.weights("input", "hidden")[used].ravel().tolist(), probabilities.ravel().tolist()
 
 
-def reproduce(seeds: int) -> Outcome:
+def run(*, seeds: int = SEEDS) -> Outcome:
     """Twenty hidden units see all 45 pairs of ten lines."""
     network = Network([_INPUT, _HIDDEN], [_HEBBIAN])
     alone = Network([_INPUT, replace(_HIDDEN, inhibition="none")], [_HEBBIAN])
-    plain = Network(
-        [replace(_INPUT, neuron=PointNeuron(ceiling=1)), _HIDDEN], [replace(_HEBBIAN, correction=0)]
-    )
+    unclipped = replace(_INPUT, neuron=PointNeuron(ceiling=1))
+    plain = Network([unclipped, _HIDDEN], [replace(_HEBBIAN, correction=0)])
     (found, learned), (found_alone, learned_alone) = (
         zip(*over_seeds(each, _discovery, seeds), strict=True) for each in (network, alone)
     )
@@ -56,25 +54,19 @@ def reproduce(seeds: int) -> Outcome:
         Figure("Lines found without inhibition", final_alone.mean(), form=".1f"),
         Figure("Mean distance of a weight from P(input | unit)", gaps.mean(), 0, ".4f"),
         Figure("Greatest distance", gaps.max(), form=".3f"),
-        unsettled([each.history for each in learned]),
+        unsettled(learned),
         claim("competition divides the labour", clearly_lower(final_alone, final)),
         claim("CPCA's weights become conditional probabilities", gaps.mean() < 0.02),
     ]
     epochs = range(_STAGE, (_STAGES + 1) * _STAGE, _STAGE)
-    curves = [
-        Series(name, epochs, np.mean(each, axis=0))
-        for name, each in (("kWTA", found), ("No inhibition", found_alone))
-    ]
+    means = np.mean([found, found_alone], axis=1)
+    curves = [Series("kWTA", epochs, means[0]), Series("No inhibition", epochs, means[1])]
     shown = {"Before": network, "With kWTA": learned[0], "No inhibition": learned_alone[0]}
     weights, probabilities = np.unique(np.round(np.hstack(pairs), 3), axis=1)
     charts: list[Picture] = [
         Plot("Lines found", "Epoch", "Lines", curves),
         Tiles("Some of the events", {"Pairs": list(PAIRS[::4].reshape(-1, *GRID))}),
-        Tiles(
-            "Receptive fields",
-            {name: fields(each, "hidden", GRID) for name, each in shown.items()},
-            span=(0, 1),
-        ),
+        field_tiles("Receptive fields", shown, GRID),
         Plot(
             "What CPCA learns",
             "P(input | unit)",
@@ -89,8 +81,3 @@ def reproduce(seeds: int) -> Outcome:
         "corrected for sparse activity. Units that hardly ever win are left out.",
     ]
     return Outcome(f"{TEXTBOOK}.", figures, charts, notes)
-
-
-def run() -> Outcome:
-    """The experiment at its full size."""
-    return reproduce(SEEDS)

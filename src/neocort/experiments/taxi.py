@@ -6,7 +6,6 @@ import numpy as np
 
 from neocort.experiments.outcome import Figure, Outcome
 from neocort.experiments.tasks.forecasting import Trial, read_series
-from neocort.plots.experiment import Plot
 
 DATA = (
     "the folder must hold nyc_taxi.csv and nyc_taxi_perturb.csv, from "
@@ -50,12 +49,9 @@ def run(data: Path) -> Outcome:
         Figure("MAPE after the change, HTM alone", changed_alone.mape(), 0.098, ".4f"),
         Figure("Outcomes inside the 90% interval", whole.inside(), form=".1%"),
     ]
-    lines = [whole.error_line("Forecaster", _WEEK), alone.error_line("HTM alone", _WEEK)]
     charts = [
         changed.chart("The week after the change", "Passengers", range(CHANGE, CHANGE + _WEEK)),
-        Plot(
-            "Mean error by week", "Row", "Passengers", [*lines, whole.error_line("Last value", _WEEK, True)]
-        ),
+        whole.weekly_errors(alone, "Passengers", _WEEK),
     ]
     notes = [
         f"A row is half an hour. Scoring starts at row {START:,}, and after the change at {CHANGE:,}.",

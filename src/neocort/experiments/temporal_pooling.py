@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neocort.core.arrays import Floats
 from neocort.core.batch import SDRBatch
 from neocort.core.sdr import SDR
 from neocort.experiments.outcome import Figure, Outcome
@@ -47,7 +47,7 @@ def change(batches: list[SDRBatch]) -> float:
     return float(np.mean([1 - likeness(*pair) for batch in batches for pair in pairwise(batch)]))
 
 
-def resemblances(heard: list[SDRBatch], known: list[SDRBatch]) -> NDArray[np.float64]:
+def resemblances(heard: list[SDRBatch], known: list[SDRBatch]) -> Floats:
     """By sequence heard, step and known sequence: the likeness to the known one's second output."""
     return np.array([[[likeness(sdr, other[1]) for other in known] for sdr in batch] for batch in heard])
 

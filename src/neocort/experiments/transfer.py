@@ -14,10 +14,8 @@ def run(*, tests: int = 60) -> Outcome:
     images, names = line_drawings(each=tests + 1)
     labels = np.unique(names, return_inverse=True)[1]
     new, first = labels % 2 == 1, np.arange(len(labels)) % (tests + 1) == 0
-    taught, test = (
-        Examples(images[new & first], labels[new & first]),
-        Examples(distort(images[new & ~first]), labels[new & ~first]),
-    )
+    taught = Examples(images, labels).select(new & first)
+    test = Examples(distort(images[new & ~first]), labels[new & ~first])
     others = images[~new & first]
     borrowed = ImageClassifier().fit(*taught, watch=others)
     figures = [

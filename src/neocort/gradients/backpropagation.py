@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from neocort.core.arrays import Arrays, Floats, Integers
+from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.arrays import copy, fill, flattened, shuffle
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
-from neocort.core.jit.struct import Struct, take, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.gradients.activations import activate, pull_back
-from neocort.gradients.dense import accumulate, backward, forward, transpose
+from neocort.gradients.dense import Dense, accumulate, backward, forward, transpose
 from neocort.gradients.losses import compare
 from neocort.gradients.optimisers import Descent, descend
 
@@ -19,10 +19,7 @@ CHUNK = 32
 class Layer(Struct):
     """A layer of units, and the weights that reach it."""
 
-    kind: int
-    weights: Floats
-    gradient: Floats
-    reverse: Floats
+    dense: Dense
     activities: Floats
     deltas: Floats
 
@@ -38,14 +35,10 @@ class Stack(Struct):
     mask: Floats
     history: Floats  # by epoch: the mean loss, and the examples that were wrong
 
-    stored = ("descent",)
+    stored = ("descent", "history")
+    resizable = (("history", 0),)
 
-    def export(self) -> Arrays:
-        return super().export() | {"history": self.history.copy()}
-
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        self.history = take(arrays, "history", np.float64, (None, 2)).copy()
+    def validate(self) -> None:
         verify(np.abs(self.history[:, 1]) < 2**53, "learning curve")
 
 
@@ -56,20 +49,20 @@ def _propagate(stack: Stack, x: Floats, chosen: Integers) -> None:
         copy(stack.layers[0].activities[row], x[chosen[row]])
     for depth in range(1, len(stack.layers)):
         layer = stack.layers[depth]
-        forward(layer.weights, stack.layers[depth - 1].activities[:rows], layer.activities[:rows])
-        activate(layer.kind, layer.activities[:rows])
+        forward(layer.dense.weights, stack.layers[depth - 1].activities[:rows], layer.activities[:rows])
+        activate(layer.dense.kind, layer.activities[:rows])
 
 
 @compiled
 def _backpropagate(stack: Stack, rows: int) -> None:
     for depth in range(len(stack.layers) - 1, 0, -1):
         layer, lower = stack.layers[depth], stack.layers[depth - 1]
-        accumulate(layer.gradient, lower.activities[:rows], layer.deltas[:rows])
+        accumulate(layer.dense.gradient, lower.activities[:rows], layer.deltas[:rows])
         if depth > 1:
             fill(flattened(lower.deltas[:rows]), 0.0)
-            transpose(layer.weights, layer.reverse)
-            backward(layer.reverse, layer.deltas[:rows], lower.deltas[:rows])
-            pull_back(lower.kind, lower.activities[:rows], lower.deltas[:rows])
+            transpose(layer.dense.weights, layer.dense.reverse)
+            backward(layer.dense.reverse, layer.deltas[:rows], lower.deltas[:rows])
+            pull_back(lower.dense.kind, lower.activities[:rows], lower.deltas[:rows])
 
 
 @compiled
@@ -96,11 +89,11 @@ def differentiate(stack: Stack, x: Floats, y: Floats, order: Integers) -> tuple[
     for first in range(0, len(order), CHUNK):
         chosen = order[first : first + CHUNK]
         _propagate(stack, x, chosen)
-        outputs = top.activities[: len(chosen)]
+        outputs, deltas = top.activities[: len(chosen)], top.deltas[: len(chosen)]
         for row in range(len(chosen)):
             copy(stack.targets[row], y[chosen[row]])
             wrong += _is_wrong(outputs[row], stack.targets[row])
-        loss += compare(stack.loss, top.kind, outputs, stack.targets, stack.mask, top.deltas[: len(chosen)])
+        loss += compare(stack.loss, top.dense.kind, outputs, stack.targets, stack.mask, deltas)
         _backpropagate(stack, len(chosen))
     return loss, wrong
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from neocort.core.arrays import Floats
 from neocort.core.checks import LARGEST_SEED, as_floats, choice, positive, real, require, whole
@@ -19,9 +19,7 @@ MOST_WEIGHTS = 2**26
 
 def learning_parameters(network: Any, weights: int) -> dict[str, Any]:
     """The parameters that layered and recurrent networks have in common."""
-    require(
-        weights <= MOST_WEIGHTS, f"the network would have {weights:,} weights; the limit is {MOST_WEIGHTS:,}"
-    )
+    require(weights <= MOST_WEIGHTS, f"the network needs {weights:,} weights; the limit is {MOST_WEIGHTS:,}")
     require(real("momentum", network.momentum, 0, 1) < 1, "momentum must be below 1")
     return {
         "activation": choice("activation", network.activation, ACTIVATIONS),
@@ -42,7 +40,7 @@ def _first_outside(values: Floats, low: float, high: float) -> int:
     return -1
 
 
-def within(values: NDArray[np.float64], name: str, low: float, high: float, remedy: str) -> None:
+def within(values: Floats, name: str, low: float, high: float, remedy: str) -> None:
     """Refuse the first value that is NaN or not from `low` to `high`, and say where it is."""
     if (place := _first_outside(values.ravel(), float(low), float(high))) >= 0:
         where, value = ", ".join(map(str, np.unravel_index(place, values.shape))), values.flat[place]
@@ -51,7 +49,7 @@ def within(values: NDArray[np.float64], name: str, low: float, high: float, reme
         raise InputError(f"{name}[{where}] is {'NaN' if math.isnan(value) else value}, not a finite number")
 
 
-def finite(values: NDArray[np.float64], name: str) -> NDArray[np.float64]:
+def finite(values: Floats, name: str) -> Floats:
     """The values, unless one is NaN, infinite or huge."""
     within(values, name, *reach("linear"))
     return values
@@ -64,7 +62,7 @@ def reach(output: str) -> tuple[float, float, str]:
     return -1 if output == "tanh" else 0, 1, f'{output} outputs cannot reach it, so use output="linear"'
 
 
-def as_examples(values: ArrayLike, name: str, units: int) -> NDArray[np.float64]:
+def as_examples(values: ArrayLike, name: str, units: int) -> Floats:
     """Input as (examples, units). One axis is one example, or many where there is one unit."""
     array = as_floats(values, name)
     if array.ndim == 1 and (units == 1 or len(array) in (0, units)):

@@ -5,10 +5,29 @@ errors and deltas have a row for each example. An error is the loss's derivative
 and a delta its derivative by the unit's summed input: `pull_back` turns one into the other.
 """
 
+import numpy as np
+
 from neocort.core.arrays import Floats, Reals
 from neocort.core.jit.arrays import copy
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.products import add_product
+from neocort.core.jit.struct import Struct
+from neocort.gradients.activations import ACTIVATIONS
+
+
+class Dense(Struct):
+    """The weights that reach one layer, and the kind of its units."""
+
+    kind: int
+    weights: Floats
+    gradient: Floats
+    reverse: Floats  # the transposed weights of those senders that errors return to
+
+
+def dense(activation: str, weights: Floats, gradient: Floats, senders: int) -> Dense:
+    """A layer over views of a network's weights and gradient. Errors return to its first `senders`."""
+    reverse = np.zeros((weights.shape[1], senders), weights.dtype)
+    return Dense(kind=ACTIVATIONS.index(activation), weights=weights, gradient=gradient, reverse=reverse)
 
 
 @compiled(entry=True)

@@ -7,15 +7,16 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import as_tuple, choice, flag, require, whole
 from neocort.core.errors import InputError
 from neocort.core.model import Model
 from neocort.gradients.activations import ACTIVATIONS
 from neocort.gradients.backpropagation import CHUNK, Layer, Stack, answer, differentiate, train
 from neocort.gradients.checks import as_examples, learning_parameters, reach, within
+from neocort.gradients.dense import dense
 from neocort.gradients.losses import LOSSES
 from neocort.gradients.optimisers import DivergenceError, descent, split
 
@@ -67,15 +68,14 @@ class FeedforwardNet(Model[Stack]):
         rate, random = self.rate or _RATES[self.optimiser], np.random.default_rng(self.seed)
         every = descent(sum(map(math.prod, shapes)), self.optimiser, rate, self.momentum, math.inf)
         kinds = [self.activation] * (len(shapes) - 1) + [self.output]
-        layers = tuple(map(_layer, kinds, split(every.weights, shapes), split(every.gradient, shapes)))
-        for layer in layers[1:]:
-            spread = (len(layer.weights) - 1) ** -0.5 if self.spread is None else self.spread
-            layer.weights[:] = random.normal(0, spread, layer.weights.shape)
+        for weights in split(every.weights, shapes)[1:]:
+            spread = (len(weights) - 1) ** -0.5 if self.spread is None else self.spread
+            weights[:] = random.normal(0, spread, weights.shape)
         return Stack(
             loss=LOSSES.index(self.loss),
             seed=self.seed,
             descent=every,
-            layers=layers,
+            layers=tuple(map(_layer, kinds, split(every.weights, shapes), split(every.gradient, shapes))),
             targets=np.zeros((CHUNK, self.sizes[-1])),
             mask=np.ones((CHUNK, self.sizes[-1])),
             history=np.zeros((0, 2)),
@@ -84,7 +84,7 @@ class FeedforwardNet(Model[Stack]):
     @property
     def weights(self) -> list[Floats]:
         """Each layer's weights, as writable (senders + 1, receivers). The last row holds the biases."""
-        return [layer.weights for layer in self.state.layers[1:]]
+        return [layer.dense.weights for layer in self.state.layers[1:]]
 
     @property
     def curve(self) -> Floats:
@@ -92,7 +92,7 @@ class FeedforwardNet(Model[Stack]):
         return self.state.history[:, 0].copy()
 
     @property
-    def mistakes(self) -> NDArray[np.int64]:
+    def mistakes(self) -> Integers:
         """How many examples had an output wrong by 0.5 or more, in each epoch of the latest `fit`."""
         return self.state.history[:, 1].astype(np.int64)
 
@@ -129,7 +129,7 @@ class FeedforwardNet(Model[Stack]):
             state.history = history[:done].copy()
         return self
 
-    def predict(self, x: ArrayLike) -> NDArray[np.float64]:
+    def predict(self, x: ArrayLike) -> Floats:
         """The outputs, as (examples, units)."""
         inputs = as_examples(x, "x", self.sizes[0])
         outputs = np.empty((len(inputs), self.sizes[-1]))
@@ -142,7 +142,7 @@ class FeedforwardNet(Model[Stack]):
         inputs, targets = self._examples(x, y)
         with self.lock:
             loss, _ = differentiate(self.state, inputs, targets, np.arange(len(inputs)))
-            derivatives = [layer.gradient / len(inputs) for layer in self.state.layers[1:]]
+            derivatives = [layer.dense.gradient / len(inputs) for layer in self.state.layers[1:]]
             self.state.descent.gradient[:] = 0
         return loss / len(inputs), derivatives
 
@@ -155,12 +155,6 @@ class FeedforwardNet(Model[Stack]):
 
 
 def _layer(kind: str, weights: Floats, gradient: Floats) -> Layer:
-    rows, units = weights.shape
-    return Layer(
-        kind=ACTIVATIONS.index(kind),
-        weights=weights,
-        gradient=gradient,
-        reverse=np.zeros((units, max(rows - 1, 0))),
-        activities=np.zeros((CHUNK, units)),
-        deltas=np.zeros((CHUNK, units)),
-    )
+    activities, deltas = np.zeros((2, CHUNK, weights.shape[1]))
+    own = dense(kind, weights, gradient, max(len(weights) - 1, 0))
+    return Layer(dense=own, activities=activities, deltas=deltas)

@@ -62,9 +62,7 @@ def descent(
     size: int, optimiser: str, rate: float, momentum: float, clip: float, dtype: DTypeLike = np.float64
 ) -> Descent:
     """Room for `size` weights, all zero."""
-    rows: dict[str, Any] = {
-        name: aligned(size, dtype) for name in ("weights", "gradient", "velocity", "squares")
-    }
+    rows: Any = {name: aligned(size, dtype) for name in ("weights", "gradient", "velocity", "squares")}
     return Descent(optimiser=OPTIMISERS.index(optimiser), rate=rate, momentum=momentum, clip=clip, **rows)
 
 

@@ -25,7 +25,7 @@ from neocort.htm.temporal_memory.kernel import (
     deactivate_cells,
     list_active_segments,
 )
-from neocort.zeta.transitions import Transitions, chance, observe
+from neocort.zeta.transitions import Transitions, observe, probability
 from neocort.zeta.transitions import has_room as has_edges
 
 MEMORY, PARENT = 0, 1
@@ -95,7 +95,7 @@ def _predict_from_graph(region: RegionState) -> None:
     graph, known, present = region.graph, region.patterns.count, region.graph.recent[0]
     successors, total = 0, known + 1
     for pattern in range(known):
-        region.markov[pattern] = 0.0 if present == NONE else chance(graph, present, 0, pattern)
+        region.markov[pattern] = 0.0 if present == NONE else probability(graph, present, 0, pattern)
         successors += region.markov[pattern] > 0
         total += graph.occurrences[pattern]
     escape = _ESCAPE * successors / (_ESCAPE * successors + graph.departures[present]) if successors else 1.0
@@ -205,7 +205,7 @@ def _starts_phrase(region: RegionState, pattern: int) -> bool:
     likeliest = 0.0
     if pattern != NONE and region.since_reset >= _OPENING:
         for successor in range(region.patterns.count):
-            likeliest = max(likeliest, chance(region.graph, pattern, 0, successor))
+            likeliest = max(likeliest, probability(region.graph, pattern, 0, successor))
     return likeliest >= _EXPECTED
 
 

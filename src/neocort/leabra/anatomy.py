@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from neocort.core.checks import as_tuple, choice, flag, is_sequence, real, require, whole
 from neocort.core.model import Parameters
 from neocort.leabra.connectivity import as_pattern
+from neocort.leabra.kernel.state import ERROR_RULES
 from neocort.leabra.neurons import Logistic, PointNeuron
 
 MOST_UNITS = 2**16
@@ -18,9 +19,7 @@ ROLES = ("input", "hidden", "output")
 INHIBITIONS = {"basic": 0.25, "average": 0.6, "none": 0.0}
 """Each kind, and its usual `q`."""
 
-RULES = {"mix": 0.01, "cpca": 1.0} | dict.fromkeys(
-    ("delta", "backprop", "generec", "midpoint", "symmetric", "chl"), 0.0
-)
+RULES = {"mix": 0.01, "cpca": 1.0} | dict.fromkeys(ERROR_RULES, 0.0)
 """Each rule, and its usual `k_hebb`."""
 
 

@@ -6,25 +6,24 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Reals
+from neocort.core.arrays import Booleans, Reals
 from neocort.core.checks import require
 from neocort.core.jit.simd import LANES, padded
 from neocort.core.jit.struct import aligned
 from neocort.leabra.anatomy import Layer, Projection
 from neocort.leabra.connectivity import connections
-from neocort.leabra.kernel import state
 from neocort.leabra.kernel.learning import refresh
-from neocort.leabra.kernel.state import Circuit, Synapses, Units, in_blocks
+from neocort.leabra.kernel.state import (
+    ERROR_RULES,
+    INHIBITION_KINDS,
+    LARGEST,
+    Circuit,
+    Synapses,
+    Units,
+    in_blocks,
+)
 from neocort.leabra.neurons import TABLE_STEPS, Logistic, PointNeuron, activation_table
 
-_RULES = {
-    "delta": state.DELTA,
-    "backprop": state.BACKPROP,
-    "generec": state.GENEREC,
-    "midpoint": state.MIDPOINT,
-    "symmetric": state.SYMMETRIC,
-}
-_INHIBITIONS = {"basic": state.BASIC, "average": state.AVERAGE, "none": state.UNINHIBITED}
 _WEAKEST = 1e-4  # Powers of smaller weights would be denormal floats, which are slow.
 _SCRATCH = ("bias", "bias_scale", "net", "excitation", "potential", "act", "sent", "change", "act_m", "error")
 
@@ -42,7 +41,8 @@ def build(layers: Sequence[Layer], projections: Sequence[Projection], cycles: in
         connected = connected_units(projection, sender, receiver)
         synapses = _synapses(projection, sender, receiver, ends, connected)
         synapses.scale[: receiver.size] = _scale(projection, sender, receiver, connected, projections)
-        draws[ends] = _draw(connected.shape, ends, draws if projection.symmetric else None, random)
+        drawn = random.random(connected.shape, np.float32)
+        draws[ends] = _symmetrised(drawn, ends, draws) if projection.symmetric else drawn
         low, high = _initial(projection, receiver)
         set_weights(synapses, low + (high - low) * draws[ends])
         fan_in[ends[1]] += connected.sum(axis=1)
@@ -52,7 +52,7 @@ def build(layers: Sequence[Layer], projections: Sequence[Projection], cycles: in
     return Circuit(layers=units, projections=tuple(made), cycles=cycles, seed=seed)
 
 
-def connected_units(projection: Projection, sender: Layer, receiver: Layer) -> NDArray[np.bool_]:
+def connected_units(projection: Projection, sender: Layer, receiver: Layer) -> Booleans:
     """Which weights exist, with a row for each receiving unit."""
     connected = connections(projection.pattern, sender.size, receiver.size, str(projection))
     if sender is receiver:
@@ -82,7 +82,7 @@ def _units(layer: Layer, projections: Sequence[Projection]) -> Units:
     return Units(
         size=layer.size,
         active=cast(int, layer.active),
-        inhibition=state.FIXED if all_win else _INHIBITIONS[layer.inhibition],
+        inhibition=INHIBITION_KINDS.index("fixed" if all_win else layer.inhibition),
         q=cast(float, layer.q),
         logistic=logistic,
         threshold=neuron.threshold,
@@ -103,26 +103,22 @@ def _units(layer: Layer, projections: Sequence[Projection]) -> Units:
 
 
 def _synapses(
-    projection: Projection,
-    sender: Layer,
-    receiver: Layer,
-    ends: tuple[int, int],
-    connected: NDArray[np.bool_],
+    projection: Projection, sender: Layer, receiver: Layer, ends: tuple[int, int], connected: Booleans
 ) -> Synapses:
     signed, blocks = isinstance(receiver.neuron, Logistic), in_blocks(connected)
     bits = np.packbits(np.ascontiguousarray(blocks), axis=2, bitorder="little").view("<u4")[..., 0]
     return Synapses(
         sender=ends[0],
         receiver=ends[1],
-        rule=_RULES.get(projection.rule, state.CHL),
+        rule=ERROR_RULES.index(projection.rule if projection.rule in ERROR_RULES else "chl"),
         rate=_rate(projection, receiver),
         k_hebb=cast(float, projection.k_hebb),
         renormalise=0.5 / (0.5 - projection.correction * (0.5 - sender.share)),
         soft_bounds=projection.soft_bounds and not signed,
         contrast=0 if signed else projection.contrast,
         offset=projection.offset,
-        lowest=-state.LARGEST if signed else _WEAKEST,
-        highest=state.LARGEST if signed else 1.0,
+        lowest=-LARGEST if signed else _WEAKEST,
+        highest=LARGEST if signed else 1.0,
         connected=bits.astype(np.uint32),
         scale=aligned(padded(receiver.size), np.float32),
         weights=aligned(blocks.shape, np.float32),
@@ -132,16 +128,12 @@ def _synapses(
 
 
 def _scale(
-    projection: Projection,
-    sender: Layer,
-    receiver: Layer,
-    connected: NDArray[np.bool_],
-    projections: Sequence[Projection],
+    projection: Projection, sender: Layer, receiver: Layer, connected: Booleans, every: Sequence[Projection]
 ) -> Any:
     """A point neuron hears the mean over the senders expected to be active, and then over projections."""
     if isinstance(receiver.neuron, Logistic):
         return projection.scale
-    total = sum(each.scale for each in projections if each.receiver == receiver.name)
+    total = sum(each.scale for each in every if each.receiver == receiver.name)
     return projection.scale / total / np.maximum(sender.share * connected.sum(axis=1), 1)
 
 
@@ -152,14 +144,6 @@ def _initial(projection: Projection, receiver: Layer) -> tuple[float, float]:
     return low, high
 
 
-def _draw(
-    shape: tuple[int, ...],
-    ends: tuple[int, int],
-    mirrored: dict[tuple[int, int], Reals] | None,
-    random: np.random.Generator,
-) -> Reals:
-    """Numbers from 0 to 1. They mirror themselves, or the earlier draws that run the other way, if given."""
-    draws = random.random(shape, np.float32)
-    if mirrored is None:
-        return draws
-    return np.triu(draws) + np.triu(draws, 1).T if ends[0] == ends[1] else mirrored.get(ends[::-1], draws.T).T
+def _symmetrised(draws: Reals, ends: tuple[int, int], earlier: dict[tuple[int, int], Reals]) -> Reals:
+    """Random numbers made to mirror themselves, or the earlier ones that run the other way."""
+    return np.triu(draws) + np.triu(draws, 1).T if ends[0] == ends[1] else earlier.get(ends[::-1], draws.T).T

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Booleans
 from neocort.core.checks import LARGEST_SEED, positive, require, whole
 from neocort.core.errors import ParameterError
 
@@ -16,7 +17,7 @@ Pattern = str | tuple[str, ...]
 _NAMES = ("full", "one-to-one")
 
 
-def windows(senders: Sequence[int], receivers: Sequence[int], window: Sequence[int]) -> NDArray[np.bool_]:
+def windows(senders: Sequence[int], receivers: Sequence[int], window: Sequence[int]) -> Booleans:
     """Local receptive fields: each receiving unit sees a window, and the windows span the sending layer.
 
     All three arguments are shapes.
@@ -36,7 +37,7 @@ def windows(senders: Sequence[int], receivers: Sequence[int], window: Sequence[i
     return np.asarray(reduce(np.kron, axes), np.bool_)
 
 
-def scattered(senders: int, receivers: int, share: float, seed: int = 0) -> NDArray[np.bool_]:
+def scattered(senders: int, receivers: int, share: float, seed: int = 0) -> Booleans:
     """Each receiving unit sees its own random share of the senders.
 
     >>> scattered(10, 3, 0.4).sum(axis=1)
@@ -63,7 +64,7 @@ def as_pattern(pattern: Any) -> Pattern:
     return tuple(row.tobytes().decode() for row in matrix.astype(np.uint8) + ord("0"))
 
 
-def connections(pattern: Any, senders: int, receivers: int, where: str) -> NDArray[np.bool_]:
+def connections(pattern: Any, senders: int, receivers: int, where: str) -> Booleans:
     """The matrix of a `Pattern`, with a row for each receiving unit."""
     if pattern == "full":
         return np.ones((receivers, senders), np.bool_)

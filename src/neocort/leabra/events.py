@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Integers, Singles
 from neocort.core.checks import as_floats
 from neocort.core.errors import InputError
 from neocort.gradients.checks import within
@@ -21,7 +22,7 @@ class Rows(NamedTuple):
     """The activities of some layers, side by side, with a row for each event."""
 
     layers: Sequence[Layer]
-    values: NDArray[np.float32]
+    values: Singles
     single: bool
     """One event was given, without an axis for events."""
 
@@ -63,7 +64,7 @@ def as_rows(patterns: Patterns, name: str, usual: Sequence[Layer], every: Sequen
     return Rows(tuple(part.layers[0] for part in parts), values, all(part.single for part in parts))
 
 
-def side_by_side(layers: Sequence[Layer], values: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
+def side_by_side(layers: Sequence[Layer], values: Singles) -> dict[str, Singles]:
     """Each layer's part of the last axis, by name."""
     parts, column = {}, 0
     for layer in layers:
@@ -73,7 +74,7 @@ def side_by_side(layers: Sequence[Layer], values: NDArray[np.float32]) -> dict[s
 
 
 @lru_cache(64)
-def columns_of(every: Sequence[Layer], *groups: Sequence[Layer]) -> NDArray[np.int64]:
+def columns_of(every: Sequence[Layer], *groups: Sequence[Layer]) -> Integers:
     """For each group of layers that lie side by side, where each of `every` starts in it, or -1."""
     table = np.full((len(groups), len(every)), -1)
     for row, group in zip(table, groups, strict=True):

@@ -7,15 +7,15 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Arrays, Reals
+from neocort.core.arrays import Arrays, Floats, Reals
 from neocort.core.checks import LARGEST_SEED, as_floats, as_tuple, choice, real, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import take, verify
 from neocort.core.model import Model
 from neocort.gradients.checks import within
-from neocort.leabra.anatomy import RULES, Layer, Projection, as_parts
+from neocort.leabra.anatomy import ROLES, RULES, Layer, Projection, as_parts
 from neocort.leabra.building import build, connected_units, set_weights
 from neocort.leabra.events import Events, Patterns, as_events, columns_of, find, side_by_side
 from neocort.leabra.kernel.state import Circuit, Synapses, as_matrix
@@ -142,7 +142,7 @@ class Network(Model[Circuit]):
         return history
 
     @property
-    def curve(self) -> NDArray[np.float64]:
+    def curve(self) -> Floats:
         """The learning curve of the latest `fit`, which is `history.curve`."""
         return self.history.curve
 
@@ -174,7 +174,7 @@ class Network(Model[Circuit]):
             vars(self)["_history"] = History(np.concatenate(parts))
         return self
 
-    def predict(self, x: Patterns) -> NDArray[np.float64]:
+    def predict(self, x: Patterns) -> Floats:
         """The output layers' activities after the minus phase, side by side. Nothing is learned."""
         if not self._roles["output"]:
             raise InputError("no layer has role='output' to predict: see act_m of test(x) instead")
@@ -199,10 +199,8 @@ class Network(Model[Circuit]):
         trace = np.zeros((2, self.cycles, 2, sum(layer.size for layer in self.layers)), np.float32)
         scores, _ = self._present(self._event(x, y), WATCH, self.layers, trace=trace)
         phases = (phase[:cycles] for phase, cycles in zip(trace, History(scores).cycles[0, 0], strict=True))
-        minus, plus = (
-            Settling(*(side_by_side(self.layers, each[:, kind]) for kind in range(2))) for each in phases
-        )
-        return minus, plus
+        minus, plus = ([side_by_side(self.layers, each[:, kind]) for kind in range(2)] for each in phases)
+        return Settling(*minus), Settling(*plus)
 
     def weights(self, sender: str, receiver: str, *, effective: bool = False) -> Reals:
         """A copy of a projection's weights, with a row for each receiving unit, and 0 where there is none.
@@ -243,9 +241,7 @@ class Network(Model[Circuit]):
 
     @cached_property
     def _roles(self) -> dict[str, tuple[Layer, ...]]:
-        return {
-            role: tuple(each for each in self.layers if each.role == role) for role in ("input", "output")
-        }
+        return {role: tuple(each for each in self.layers if each.role == role) for role in ROLES}
 
     @cached_property
     def _weight_count(self) -> int:

@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Floats, Singles
 from neocort.core.checks import as_floats, positive, real
 from neocort.core.model import Parameters
 
@@ -56,7 +57,7 @@ class PointNeuron(Parameters):
             "tolerance": real("tolerance", self.tolerance, 0, 0.1),
         }
 
-    def activation(self, potential: ArrayLike) -> NDArray[np.float64]:
+    def activation(self, potential: ArrayLike) -> Floats:
         """The activity at each membrane potential."""
         table = activation_table(self)
         return np.asarray(np.interp(as_floats(potential, "potential"), np.linspace(0, 1, len(table)), table))
@@ -83,7 +84,7 @@ class Logistic(Parameters):
 
 
 @lru_cache(16)
-def activation_table(neuron: PointNeuron) -> NDArray[np.float32]:
+def activation_table(neuron: PointNeuron) -> Singles:
     """The noisy x / (x + 1) function, at `TABLE_STEPS + 1` potentials."""
     reach = int(3 * neuron.noise * TABLE_STEPS)
     potentials = np.arange(-reach, TABLE_STEPS + reach + 1) / TABLE_STEPS

@@ -7,30 +7,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Booleans, Floats, Integers, Singles
 from neocort.leabra.anatomy import Layer
 from neocort.leabra.events import side_by_side
 from neocort.leabra.kernel.trials import MINUS, MINUS_CYCLES, PLUS, SSE, UNSETTLED, WRONG
 
-Activities = dict[str, NDArray[np.float32]]
+Activities = dict[str, Singles]
 """By layer name, with the units on the last axis."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Scored:
-    _scores: NDArray[np.float32]
+    _scores: Singles
 
     @property
-    def sse(self) -> NDArray[np.float64]:
+    def sse(self) -> Floats:
         """The summed squared error of each event's minus phase. Without targets it is 0."""
         return self._scores[..., SSE].astype(np.float64)[()]
 
     @property
-    def correct(self) -> NDArray[np.bool_]:
+    def correct(self) -> Booleans:
         """For each event, whether every output was within 0.5 of its target."""
         return np.equal(self._scores[..., WRONG], 0)
 
     @property
-    def cycles(self) -> NDArray[np.int64]:
+    def cycles(self) -> Integers:
         """The cycles of each event's minus and plus phase, on the last axis. A skipped phase has none."""
         return self._scores[..., MINUS_CYCLES:].astype(np.int64)
 
@@ -54,14 +55,10 @@ class Trials(_Scored):
     """Those after the plus phase, with the targets clamped. Without that phase they equal `act_m`."""
 
 
-def as_trials(
-    layers: Sequence[Layer], scores: NDArray[np.float32], record: NDArray[np.float32], single: bool
-) -> Trials:
+def as_trials(layers: Sequence[Layer], scores: Singles, record: Singles, single: bool) -> Trials:
     """From the kernel's scores of one epoch, and its record of all layers."""
     rows = 0 if single else slice(None)
-    return Trials(
-        scores[rows], side_by_side(layers, record[rows, MINUS]), side_by_side(layers, record[rows, PLUS])
-    )
+    return Trials(scores[rows], *(side_by_side(layers, record[rows, phase]) for phase in (MINUS, PLUS)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +71,7 @@ class History(_Scored):
         return len(self._scores)
 
     @property
-    def curve(self) -> NDArray[np.float64]:
+    def curve(self) -> Floats:
         """The learning curve: each epoch's summed squared error, averaged over its events."""
         return np.asarray(self.sse.mean(axis=1))
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Booleans, Floats, Integers
 from neocort.core.checks import LARGEST_SEED, as_floats, positive, require, whole
 from neocort.core.errors import InputError
 from neocort.core.model import Model
@@ -38,7 +38,7 @@ class Episodes(NamedTuple):
 
     returns: Floats
     lengths: Integers
-    finished: NDArray[np.bool_]
+    finished: Booleans
     """Whether it reached the goal; without a goal, whether the environment terminated it."""
 
 
@@ -210,11 +210,11 @@ class Agent(Model[Experience]):
         with self.lock:
             plan: tuple[int | None, Floats] | None = vars(self)["_plan"]
             if plan is None or plan[0] != target:
-                state, discount = self.state, self.discount
+                model, discount = self.state, self.discount
                 worth = (
-                    state.worth_of_rewards(discount)
+                    model.worth_of_rewards(discount)
                     if target is None
-                    else state.worth_of_goal(target, discount)
+                    else model.worth_of_goal(target, discount)
                 )
                 plan = vars(self)["_plan"] = (target, worth)
             return plan[1]

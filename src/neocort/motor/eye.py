@@ -7,14 +7,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Arrays, Floats, Integers
+from neocort.core.arrays import Arrays, Bytes, Floats, Integers
 from neocort.core.checks import LARGEST_SEED, as_floats, real, require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.simd import LANES, padded
 from neocort.core.jit.struct import take, verify
 from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
-from neocort.motor.saccades import CHOOSE, FAR, Pixels, Views, look_at
+from neocort.motor.saccades import CHOOSE, FAR, Views, look_at
 from neocort.zeta.markov import as_numbers
 
 LARGEST_SIDE = 128
@@ -82,9 +82,7 @@ class Eye(Model[Views]):
 
     def _new_state(self) -> Views:
         blank = np.zeros((0, self.fovea, self.fovea), np.uint8)
-        vars(self).update(
-            _memories=_Memories(blank, np.zeros(0, np.int64), np.array([]), np.array([0.0, 1.0]))
-        )
+        vars(self)["_memories"] = _Memories(blank, np.zeros(0, np.int64), np.array([]), np.array([0.0, 1.0]))
         return self._views(self._remembered)
 
     @property
@@ -118,7 +116,7 @@ class Eye(Model[Views]):
         rows, columns = (np.minimum(np.arange(0, side, self.fovea), side - self.fovea) for side in shape)
         return np.column_stack((rows.repeat(len(columns)), np.tile(columns, len(rows))))
 
-    def _patches(self, images: Pixels) -> Pixels:
+    def _patches(self, images: Bytes) -> Bytes:
         """By image, position and pixel."""
         rows, columns = self._corners(images.shape[1:]).T
         windows = sliding_window_view(images, (self.fovea, self.fovea), axis=(1, 2))[:, rows, columns]
@@ -215,7 +213,7 @@ class Eye(Model[Views]):
 
 
 class _Memories(NamedTuple):
-    images: Pixels
+    images: Bytes
     labels: Integers
     classes: NDArray[Any]
     span: Floats  # the values that became shades 0 and 255
@@ -243,5 +241,5 @@ def _require_scale(pixels: Floats, span: Floats) -> None:
         )
 
 
-def _shades(pixels: Floats, span: Floats) -> Pixels:
+def _shades(pixels: Floats, span: Floats) -> Bytes:
     return np.asarray((pixels.clip(*span) - span[0]) / (span[1] - span[0]) * 255 + 0.5, np.uint8)

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Arrays, Floats, Integers
+from neocort.core.arrays import Booleans, Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, verify
 from neocort.zeta.transitions import Transitions
@@ -19,7 +18,7 @@ class Edges(NamedTuple):
     pairs: Integers
     targets: Integers
     chances: Floats
-    final: NDArray[np.bool_]  # whether it ended the episode
+    final: Booleans  # whether it ended the episode
 
 
 class Experience(Struct):
@@ -31,12 +30,11 @@ class Experience(Struct):
 
     stored = ("graph", "tries", "earnings")
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify((self.tries >= 0) & (self.tries < 2**40) & (np.abs(self.earnings) < 1e100), "rewards")
         verify(not self.graph.departures.reshape(len(self.tries), 2, -1)[:, 1].any(), "transitions")
 
-    def known(self) -> NDArray[np.bool_]:
+    def known(self) -> Booleans:
         """By action and state: whether the graph says where it leads."""
         return np.asarray(self.graph.departures.reshape(len(self.tries), 2, -1)[:, 0] > 0)
 
@@ -46,40 +44,34 @@ class Experience(Struct):
         directed = slice(np.searchsorted(keys, actions * self.graph.patterns**2))
         rows, targets = np.divmod(keys[directed], self.graph.patterns)
         pairs = rows // self.graph.patterns * states + rows % self.graph.patterns
-        return Edges(
-            pairs, targets % states, counts[directed] / self.graph.departures[rows], targets >= states
-        )
+        chances = counts[directed] / self.graph.departures[rows]
+        return Edges(pairs, targets % states, chances, targets >= states)
 
     def worth_of_rewards(self, discount: float) -> Floats:
         """By action and state, the expected return. An untried action is taken to be worse than any other."""
         edges, rewards = self.edges(), self.earnings / np.maximum(self.tries, 1)
         rewards[~self.known()] = (min(rewards.min(), 0) * 1.001 - 1e-6) / (1 - discount)
-        return _solve(
-            edges, np.where(edges.final, 0, discount), rewards, np.full_like(rewards, -np.inf), _TOLERANCE
-        )
+        return _solve(edges, discount, rewards, np.full_like(rewards, -np.inf), _TOLERANCE)
 
     def worth_of_goal(self, goal: int, discount: float) -> Floats:
         """By action and state, the expected `discount ** (steps until the goal)`."""
         edges = self.edges()
         arrives = edges.targets == goal
-        arrivals = np.bincount(edges.pairs, edges.chances * arrives, self.tries.size).reshape(
-            self.tries.shape
-        )
-        rewards = discount * arrivals.astype(np.float64)
-        return _solve(
-            edges, np.where(edges.final | arrives, 0, discount), rewards, np.zeros_like(rewards), _TOLERANCE
-        )
+        arrivals = np.bincount(edges.pairs, edges.chances * arrives, self.tries.size)
+        rewards = discount * arrivals.reshape(self.tries.shape).astype(np.float64)
+        ending = edges._replace(final=edges.final | arrives)
+        return _solve(ending, discount, rewards, np.zeros_like(rewards), _TOLERANCE)
 
     def worth_of_exploring(self, discount: float) -> Floats:
         """By action and state: how little it has been tried, or how near it leads to one tried less."""
-        edges, novelty = self.edges(), 1 / (1 + self.tries.astype(np.float64))
-        return _solve(edges, np.where(edges.final, 0, discount), np.zeros_like(novelty), novelty, 1e-3)
+        novelty = 1 / (1 + self.tries.astype(np.float64))
+        return _solve(self.edges(), discount, np.zeros_like(novelty), novelty, 1e-3)
 
 
-def _solve(edges: Edges, carried: Floats, rewards: Floats, floors: Floats, tolerance: float) -> Floats:
+def _solve(edges: Edges, discount: float, rewards: Floats, floors: Floats, tolerance: float) -> Floats:
     starts = np.concatenate([[0], np.bincount(edges.pairs, minlength=rewards.size).cumsum()])
     worth, values = np.zeros_like(rewards), np.zeros(rewards.shape[1])
-    weights = edges.chances * carried
+    weights = edges.chances * np.where(edges.final, 0, discount)
     while not _iterate(starts, edges.targets, weights, rewards, floors, tolerance, worth, values):
         pass  # between calls, Ctrl-C is heard
     return worth

@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Booleans, Bytes, Floats, Indices, Integers, Singles
 from neocort.core.jit.bits import list_bits, wide
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load
@@ -22,27 +21,25 @@ _PLAUSIBLE = 10.0  # nats behind the best view, beyond which a view counts for n
 _CONSULTED = 5.0  # and beyond which it has no say in where to look
 _MOST_CONSULTED = 256  # of more views than this, an even sample has the say
 
-Pixels = NDArray[np.uint8]
-
 
 class Views(Struct):
     """Remembered images and their shifted copies, cut into the patches that the fovea can see."""
 
     sharpness: float  # the nats for each unit of squared difference
     labels: Integers  # by view
-    by_place: Pixels  # by position, pixel and view
-    by_view: Pixels  # by view, then position and pixel as one axis
+    by_place: Bytes  # by position, pixel and view
+    by_view: Bytes  # by view, then position and pixel as one axis
     opening: int = CHOOSE  # the first position, which is the same for every image
 
-    distances: NDArray[np.int32]  # scratch, by view: squared, over the glimpses so far
-    plausible: NDArray[np.int32]  # scratch: a list of views
+    distances: Indices  # scratch, by view: squared, over the glimpses so far
+    plausible: Indices  # scratch: a list of views
     weights: Floats  # scratch, by class
-    sums: NDArray[np.float32]  # scratch, by class, then position and pixel
-    seen: NDArray[np.bool_]  # scratch, by position
+    sums: Singles  # scratch, by class, then position and pixel
+    seen: Booleans  # scratch, by position
 
 
 @compiled
-def _glimpse(views: Views, position: int, patch: Pixels) -> int:
+def _glimpse(views: Views, position: int, patch: Bytes) -> int:
     """Add each view's distance from the patch, and return the least of the totals."""
     least = np.int32(FAR)
     for first in range(0, len(views.labels), _BATCH):
@@ -127,7 +124,7 @@ def _saccade(views: Views, least: int, most: int) -> int:
 
 
 @compiled(entry=True)
-def look_at(views: Views, patches: Pixels, paths: Integers, beliefs: Floats) -> None:
+def look_at(views: Views, patches: Bytes, paths: Integers, beliefs: Floats) -> None:
     """Glimpse each image along its path, choosing where that says `CHOOSE`.
 
     `beliefs` receives the belief after each of as many of the last glimpses as it has room for.
@@ -139,13 +136,10 @@ def look_at(views: Views, patches: Pixels, paths: Integers, beliefs: Floats) -> 
         for position in range(len(views.seen)):
             views.seen[position] = False
         for turn in range(paths.shape[1]):
+            if paths[image, turn] == CHOOSE and not turn:
+                paths[image, turn] = views.opening
             if paths[image, turn] == CHOOSE:
-                if turn or views.opening == CHOOSE:
-                    paths[image, turn] = _saccade(
-                        views, least, _MOST_CONSULTED if turn else len(views.labels)
-                    )
-                else:
-                    paths[image, turn] = views.opening
+                paths[image, turn] = _saccade(views, least, _MOST_CONSULTED if turn else len(views.labels))
             least = _glimpse(views, paths[image, turn], patches[image, paths[image, turn]])
             if paths.shape[1] - turn <= beliefs.shape[1]:
                 _believe(views, least, beliefs[image, turn - paths.shape[1]])

@@ -67,9 +67,8 @@ class Space:
         if given.shape == (0,):
             return np.zeros(0, np.int64)
         if given.dtype.kind not in "biuf" or not given.ndim or given.shape[1:] != shape:
-            raise InputError(
-                f"each {name} must be {f'{shape[0]} whole numbers' if shape else 'a whole number'}"
-            )
+            form = f"{shape[0]} whole numbers" if shape else "a whole number"
+            raise InputError(f"each {name} must be {form}")
         places = given.astype(np.float64).reshape(len(given), -1) - self.first
         valid = ((places >= 0) & (places < self.sizes) & (places == np.floor(places))).all(axis=1)
         if not valid.all():

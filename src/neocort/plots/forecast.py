@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Datetimes, Floats
 from neocort.plots.experiment import plain
 from neocort.plots.page import write_page
 from neocort.plots.record import points_for
@@ -83,9 +83,7 @@ class ForecastReport:
         self.horizons, self.title = tuple(horizons), title
         self._records: dict[str, _Record] = {}
 
-    def add(
-        self, stream: str, field: str, values: Floats, times: NDArray[np.datetime64] | None, *due: Floats
-    ) -> None:
+    def add(self, stream: str, field: str, values: Floats, times: Datetimes | None, *due: Floats) -> None:
         """Take the next n rows of `stream`.
 
         `due` is four arrays of shape (n, horizons) of what had been forecast for those rows: the
@@ -114,9 +112,8 @@ class ForecastReport:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the page, replacing `path` atomically."""
-        streams = [
-            {"name": name, **self._records[name].describe(self._points)} for name in sorted(self._records)
-        ]
+        records, points = self._records, self._points
+        streams = [{"name": name, **records[name].describe(points)} for name in sorted(records)]
         data = {"horizons": self.horizons, "errorRows": ERROR_ROWS, "streams": streams}
         write_page(path, self.title, data, ("forecast.js",))
 

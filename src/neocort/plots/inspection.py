@@ -68,11 +68,11 @@ def _short(text: object) -> str:
 
 def _describe(recording: Recording) -> dict[str, Any]:
     """All but the windows: the regions, the whole stream thinned, and its incidents."""
-    found, rows = recording.found, np.arange(len(recording.found))
+    found, values, rows = recording.found, recording.values, np.arange(len(recording.found))
     times = np.full(len(rows), np.nan) if recording.times is None else milliseconds(recording.times)
     width, spans = bucket_width(len(rows), _OVERVIEW_POINTS), Spans()
     spans.add(rows, times, found.score, found.status_code == INCIDENT, found.alert)
-    first = spans.kept["first"]
+    first, causes = spans.kept["first"], found.causes
     listed = np.isin(first, spans.strongest(_MOST_INCIDENTS)["first"])
     for window in recording.windows:
         listed |= (first < window.rows.stop) & (spans.kept["last"] >= window.rows.start)
@@ -86,17 +86,11 @@ def _describe(recording: Recording) -> dict[str, Any]:
         "learning": int(np.count_nonzero(found.status_code == LEARNING)),
         "incidentCount": spans.count,
         "incidents": [
-            {
-                "first": first,
-                "last": last,
-                "start": known(start),
-                "cause": _short(found.causes.get(first, "")),
-            }
+            {"first": first, "last": last, "start": known(start), "cause": _short(causes.get(first, ""))}
             for first, last, start, _, _ in spans.kept[listed].tolist()
         ],
         "score": Series(rows, times, found.score).thinned(width).packed(),
-        "values": recording.values is not None
-        and Series(rows, times, recording.values).thinned(width).packed(),
+        "values": values is not None and Series(rows, times, values).thinned(width).packed(),
     }
 
 
@@ -105,9 +99,7 @@ def _fitting(recording: Recording, labels: Sequence[Any], room: int) -> dict[ran
     packed = {}
     for place, window in enumerate(recording.windows):
         rows, share = window.rows, room // min(len(recording.windows) - place, 3)
-        while (size := len(embed(data := _window(recording, window, rows, labels)))) > share and len(
-            rows
-        ) > 1:
+        while (size := len(embed(data := _window(recording, window, rows, labels)))) > share and rows[1:]:
             length = max(int(len(rows) * 0.9 * share / size), 1)
             first = min(max(window.centre - length // 2, rows.start), rows.stop - length)
             rows = range(first, first + length)
@@ -149,21 +141,10 @@ def _film(frames: list[Frame], rows: range) -> dict[str, Any]:
         listed[-1][: len(keys) - frame.misses].sort()
     table = np.concatenate(segments) if frames else np.empty((0, 2), np.int64)
     connected = table[:, 2:] >= 0
-    return {
-        "numbers": {
-            **{
-                name: pack([getattr(f, name) for f in frames])
-                for name in ("row", "step", "anomaly", "misses")
-            },
-            "owner": pack(table[:, 0]),
-            "born": pack(table[:, 1]),
-        },
-        "lists": {
-            **{name: _lists([getattr(f, name) for f in frames]) for name in ("bits", "active", "winners")},
-            "segments": _lists(listed),
-            "synapses": _ragged(connected.sum(axis=1), table[:, 2:][connected]),
-        },
-    }
+    single = {name: pack([getattr(f, name) for f in frames]) for name in ("row", "step", "anomaly", "misses")}
+    lists = {name: _lists([getattr(f, name) for f in frames]) for name in ("bits", "active", "winners")}
+    lists |= {"segments": _lists(listed), "synapses": _ragged(connected.sum(axis=1), table[:, 2:][connected])}
+    return {"numbers": single | {"owner": pack(table[:, 0]), "born": pack(table[:, 1])}, "lists": lists}
 
 
 def _lists(lists: Sequence[Indices | Integers]) -> list[str]:

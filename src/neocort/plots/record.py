@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Booleans, Bytes, Floats
 from neocort.core.errors import InputError
 from neocort.plots.spans import Spans, known
 from neocort.plots.thinning import Focus, Series, bucket_width, milliseconds
@@ -19,8 +19,8 @@ _MOST_POINTS = 2**17
 class _Batch(NamedTuple):
     times: Floats
     columns: Floats  # the score, then the fields
-    alert: NDArray[np.bool_]
-    status: NDArray[np.uint8]
+    alert: Booleans
+    status: Bytes
 
 
 class StreamRecord:
@@ -94,9 +94,7 @@ class StreamRecord:
             "incidents": self._incidents.describe(),
             "learning": self._learning.describe(),
             "score": score,
-            "fields": [
-                {"name": name, "points": text} for name, text in zip(self.fields, fields, strict=True)
-            ],
+            "fields": [{"name": name, "points": fields[place]} for place, name in enumerate(self.fields)],
         }
 
     @property
@@ -128,10 +126,8 @@ class StreamRecord:
         self._learning.add(rows, batch.times, np.zeros(len(rows)), batch.status == LEARNING, never)
         self._status = int(batch.status[-1])
         self._follow_clock(batch.times)
-        self._series = [
-            series.extended(rows, batch.times, column)
-            for series, column in zip(self._series, batch.columns.T, strict=True)
-        ]
+        pairs = zip(self._series, batch.columns.T, strict=True)
+        self._series = [series.extended(rows, batch.times, column) for series, column in pairs]
 
     def _follow_clock(self, times: Floats) -> None:
         """Count the rows that move time forward: a time axis suits the stream only if most do."""

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
-from neocort.plots.thinning import Rows
+from neocort.core.arrays import Booleans, Floats, Integers
 
 _SPAN = np.dtype([("first", "i8"), ("last", "i8"), ("start", "f8"), ("end", "f8"), ("peak", "f8")])
 
@@ -20,9 +19,7 @@ class Spans:
         self.kept: NDArray[np.void] = np.empty(0, _SPAN)
         self.notes: dict[int, str] = {}
 
-    def add(
-        self, rows: Rows, times: Floats, score: Floats, inside: NDArray[np.bool_], begins: NDArray[np.bool_]
-    ) -> None:
+    def add(self, rows: Integers, times: Floats, score: Floats, inside: Booleans, begins: Booleans) -> None:
         """Follow runs of `inside` through one or more rows. A run is cut in two wherever `begins` is set."""
         continues = self.is_open and inside[0] and not begins[0]
         self.is_open = bool(inside[-1])
@@ -58,7 +55,7 @@ class Spans:
             for first, last, start, end, peak in self.kept[self._ranking()].tolist()
         ]
 
-    def _ranking(self) -> Rows:
+    def _ranking(self) -> Integers:
         return np.lexsort((self.kept["first"] - self.kept["last"], -self.kept["peak"]))
 
 
@@ -68,7 +65,7 @@ def known(number: float) -> float | None:
 
 
 def _find(
-    rows: Rows, times: Floats, score: Floats, inside: NDArray[np.bool_], begins: NDArray[np.bool_]
+    rows: Integers, times: Floats, score: Floats, inside: Booleans, begins: Booleans
 ) -> NDArray[np.void]:
     joined = inside[:-1] & inside[1:] & ~begins[1:]
     firsts = np.flatnonzero(inside & ~np.append(False, joined))

@@ -5,12 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Booleans, Datetimes, Floats, Integers
 from neocort.plots.page import pack
-
-Rows = NDArray[np.int64]
 
 _EPOCH = np.datetime64("1970-01-01", "us")
 _DRAWABLE_TIMES = (-62_135_596_800_000, 253_402_300_799_000)  # the years 1 to 9999
@@ -35,17 +32,13 @@ class Series:
     ([0, 511, 512, 617, 999], [0.0, 0.0, 0.0, 9.0, 0.0])
     """
 
-    rows: Rows = field(default_factory=lambda: np.empty(0, np.int64))
+    rows: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     times: Floats = field(default_factory=lambda: np.empty(0))
     values: Floats = field(default_factory=lambda: np.empty(0))
 
-    def extended(self, rows: Rows, times: Floats, values: Floats) -> "Series":
+    def extended(self, rows: Integers, times: Floats, values: Floats) -> "Series":
         """Return the series with later points added."""
-        return Series(
-            np.concatenate((self.rows, rows)),
-            np.concatenate((self.times, times)),
-            np.concatenate((self.values, values)),
-        )
+        return Series(np.r_[self.rows, rows], np.r_[self.times, times], np.r_[self.values, values])
 
     def thinned(self, width: int, foci: Iterable[Focus] = ()) -> "Series":
         """Return both ends and the extremes of every `width` rows, with finer buckets inside `foci`.
@@ -72,13 +65,13 @@ def bucket_width(rows: int, points: int) -> int:
     return 1 if rows <= points else 1 << ((2 * rows - 1) // points).bit_length()
 
 
-def milliseconds(times: NDArray[np.datetime64]) -> Floats:
+def milliseconds(times: Datetimes) -> Floats:
     """Return milliseconds since 1970, with NaN for NaT and for years that a date axis cannot show."""
     elapsed: Floats = (times.astype("datetime64[us]") - _EPOCH) / np.timedelta64(1, "ms")
     return np.where((elapsed >= _DRAWABLE_TIMES[0]) & (elapsed <= _DRAWABLE_TIMES[1]), elapsed, np.nan)
 
 
-def _bucket_starts(rows: Rows, width: int, foci: Iterable[Focus]) -> Rows:
+def _bucket_starts(rows: Integers, width: int, foci: Iterable[Focus]) -> Integers:
     widths = np.full(len(rows), width)
     for focus in foci:
         inside = widths[rows.searchsorted(focus.first) : rows.searchsorted(focus.last, "right")]
@@ -88,7 +81,7 @@ def _bucket_starts(rows: Rows, width: int, foci: Iterable[Focus]) -> Rows:
     return np.flatnonzero(np.concatenate(([True], changes)))
 
 
-def _extremes(values: Floats, starts: Rows) -> NDArray[np.bool_]:
+def _extremes(values: Floats, starts: Integers) -> Booleans:
     """Mark each bucket's first lowest and last highest point, or both ends of a bucket that is all gap."""
     ends = np.append(starts[1:], len(values))
     index = np.arange(len(values))

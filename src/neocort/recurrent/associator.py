@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Arrays
+from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import verify
 from neocort.core.model import Model
-from neocort.recurrent.patterns import MOST_UNITS, Memory, Sums, hebb, read_patterns, signs
+from neocort.recurrent.patterns import MOST_UNITS, Memory, hebb, read_patterns, signs
 
 
 class Associations(Memory):
@@ -21,11 +21,11 @@ class Associations(Memory):
 
     count: int = 0
     off: int = -1
-    weights: Sums
+    weights: Singles
     """(inputs, outputs): whole numbers."""
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
+        super().validate()
         verify((np.abs(self.weights) <= self.count) & (self.weights == self.weights.round()), "weights")
 
 
@@ -55,7 +55,7 @@ class HebbianAssociator(Model[Associations]):
         return Associations(weights=np.zeros((self.inputs, self.outputs), np.float32))
 
     @property
-    def weights(self) -> NDArray[np.float64]:
+    def weights(self) -> Floats:
         """A copy of the (inputs, outputs) weights: the sum of outer products, over `inputs`."""
         with self.lock:
             return self.state.weights.astype(np.float64) / self.inputs
@@ -80,7 +80,7 @@ class HebbianAssociator(Model[Associations]):
             vars(self)["state"] = state
         return self
 
-    def recall(self, cues: ArrayLike) -> NDArray[np.int64]:
+    def recall(self, cues: ArrayLike) -> Integers:
         """The response to each cue. An output is on where its summed input is above zero."""
         given = read_patterns(cues, self.inputs, "cues")
         with self.lock:

@@ -4,12 +4,11 @@ Weights are kept at N times their value, which makes Hebb's whole numbers and th
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Arrays
+from neocort.core.arrays import Floats, Indices, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import verify
-from neocort.recurrent.patterns import Memory, Sums
+from neocort.recurrent.patterns import Memory
 
 LARGEST_WEIGHT = 1e30
 _ROUNDING = 1e-5  # a field that is smaller than this counts as zero
@@ -23,19 +22,19 @@ class Attractors(Memory):
 
     count: int = 0
     off: int = -1
-    weights: Sums
+    weights: Singles
     """(units, units): symmetric, with a zero diagonal."""
-    diagonal: Sums
+    diagonal: Singles
     """The projector's diagonal, which the pseudo-inverse rule needs to go on learning."""
-    order: NDArray[np.int32]
+    order: Indices
     """The order in which a sweep visits the units."""
-    fields: Sums
+    fields: Singles
     """Scratch: each unit's summed input."""
-    spare: Sums
+    spare: Singles
     """Scratch: a state of two sweeps ago, or what is left of a pattern."""
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
+        super().validate()
         weights, units = self.weights, len(self.order)
         verify(np.abs(weights).max() < LARGEST_WEIGHT and np.array_equal(weights, weights.T), "weights")
         verify(weights.diagonal() == 0, "weights")
@@ -51,14 +50,14 @@ def _send(net: Attractors, unit: int, amount: float) -> None:
 
 
 @compiled
-def _sum_fields(net: Attractors, state: Sums) -> None:
+def _sum_fields(net: Attractors, state: Singles) -> None:
     net.fields[:] = 0
     for unit in range(len(state)):
         _send(net, unit, state[unit])
 
 
 @compiled
-def _storkey(net: Attractors, pattern: Sums) -> None:
+def _storkey(net: Attractors, pattern: Singles) -> None:
     """Hebb's rule, less what the field from all other units already says of each pair."""
     _sum_fields(net, pattern)
     fields, share = net.fields, np.float32(1 / len(pattern))
@@ -71,14 +70,14 @@ def _storkey(net: Attractors, pattern: Sums) -> None:
 
 
 @compiled
-def _remove_span(net: Attractors, rest: Sums) -> None:
+def _remove_span(net: Attractors, rest: Singles) -> None:
     _sum_fields(net, rest)
     for unit in range(len(rest)):
         rest[unit] -= (net.fields[unit] + net.diagonal[unit] * rest[unit]) / len(rest)
 
 
 @compiled
-def _project(net: Attractors, pattern: Sums) -> None:
+def _project(net: Attractors, pattern: Singles) -> None:
     """Widen the projector by the part of the pattern that lies outside its span."""
     rest, square = net.spare, 0.0
     for unit in range(len(rest)):
@@ -99,7 +98,7 @@ def _project(net: Attractors, pattern: Sums) -> None:
 
 
 @compiled(entry=True)
-def learn(net: Attractors, patterns: Sums, storkey: bool) -> None:
+def learn(net: Attractors, patterns: Singles, storkey: bool) -> None:
     """Store patterns one after another, by Storkey's rule or else the pseudo-inverse rule."""
     for row in range(len(patterns)):
         if storkey:
@@ -109,12 +108,12 @@ def learn(net: Attractors, patterns: Sums, storkey: bool) -> None:
 
 
 @compiled
-def _opposed(net: Attractors, state: Sums, unit: int) -> bool:
+def _opposed(net: Attractors, state: Singles, unit: int) -> bool:
     return bool(state[unit] * net.fields[unit] < -_ROUNDING * len(state))
 
 
 @compiled
-def _sweep_in_turn(net: Attractors, state: Sums) -> None:
+def _sweep_in_turn(net: Attractors, state: Singles) -> None:
     """Each unit takes the sign of its field, and the next one feels that."""
     for unit in net.order:
         if _opposed(net, state, unit):
@@ -123,7 +122,7 @@ def _sweep_in_turn(net: Attractors, state: Sums) -> None:
 
 
 @compiled
-def _sweep_together(net: Attractors, state: Sums) -> bool:
+def _sweep_together(net: Attractors, state: Singles) -> bool:
     """All units take the signs of their fields at once. Returns whether that undid the last sweep."""
     before, undone = net.spare, True
     for unit in range(len(state)):
@@ -137,7 +136,7 @@ def _sweep_together(net: Attractors, state: Sums) -> bool:
 
 
 @compiled
-def _at_rest(net: Attractors, state: Sums) -> bool:
+def _at_rest(net: Attractors, state: Singles) -> bool:
     opposed = 0
     for unit in range(len(state)):
         opposed += _opposed(net, state, unit)
@@ -145,7 +144,7 @@ def _at_rest(net: Attractors, state: Sums) -> bool:
 
 
 @compiled(entry=True)
-def settle(net: Attractors, states: Sums, together: bool, sweeps: int, energies: NDArray[np.float64]) -> int:
+def settle(net: Attractors, states: Singles, together: bool, sweeps: int, energies: Floats) -> int:
     """Sweep each state until it rests or alternates, at most `sweeps` times, and note its energy.
 
     Returns how many did not come to rest.

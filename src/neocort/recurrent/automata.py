@@ -55,16 +55,14 @@ class Automaton:
 
     def minimised(self) -> "Automaton":
         """The machine with the fewest states that prints the same, numbered in order of reach."""
-        groups, count = _number(self.outputs)[1], 0
+        groups, count, is_silent = _number(self.outputs)[1], 0, self.outputs[0, 0] < 0
         while groups.max() + 1 > count:
             count = groups.max() + 1
             moves = np.where(self.transitions == UNKNOWN, UNKNOWN, groups[self.transitions])
             groups = _number(np.column_stack([groups, moves]))[1]
         moves = np.where(self.transitions == UNKNOWN, UNKNOWN, groups[self.transitions])
         twins = [at for at in range(1, len(moves)) if (moves[at] == moves[0]).all()]
-        start = (
-            min(twins, key=lambda at: self.outputs[at].tolist()) if twins and self.outputs[0, 0] < 0 else 0
-        )
+        start = min(twins, key=lambda at: self.outputs[at].tolist(), default=0) if is_silent else 0
         kept, places = [start], {UNKNOWN: UNKNOWN, groups[start]: 0}
         for state in kept:  # it grows on the way
             for group, following in zip(moves[state], self.transitions[state], strict=True):
@@ -81,9 +79,8 @@ class Automaton:
         for name, names, rows in (("inputs", inputs, self.alphabet), ("outputs", outputs, self.outputs)):
             if len(names) not in (0, rows.shape[1]):
                 raise InputError(f"{name} must name each of the {rows.shape[1]} units, not {len(names)}")
-        nodes = [
-            f"{at}: {_name(row, outputs) if row[0] >= 0 else 'start'}" for at, row in enumerate(self.outputs)
-        ]
+        printed = [_name(row, outputs) if row[0] >= 0 else "start" for row in self.outputs]
+        nodes = [f"{state}: {name}" for state, name in enumerate(printed)]
         labels: dict[tuple[int, int], list[str]] = {}
         for (state, symbol), following in np.ndenumerate(self.transitions):
             if following != UNKNOWN:
@@ -130,9 +127,8 @@ def extract_automaton(
     answers, printed = _number((_rows(network.predict(x)) > threshold).astype(np.int64))
     radius, best, found = float(np.linalg.norm(np.ptp(points, axis=0))), -1.0, None
     for trial in range(_TRIALS):
-        transitions, prints, states = _quantise(
-            points, printed, symbols, data.starts, radius * _SHRINK**trial, most
-        )
+        within = radius * _SHRINK**trial
+        transitions, prints, states = _quantise(points, printed, symbols, data.starts, within, most)
         if len(states) < len(points):
             break
         if (share := float(np.mean(prints[states] == printed))) > best:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Arrays
+from neocort.core.arrays import Arrays, Booleans, Floats, Integers, Singles
 from neocort.core.checks import whole
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import take, verify
+from neocort.core.jit.struct import verify
 from neocort.core.model import Model
-from neocort.recurrent.patterns import Bits, Memory, Sums, Words, add_products, packed, read_patterns
+from neocort.recurrent.patterns import Memory, add_products, packed, read_patterns
 
 MOST_UNITS = 2**24
 _SCORES_AT_ONCE = 2**16
@@ -22,32 +22,32 @@ class Prototypes(Memory):
     """A Hamming network's state."""
 
     stored = ("count", "off", "words")
+    resizable = (("words", 1),)
 
     count: int = 0
     off: int = -1
-    words: Words
+    words: Integers
 
-    def restore(self, arrays: Arrays) -> None:
-        self.words = np.empty_like(take(arrays, "words", np.int64, (len(self.words), None)), order="C")
-        super().restore(arrays)
+    def validate(self) -> None:
+        super().validate()
         verify(self.count == self.words.shape[1], "count")
 
 
 class Match(NamedTuple):
     """How each cue's competition ended."""
 
-    nearest: NDArray[np.int64]
+    nearest: Integers
     """The number of the nearest prototype. Of several that tie, the first."""
-    distance: NDArray[np.int64]
+    distance: Integers
     """How many units of the cue differ from it."""
-    tied: NDArray[np.bool_]
+    tied: Booleans
     """Another prototype is as near. `winners` names them all."""
-    rounds: NDArray[np.int64]
+    rounds: Integers
     """The rounds of inhibition that MAXNET took."""
 
 
 @compiled
-def _inhibit(activities: NDArray[np.float64], alive: NDArray[np.int64], count: int, total: float) -> int:
+def _inhibit(activities: Floats, alive: Integers, count: int, total: float) -> int:
     """Each unit loses a share of the others' activity. Returns how many live on, which it moves to the front.
 
     The share stays under one over the number of rivals, so the leader always lives.
@@ -61,7 +61,7 @@ def _inhibit(activities: NDArray[np.float64], alive: NDArray[np.int64], count: i
 
 
 @compiled
-def _compete(activities: NDArray[np.float64], alive: NDArray[np.int64]) -> tuple[int, int]:
+def _compete(activities: Floats, alive: Integers) -> tuple[int, int]:
     """Inhibit until all that live are equal. Returns how many live, and the rounds that it took."""
     count, rounds = len(alive), 0
     while True:
@@ -75,7 +75,7 @@ def _compete(activities: NDArray[np.float64], alive: NDArray[np.int64]) -> tuple
 
 
 @compiled(entry=True, allocates=True)
-def maxnet(products: Sums, units: int, winners: Bits, rounds: NDArray[np.int64]) -> None:
+def maxnet(products: Singles, units: int, winners: Booleans, rounds: Integers) -> None:
     """For each row of dot products, let the prototypes compete, starting from their matching units."""
     activities, alive = np.empty(products.shape[1]), np.empty(products.shape[1], np.int64)
     for row in range(len(products)):
@@ -145,17 +145,17 @@ class HammingNetwork(Model[Prototypes]):
                 distance[rows] = (self.units - products[np.arange(len(products)), nearest[rows]]) / 2
         return Match(*map(given.answer, (nearest, distance, tied, rounds)))
 
-    def predict(self, cues: ArrayLike) -> NDArray[np.int64]:
+    def predict(self, cues: ArrayLike) -> Integers:
         """The number of each cue's nearest prototype. Of several that tie, the first."""
         return self.match(cues).nearest
 
-    def recall(self, cues: ArrayLike) -> NDArray[np.int64]:
+    def recall(self, cues: ArrayLike) -> Integers:
         """Each cue's nearest prototype itself, in the two values that were stored."""
         with self.lock:
             words = np.ascontiguousarray(self.state.words.T[self.predict(cues)], "<i8")
             return self.state.written(np.unpackbits(words.view(np.uint8), -1, self.units).view(bool))
 
-    def winners(self, cues: ArrayLike) -> NDArray[np.bool_]:
+    def winners(self, cues: ArrayLike) -> Booleans:
         """For each cue and prototype, whether it is among the nearest: the units that MAXNET leaves on."""
         given = read_patterns(cues, self.units, "cues")
         with self.lock:
@@ -164,7 +164,7 @@ class HammingNetwork(Model[Prototypes]):
                 found[rows] = winners
         return given.answer(found)
 
-    def _contests(self, cues: Bits) -> Iterator[tuple[slice, Sums, Bits, NDArray[np.int64]]]:
+    def _contests(self, cues: Booleans) -> Iterator[tuple[slice, Singles, Booleans, Integers]]:
         """A few cues at a time: their rows, dot products, winners and rounds."""
         state = self.state
         state.require_patterns()

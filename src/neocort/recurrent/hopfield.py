@@ -5,8 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from neocort.core.arrays import Floats, Integers, Singles
 from neocort.core.checks import LARGEST_SEED, choice, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import aligned
@@ -82,7 +83,7 @@ class Hopfield(Model[Attractors]):
         return Attractors(weights=weights, diagonal=diagonal, order=order, fields=fields, spare=spare)
 
     @property
-    def weights(self) -> NDArray[np.float64]:
+    def weights(self) -> Floats:
         """A copy of the (units, units) weights, which are symmetric and have a zero diagonal."""
         with self.lock:
             return self.state.weights.astype(np.float64) / self.units
@@ -111,7 +112,7 @@ class Hopfield(Model[Attractors]):
             vars(self)["state"] = net
         return self
 
-    def recall(self, cues: ArrayLike, mode: str | None = None) -> NDArray[np.int64]:
+    def recall(self, cues: ArrayLike, mode: str | None = None) -> Integers:
         """The state in which each cue comes to rest, in the shape of `cues`.
 
         A cue that alternates, or still moves after `max_sweeps`, gives its last state and a
@@ -126,17 +127,17 @@ class Hopfield(Model[Attractors]):
             warnings.warn(message, NotSettledWarning, stacklevel=2)
         return states
 
-    def sweep(self, states: ArrayLike, mode: str | None = None) -> NDArray[np.int64]:
+    def sweep(self, states: ArrayLike, mode: str | None = None) -> Integers:
         """Each state after every unit has been updated once. Repeat it to watch a recall."""
         return self._settle(states, "states", mode, 1)[0]
 
-    def energy(self, states: ArrayLike) -> NDArray[np.float64]:
+    def energy(self, states: ArrayLike) -> Floats:
         """The energy -sᵀWs/2 of each state, with off as -1."""
         return self._settle(states, "states", None, 0)[1]
 
     def _settle(
         self, cues: ArrayLike, name: str, mode: str | None, sweeps: int
-    ) -> tuple[NDArray[np.int64], NDArray[np.float64], int]:
+    ) -> tuple[Integers, Floats, int]:
         together = (self.mode if mode is None else _choice("mode", mode, MODES)) == "sync"
         given = read_patterns(cues, self.units, name)
         states, energies = signs(given.on), np.empty(len(given.on))
@@ -146,7 +147,7 @@ class Hopfield(Model[Attractors]):
             return given.answer(self.state.written(states > 0)), given.answer(energies), restless
 
 
-def _learn_unless_diverging(net: Attractors, patterns: NDArray[np.float32]) -> None:
+def _learn_unless_diverging(net: Attractors, patterns: Singles) -> None:
     before = net.weights.copy()
     learn(net, patterns, True)
     if not np.abs(net.weights).max() < LARGEST_WEIGHT:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Arrays
+from neocort.core.arrays import Booleans, Integers, Singles
 from neocort.core.checks import as_floats
 from neocort.core.errors import InputError
 from neocort.core.jit.bits import count_bits
@@ -16,15 +16,11 @@ from neocort.core.jit.struct import Struct, verify
 MOST_UNITS = 2**14
 MOST_PATTERNS = 2**24  # a float32 counts exactly up to here
 
-Bits = NDArray[np.bool_]
-Words = NDArray[np.int64]
-Sums = NDArray[np.float32]
-
 
 class Patterns(NamedTuple):
     """Checked input: which units are on in each row, and how it was written."""
 
-    on: Bits
+    on: Booleans
     off: int | None
     """The value that stood for off, 0 or -1. None if every unit is on."""
     single: bool
@@ -54,7 +50,7 @@ def read_patterns(values: ArrayLike, units: int, name: str) -> Patterns:
 
 
 def _flaw(rows: NDArray[Any]) -> str:
-    def first(where: Bits) -> str:
+    def first(where: Booleans) -> str:
         row, unit = np.unravel_index(where.argmax(), where.shape)
         return f"row {row} has {'NaN' if np.isnan(rows[row, unit]) else rows[row, unit]} at unit {unit}"
 
@@ -62,7 +58,7 @@ def _flaw(rows: NDArray[Any]) -> str:
     return first(strange) if strange.any() else f"{first(rows == -1)} and {first(rows == 0)}"
 
 
-def signs(on: Bits) -> Sums:
+def signs(on: Booleans) -> Singles:
     """Patterns as -1 and +1."""
     return np.ascontiguousarray(on.view(np.int8) * 2 - 1, np.float32)
 
@@ -86,17 +82,16 @@ class Memory(Struct):
         if not self.count:
             raise InputError("the memory is empty: call fit first")
 
-    def written(self, on: Bits) -> NDArray[np.int64]:
+    def written(self, on: Booleans) -> Integers:
         """Patterns in the two values that were stored. They are int64, so that their products do not wrap."""
         return (on.view(np.int8) * (1 - self.off) + self.off).astype(np.int64)
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
+    def validate(self) -> None:
         verify(0 <= self.count <= MOST_PATTERNS, "count")
         verify(self.off in (-1, 0), "off")
 
 
-def packed(on: Bits) -> Words:
+def packed(on: Booleans) -> Integers:
     """Rows of bits as (words, rows), so that one word of many rows lies together."""
     rows, length = on.shape
     padded = np.zeros((rows, -(-length // 64) * 8), np.uint8)
@@ -105,7 +100,7 @@ def packed(on: Bits) -> Words:
 
 
 @compiled(entry=True)
-def add_products(sums: Sums, left: Words, right: Words, length: int) -> None:
+def add_products(sums: Singles, left: Integers, right: Integers, length: int) -> None:
     """Add the dot product of each left pattern with each right one, as `length` values of -1 and +1."""
     for row in range(len(sums)):
         products = sums[row]
@@ -115,7 +110,7 @@ def add_products(sums: Sums, left: Words, right: Words, length: int) -> None:
                 products[column] += np.float32(np.int32(same - 2 * count_bits(bits ^ others[column])))
 
 
-def hebb(weights: Sums, senders: Bits, receivers: Bits) -> None:
+def hebb(weights: Singles, senders: Booleans, receivers: Booleans) -> None:
     """Hebb's rule: a weight gains 1 for each pattern in which its two units agree, and else loses 1."""
     sending = packed(senders.T)
     add_products(weights, sending, sending if receivers is senders else packed(receivers.T), len(senders))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neocort.core.arrays import Arrays, Floats
+from neocort.core.arrays import Floats
 from neocort.core.jit.struct import Struct, verify
 from neocort.gradients.activations import ACTIVATIONS, LINEAR, LOGISTIC, SOFTMAX
 from neocort.gradients.losses import compare
@@ -33,11 +33,8 @@ class Scaling(Struct):
         deviation = np.where(deviation > 1e-12 * np.abs(mean), deviation, np.maximum(np.abs(mean), 1))
         self.scale[:] = np.where(_binary(values).all(axis=0), 0.5, deviation)
 
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        verify(
-            (np.abs(self.shift) <= 2 * LARGEST) & (self.scale > 0) & (self.scale <= 2 * LARGEST), "scaling"
-        )
+    def validate(self) -> None:
+        verify((np.abs([self.shift, self.scale]) <= 2 * LARGEST) & (self.scale > 0), "scaling")
 
 
 def unscaled(units: int) -> Scaling:

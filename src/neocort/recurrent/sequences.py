@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import as_floats, by_row, is_sequence
 from neocort.core.errors import InputError
 from neocort.gradients.checks import finite, reach, within
@@ -24,18 +24,24 @@ class Sequences(NamedTuple):
     x: Floats
     y: Floats  # 0 where the mask is
     mask: Floats  # in the shape of y
-    starts: NDArray[np.int64]
+    starts: Integers
 
     def first_targets(self, units: int) -> "Sequences":
         """The same with the targets of the first units alone."""
         y, mask = (np.ascontiguousarray(each[:, :units]) for each in (self.y, self.mask))
         return Sequences(self.x, y, mask, self.starts)
 
+    def learnable(self) -> "Sequences":
+        """The same, unless they have no target at all."""
+        if not np.count_nonzero(self.mask):
+            raise InputError("there is no target to learn from: the sequences are empty or the mask is all 0")
+        return self
+
 
 class Layout(NamedTuple):
     """How the user's sequences were arranged."""
 
-    starts: NDArray[np.int64]
+    starts: Integers
     axes: tuple[int, ...] | None  # (batch, time) or (time,); None for unequal lengths
 
     def arrange(self, rows: NDArray[Any]) -> Any:
@@ -46,11 +52,9 @@ class Layout(NamedTuple):
 
     def split(self, values: Series, name: str) -> list[Floats]:
         """An array for each of the sequences of unequal length."""
-        parts = list(by_row(values)) if is_sequence(values) else []
-        if len(parts) != len(self.starts) - 1:
-            raise InputError(
-                f"{name} must have an entry for each of the {len(self.starts) - 1} sequences of x"
-            )
+        parts, count = list(by_row(values)) if is_sequence(values) else [], len(self.starts) - 1
+        if len(parts) != count:
+            raise InputError(f"{name} must have an entry for each of the {count} sequences of x")
         return [as_floats(part, f"{name}[{place}]") for place, part in enumerate(parts)]
 
 
@@ -61,9 +65,7 @@ def read_inputs(x: Series, units: int) -> tuple[Sequences, Layout]:
         rows, layout = np.concatenate(parts), Layout(np.cumsum([0, *map(len, parts)]), None)
     else:
         array = _as_array(x, "x")
-        if array.shape == (0,) or (
-            units == 1 and (array.ndim == 1 or (array.ndim == 2 and array.shape[1] != 1))
-        ):
+        if array.shape == (0,) or (units == 1 and array.ndim in (1, 2) and array.shape[1:] != (1,)):
             array = array.reshape(*array.shape, units)
         if array.ndim not in (2, 3) or array.shape[-1] != units:
             raise InputError(
@@ -98,13 +100,6 @@ def read_targets(
     return Sequences(data.x, targets, weights, data.starts)
 
 
-def learnable(data: Sequences) -> Sequences:
-    """The sequences, unless they have no target at all."""
-    if not np.count_nonzero(data.mask):
-        raise InputError("there is no target to learn from: the sequences are empty, or the mask is all 0")
-    return data
-
-
 def read_row(values: ArrayLike, name: str, units: int, kind: str) -> Floats:
     """One step's values as a row, within the reach of this kind of unit."""
     row = as_floats(values, name)
@@ -120,11 +115,8 @@ def _check(targets: Floats, name: str, layout: Layout, output: str) -> None:
         within(targets, name, *reach(output))
     except InputError:
         arranged = layout.arrange(targets)
-        parts = (
-            {name: arranged} if layout.axes else {f"{name}[{at}]": part for at, part in enumerate(arranged)}
-        )
-        for place, part in parts.items():
-            within(part, place, *reach(output))
+        for at, part in enumerate([arranged] if layout.axes else arranged):
+            within(part, name if layout.axes else f"{name}[{at}]", *reach(output))
 
 
 def _is_ragged(x: Any) -> bool:
@@ -181,9 +173,7 @@ def _mask(mask: Any, units: int, layout: Layout) -> Floats:
         return _stretch(_as_array(mask, "mask"), "mask", layout.axes, units)
     lengths = np.diff(layout.starts).tolist()
     parts = layout.split(list(by_row(mask)) * len(lengths) if len(mask) == 1 else mask, "mask")
-    return np.concatenate(
-        [_stretch(parts[at], f"mask[{at}]", (time,), units) for at, time in enumerate(lengths)]
-    )
+    return np.vstack([_stretch(parts[at], f"mask[{at}]", (time,), units) for at, time in enumerate(lengths)])
 
 
 def _stretch(mask: Floats, name: str, axes: tuple[int, ...], units: int) -> Floats:

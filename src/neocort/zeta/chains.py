@@ -42,8 +42,7 @@ class Chains:
         self.activity = activity / activity.sum(axis=1, keepdims=True)
         used = np.flatnonzero(np.diff(self.pairs.starts))
         messages = np.zeros((len(activity), len(self.pairs.starts) - 1))
-        messages[:, used] = (np.add if self.summing else np.maximum).reduceat(
-            activity, self.pairs.starts[used], 1
-        )
+        pooling = np.add if self.summing else np.maximum
+        messages[:, used] = pooling.reduceat(activity, self.pairs.starts[used], 1)
         messages /= messages.max(axis=1, keepdims=True)
         return messages

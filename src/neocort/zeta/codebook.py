@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Arrays, Integers, Singles
+from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.jit.bits import lowest_bit
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, padded, store
-from neocort.core.jit.struct import Struct, aligned, take, verify
+from neocort.core.jit.struct import Struct, take, verify
 from neocort.zeta.transitions import Transitions
 
 LARGEST_VALUE = 1e15
@@ -73,31 +73,12 @@ class Memory(Struct):
         self.group_of[: self.count] = groups
 
 
-def memory(
-    graph: Transitions, inputs: int, child_groups: int, blank: bool, distance: float, sigma: float
-) -> Memory:
-    """A memory with room for all of the graph's patterns, which holds at most the blank one."""
-    room = padded(graph.patterns)
-    return Memory(
-        child_groups=child_groups,
-        reserved=int(blank),
-        reach=distance**2,
-        sharpness=sigma**-2,
-        count=int(blank),
-        panels=aligned((room // LANES, inputs, LANES), np.float32),
-        tallies=np.zeros(graph.patterns, np.int64),
-        group_of=np.full(graph.patterns, -1),
-        graph=graph,
-        scores=aligned(room, np.float32),
-    )
-
-
 class Members(Struct):
     """P(pattern | group), as a list of the pairs that have any, in order of group."""
 
     starts: Integers  # by group: its first pair
     patterns: Integers  # by pair
-    chances: NDArray[np.float64]  # by pair
+    chances: Floats  # by pair
 
     @property
     def groups(self) -> Integers:
@@ -105,7 +86,7 @@ class Members(Struct):
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
-def members(patterns: Integers, groups: Integers, weights: NDArray[np.float64], count: int) -> Members:
+def members(patterns: Integers, groups: Integers, weights: Floats, count: int) -> Members:
     """Memberships in `count` groups, from a weight for each (pattern, group). Repeated pairs add up."""
     stride = int(patterns.max(initial=0)) + 1
     pairs, places = np.unique(groups * stride + patterns, return_inverse=True)

@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Booleans, Bytes, Floats, Integers
 from neocort.core.checks import LARGEST_SEED, as_floats, real, whole
 from neocort.core.errors import InputError
-
-Images = NDArray[np.uint8]
 
 # Each stroke is a path of points, and each point is two digits: right and down, from 0 to 8.
 _STROKES = {
@@ -32,7 +30,7 @@ _STROKES = {
 }
 
 
-def line_drawings(each: int = 8, size: int = 32, seed: int = 0) -> tuple[Images, NDArray[np.str_]]:
+def line_drawings(each: int = 8, size: int = 32, seed: int = 0) -> tuple[Bytes, NDArray[np.str_]]:
     """Sixteen things, each drawn `each` times in varied sizes and places, with ink as 255; and their names.
 
     >>> images, names = line_drawings(each=2)
@@ -53,7 +51,7 @@ def line_drawings(each: int = 8, size: int = 32, seed: int = 0) -> tuple[Images,
     return images, names
 
 
-def distort(images: ArrayLike, strength: float = 1.0, seed: int = 0) -> Images:
+def distort(images: ArrayLike, strength: float = 1.0, seed: int = 0) -> Bytes:
     """Drawings of light lines on zeros, each bent, made shaky, stretched and moved, with gaps and specks.
 
     >>> images, _ = line_drawings(each=1)
@@ -74,11 +72,11 @@ def distort(images: ArrayLike, strength: float = 1.0, seed: int = 0) -> Images:
     return out
 
 
-def _ink(image: Images, points: Floats) -> None:
+def _ink(image: Bytes, points: Floats) -> None:
     image[tuple(np.rint(points).astype(int).T)] = 255
 
 
-def _traced(ink: NDArray[np.bool_]) -> Floats:
+def _traced(ink: Booleans) -> Floats:
     """The inked pixels, and points between neighbours, so that a stretched line stays whole."""
     pixels, padded = np.argwhere(ink), np.pad(ink, 1)
     points: list[NDArray[Any]] = [pixels]
@@ -88,16 +86,13 @@ def _traced(ink: NDArray[np.bool_]) -> Floats:
     return np.concatenate(points)
 
 
-def _bent(points: Floats, shape: NDArray[np.int64], strength: float, rng: np.random.Generator) -> Floats:
+def _bent(points: Floats, shape: Integers, strength: float, rng: np.random.Generator) -> Floats:
     """Points moved by a slow wave, a quick one and a linear map, and then brought back within the shape."""
     unit, centre = shape.max() / 32, points.mean(axis=0)
     for width, most in ((8, 1.6), (2, 0.8)):
-        waves = np.sin(
-            (points[:, None] * rng.normal(0, 1 / (width * unit), (8, 2))).sum(axis=2) + rng.uniform(0, 7, 8)
-        )
-        points = points + strength * unit * rng.uniform(0, most) / 2 * (
-            waves[..., None] * rng.normal(size=(8, 2))
-        ).sum(axis=1)
+        phases = (points[:, None] * rng.normal(0, 1 / (width * unit), (8, 2))).sum(axis=2)
+        waves, amplitude = np.sin(phases + rng.uniform(0, 7, 8)), strength * unit * rng.uniform(0, most) / 2
+        points = points + amplitude * (waves[..., None] * rng.normal(size=(8, 2))).sum(axis=1)
     linear = ((points - centre)[:, None] * rng.normal(0, 0.1, (2, 2))).sum(axis=2)
     points = points + strength * (linear + rng.normal(0, 1.5 * unit, 2))
     points -= np.minimum(points.min(axis=0), 0)

@@ -75,7 +75,7 @@ class _Groups(Struct):
 @compiled
 def _best_partner(state: _Groups, group: int, largest: int) -> tuple[int, float]:
     """The group that this one has the most affinity with, and that affinity."""
-    partner, best = _NONE, 0.0
+    partner, best, size = _NONE, 0.0, state.sizes[group]
     for summing in (True, False):
         member = group
         while member != _NONE:
@@ -84,16 +84,10 @@ def _best_partner(state: _Groups, group: int, largest: int) -> tuple[int, float]
                 if summing:
                     state.between[other] += state.weights[edge]
                 elif state.between[other] > 0:
-                    scale = (state.volumes[group] * state.sizes[group]) * (
-                        state.volumes[other] * state.sizes[other]
-                    )
+                    scale = (state.volumes[group] * size) * (state.volumes[other] * state.sizes[other])
                     affinity = state.between[other] / math.sqrt(scale)
                     state.between[other] = 0
-                    if (
-                        affinity > best
-                        and other != group
-                        and state.sizes[group] + state.sizes[other] <= largest
-                    ):
+                    if affinity > best and other != group and size + state.sizes[other] <= largest:
                         partner, best = other, affinity
             member = state.following[member]
     return partner, best

@@ -69,9 +69,7 @@ class Sheet:
         self.level, self.below = level, below
         field: Any = level.field or below[:2]
         stride: Any = level.stride or field
-        require(
-            field[0] <= below[0] and field[1] <= below[1], f"a field of {field} does not fit in {below[:2]}"
-        )
+        require(all(np.less_equal(field, below[:2])), f"a field of {field} does not fit in {below[:2]}")
         starts = [
             np.unique(np.minimum(np.arange(0, side, step), side - width))
             for side, width, step in zip(below, field, stride, strict=False)
@@ -127,14 +125,12 @@ class Sheet:
         wanted = _SAMPLES_A_PATTERN * self.level.patterns
         sample = rng.permutation(len(frames))[: max(wanted * 8 // len(self.wiring), 16)]
         fields = self.fields(frames[sample]).reshape(-1, self.node.inputs)
-        fields = fields[fields.any(axis=1)]
+        fields = rng.permutation(fields[fields.any(axis=1)])
         if self.level.distance:
-            self.node.memorise(rng.permutation(fields)[:wanted])
+            self.node.memorise(fields[:wanted])
         else:
-            fields = rng.permutation(fields)
-            _, firsts, counts = np.unique(
-                fields.view(f"V{4 * self.node.inputs}"), return_index=True, return_counts=True
-            )
+            keys = fields.view(f"V{4 * self.node.inputs}")
+            _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
             self.node.memorise(fields[firsts[np.lexsort((firsts, -counts))][: self.level.patterns - 1]])
 
     def learn_sequences(self, winners: Integers, ends: Integers) -> None:

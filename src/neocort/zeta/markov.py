@@ -4,14 +4,14 @@ import dataclasses
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from neocort.core.arrays import Integers
+from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.model import Model
 from neocort.zeta.grouping import temporal_groups
-from neocort.zeta.transitions import RESET, Transitions, observe_rows, transitions
+from neocort.zeta.transitions import RESET, Transitions, observe_rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -56,19 +56,23 @@ class MarkovGraph(Model[Transitions]):
         }
 
     def _new_state(self) -> Transitions:
-        return transitions(self.patterns, self.actions, self.lags, self.max_edges)
+        return Transitions(
+            patterns=self.patterns,
+            actions=self.actions,
+            max_edges=self.max_edges,
+            departures=np.zeros(self.actions * self.patterns, np.int64),
+            occurrences=np.zeros(self.patterns, np.int64),
+            recent=np.full(self.lags, RESET),
+        )
 
     def step(self, pattern: int, action: int = 0) -> float:
         """Count the next pattern, to which `action` led, and return the chance that the graph gave it."""
-        if (
-            type(pattern) is type(action) is int
-            and RESET <= pattern < self.patterns
-            and 0 <= action < self.actions
-        ):
+        plain = type(pattern) is type(action) is int
+        if plain and RESET <= pattern < self.patterns and 0 <= action < self.actions:
             return float(self._count(np.array([pattern]), np.array([action]))[0])
         return float(self.run([pattern], [action])[0])
 
-    def run(self, patterns: ArrayLike, actions: ArrayLike | None = None) -> NDArray[np.float64]:
+    def run(self, patterns: ArrayLike, actions: ArrayLike | None = None) -> Floats:
         """`step` on each row. A pattern of `RESET` (-1) ends a sequence.
 
         `actions[t]` is the action that led from `patterns[t - 1]` to `patterns[t]`.
@@ -76,17 +80,15 @@ class MarkovGraph(Model[Transitions]):
         rows = as_numbers(patterns, "patterns", RESET, self.patterns)
         return self._count(rows, as_actions(actions, len(rows), self.actions))
 
-    def count(self, rows: Integers, moves: Integers) -> NDArray[np.float64]:
+    def count(self, rows: Integers, moves: Integers) -> Floats:
         """`run`, with an action for each row."""
         return self.run(rows, moves)
 
-    def _count(self, rows: Integers, moves: Integers) -> NDArray[np.float64]:
+    def _count(self, rows: Integers, moves: Integers) -> Floats:
         """`run`, for patterns and actions that are known to be valid."""
         chances, done = np.empty(len(rows)), 0
         with self.lock:
-            while (done := done + observe_rows(self.state, rows[done:], moves[done:], chances[done:])) < len(
-                rows
-            ):
+            while (done := observe_rows(self.state, rows, moves, done, chances)) < len(rows):
                 self.state.make_room()
         return chances
 

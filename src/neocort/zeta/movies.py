@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from neocort.core.arrays import Floats, Singles
 from neocort.core.checks import as_floats, positive, real, whole
@@ -55,10 +55,14 @@ def sweeps(image: ArrayLike, reach: int = 8) -> list[Singles]:
     >>> [each.shape for each in sweeps(np.eye(8), reach=2)]
     [(5, 8, 8), (5, 8, 8), (5, 8, 8), (5, 8, 8)]
     """
-    pixels, steps = _as_image(image), range(-whole("reach", reach, 1, 10_000), reach + 1)
-    across = np.array([shifted(pixels[None], 0, step)[0] for step in steps])
-    down = np.array([shifted(pixels[None], step, 0)[0] for step in steps])
+    (across,), (down,) = translations(_as_image(image)[None], whole("reach", reach, 1, 10_000))
     return [across, across[::-1], down, down[::-1]]
+
+
+def translations(images: Singles, reach: int) -> list[Singles]:
+    """For each image, a movie that carries it rightwards; and likewise downwards."""
+    steps = np.arange(-reach, reach + 1)[:, None]
+    return [np.stack([shifted(images, *each) for each in steps * way], axis=1) for way in ((0, 1), (1, 0))]
 
 
 def shifted(images: Singles, down: int, right: int) -> Singles:
@@ -78,9 +82,8 @@ def restaged(image: Singles, rng: np.random.Generator) -> Singles:
         if len(inked):
             ink = image[inked[0] : inked[-1] + 1]
             length = min(round((len(ink) - 1) * size * math.exp(rng.normal(0, 0.08))) + 1, rows)
-            first = np.clip(
-                round(inked[0] + (len(ink) - length) / 2 + rng.normal(0, rows / 16)), 0, rows - length
-            )
+            first = round(inked[0] + (len(ink) - length) / 2 + rng.normal(0, rows / 16))
+            first = min(max(first, 0), rows - length)
             image = np.zeros_like(image)
             image[first : first + length] = _stretched(ink, length)
         image = image.swapaxes(0, 1)
@@ -123,7 +126,7 @@ def _between(image: Singles, y: float, x: float, extend: bool) -> float:
 
 
 @compiled(entry=True)
-def warp(image: Singles, poses: Floats, extend: bool, blur: float, out: NDArray[np.float32]) -> None:
+def warp(image: Singles, poses: Floats, extend: bool, blur: float, out: Singles) -> None:
     """A frame for each pose: a 3x3 matrix from (down, right, 1) of the frame's centre to the image's pixels.
 
     A frame's pixel is the mean of samples over `1 + blur` times its width, close enough to miss no line.

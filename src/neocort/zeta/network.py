@@ -8,21 +8,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neocort.core.arrays import Arrays, Floats, Singles
+from neocort.core.arrays import Arrays, Floats, Indices, Integers, Singles
 from neocort.core.checks import LARGEST_SEED, as_floats, flag, positive, require, whole
 from neocort.core.errors import InputError
-from neocort.core.jit.struct import Struct, take, verify
+from neocort.core.jit.struct import Struct, fresh, take, verify
 from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
 from neocort.zeta.chains import Chains
 from neocort.zeta.codebook import LARGEST_VALUE, Members, Memory, in_range, members, scaled
 from neocort.zeta.feedback import believe, paint, send_down
 from neocort.zeta.levels import Level, Sheet
-from neocort.zeta.movies import restaged, shifted
+from neocort.zeta.movies import restaged, shifted, translations
 from neocort.zeta.node import Node
 from neocort.zeta.prediction import next_frames
 
-_SWEPT_VIEWS = 400
+_SWEPT_VIEWS, _SWEEP_REACH = 400, 8
 _MOST_VIEWS = 50_000
 _VALUES_AT_ONCE = 1 << 18
 
@@ -32,12 +32,11 @@ class Tree(Struct):
 
     memories: tuple[Memory, ...]
     brightest: float = 0.0  # the greatest value in the movies, by which input is divided; 0 until trained
-    lessons: NDArray[np.int64]  # rows of top pattern, class and count
-    episodes: NDArray[
-        np.int32
-    ]  # by top pattern and lower node: its pattern in one view that gave that top one
+    lessons: Integers = fresh(np.zeros, (0, 3), np.int64)  # rows of top pattern, class and count
+    episodes: Indices = fresh(np.zeros, (0, 0), np.int32)  # by top pattern: the lower ones in a view of it
 
-    stored = ("memories", "brightest")
+    stored = ("memories", "brightest", "lessons", "episodes")
+    resizable = (("lessons", 0), ("episodes", 0), ("episodes", 1))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -81,9 +80,8 @@ class Network(Model[Tree]):
     seed: int = 0
 
     def _checked(self) -> dict[str, Any]:
-        require(
-            isinstance(self.shape, tuple | list) and len(self.shape) in (2, 3), "shape must have 2 or 3 sides"
-        )
+        valid = isinstance(self.shape, tuple | list) and len(self.shape) in (2, 3)
+        require(valid, "shape must have 2 or 3 sides")
         shape = tuple(whole("shape", side, 1) for side in self.shape)
         require(math.prod(shape) <= 1 << 22, "shape must hold at most 4,194,304 values")
         valid = isinstance(self.levels, tuple | list) and all(isinstance(each, Level) for each in self.levels)
@@ -105,11 +103,7 @@ class Network(Model[Tree]):
             sheets.append(self._sheet(level, sheets))
         sheets.append(self._top(sheets))
         vars(self).update(_sheets=sheets, _classes=np.array([]), _chains=[], _taught=None)
-        return Tree(
-            memories=tuple(sheet.node.state for sheet in sheets),
-            lessons=np.zeros((0, 3), np.int64),
-            episodes=np.zeros((0, 0), np.int32),
-        )
+        return Tree(memories=tuple(sheet.node.state for sheet in sheets))
 
     def _sheet(self, level: Level, lower: list[Sheet]) -> Sheet:
         below, groups = (lower[-1].shape, lower[-1].level.groups) if lower else (self.shape, 0)
@@ -149,9 +143,7 @@ class Network(Model[Tree]):
         classes, numbers = as_classes(labels, len(frames))
         copies = max(min(whole("views", views, 1), _MOST_VIEWS // len(frames)), 1)
         shown = np.array([*frames, *(restaged(frame, rng) for _ in range(copies - 1) for frame in frames)])
-        swept, steps = shown[rng.permutation(len(shown))[:_SWEPT_VIEWS]], range(-8, 9)
-        across = np.stack([shifted(swept, 0, step) for step in steps], axis=1)
-        down = np.stack([shifted(swept, step, 0) for step in steps], axis=1)
+        across, down = translations(shown[rng.permutation(len(shown))[:_SWEPT_VIEWS]], _SWEEP_REACH)
         with self.lock:
             self.watch(each[:: rng.choice([-1, 1])] for each in (*across, *down))
             return self.teach(shown, classes[np.tile(numbers, copies)])
@@ -189,15 +181,13 @@ class Network(Model[Tree]):
             won = top.winners(below)[:, 0]
             pairs, counts = np.unique(won * len(classes) + numbers, return_counts=True)
             patterns, firsts = np.unique(won, return_index=True)
-            self.state.episodes = np.zeros(
-                (top.node.state.count, sum(len(each.wiring) for each in levels)), np.int32
-            )
+            self.state.episodes = np.zeros((top.node.state.count, self._node_ends()[-1]), np.int32)
             self.state.episodes[patterns] = np.hstack([each[firsts] for each in winners])
             self.state.memories = tuple(sheet.node.state for sheet in self._all)
             self._adopt(classes, np.column_stack([*np.divmod(pairs, len(classes)), counts]))
         return self
 
-    def _adopt(self, classes: NDArray[Any], lessons: NDArray[np.int64]) -> None:
+    def _adopt(self, classes: NDArray[Any], lessons: Integers) -> None:
         self.state.lessons = np.ascontiguousarray(lessons)
         taught = members(lessons[:, 0], lessons[:, 1], lessons[:, 2].astype(np.float64), len(classes))
         vars(self).update(_classes=classes, _chains=[], _taught=taught if len(classes) else None)
@@ -293,16 +283,15 @@ class Network(Model[Tree]):
             found: list[Floats] = []
             recalled: list[NDArray[Any]] = []
             for sheet, pairs, received, evidence in reversed(passed):
-                found.insert(
-                    0, believe(sheet, pairs, evidence, expected, recalled.pop() if recalled else None)
-                )
+                exemplar = recalled.pop() if recalled else None
+                found.insert(0, believe(sheet, pairs, evidence, expected, exemplar))
                 if sheet is self._all[-1] and not self.summing:
                     recalled = np.split(self.state.episodes[found[0].argmax()], self._node_ends()[:-1])
                 if sheet.node.child_groups:
                     expected = send_down(sheet, found[0], received)
             return found
 
-    def _node_ends(self) -> NDArray[np.int64]:
+    def _node_ends(self) -> Integers:
         return np.cumsum([len(sheet.wiring) for sheet in self._all[:-1]])
 
     def _expected(self, label: Any) -> Floats:
@@ -317,10 +306,8 @@ class Network(Model[Tree]):
         with self.lock:
             frames = self._frames(images, hidden=True)
             painted = [paint(self._all[0], self.beliefs(frame, label)[0]) for frame in frames]
-            return (
-                np.reshape(painted, np.shape(images) if len(frames) == 1 else frames.shape)
-                * self.state.brightest
-            )
+            shape = np.shape(images) if len(frames) == 1 else frames.shape
+            return np.reshape(painted, shape) * self.state.brightest
 
     def imagine(self, label: Any) -> Floats:
         """The image that the network expects of a class, when it sees nothing."""
@@ -340,11 +327,8 @@ class Network(Model[Tree]):
         return self._frames(images, hidden) / np.float32(self.state.brightest)
 
     def _frames(self, images: Any, hidden: bool = False) -> Singles:
-        frames = (
-            images
-            if type(images) is np.ndarray and images.dtype == np.float32
-            else as_floats(images, "images")
-        )
+        is_single = type(images) is np.ndarray and images.dtype == np.float32
+        frames = images if is_single else as_floats(images, "images")
         if frames.shape in (self.shape, (0,)):
             frames = frames.reshape(-1, *self.shape)
         if frames.shape[1:] != self.shape:
@@ -357,27 +341,22 @@ class Network(Model[Tree]):
 
     def _export(self) -> Arrays:
         activity = [chains.activity.ravel() for chains in vars(self)["_chains"]]
-        own = {name: getattr(self.state, name).copy() for name in ("lessons", "episodes")}
-        own["activity"] = np.concatenate([np.zeros(0), *activity])
+        own = {"activity": np.concatenate([np.zeros(0), *activity])}
         return super()._export() | export_classes(self.classes) | own
 
     def _restore(self, arrays: Arrays) -> None:
         super()._restore(arrays)
         for node in self.nodes:
             node.verify_groups()
-        classes, lessons = restore_classes(arrays), take(arrays, "lessons", np.int64, (None, 3))
+        classes, lessons = restore_classes(arrays), self.state.lessons
         verify(self.state.brightest == 0 or 1e-30 < self.state.brightest <= LARGEST_VALUE, "brightness")
-        verify(
-            (lessons >= (0, 0, 1)) & (lessons < (self.nodes[-1].state.count, len(classes), 2**40)), "lessons"
-        )
+        *lower, top = (node.state.count for node in self.nodes)
+        verify((lessons >= (0, 0, 1)) & (lessons < (top, len(classes), 2**40)), "lessons")
         verify(len(np.unique(lessons[:, 1])) == len(classes), "lessons")
-        counts = np.repeat(
-            [node.state.count for node in self.nodes[:-1]], np.diff(self._node_ends(), prepend=0)
-        )
-        shape = (self.nodes[-1].state.count, len(counts)) if len(classes) else (0, 0)
-        self.state.episodes = episodes = take(arrays, "episodes", np.int32, shape).copy()
-        verify((episodes >= 0) & (episodes < counts[: shape[1]]), "episodes")
-        self._adopt(classes, lessons.copy())
+        episodes, counts = self.state.episodes, np.repeat(lower, np.diff(self._node_ends(), prepend=0))
+        verify(episodes.shape == ((top, len(counts)) if len(classes) else (0, 0)), "episodes")
+        verify((episodes >= 0) & (episodes < counts[: episodes.shape[1]]), "episodes")
+        self._adopt(classes, lessons)
         activity = take(arrays, "activity", np.float64, (None,))
         if len(activity):
             verify(len(classes) and ((activity >= 0) & (activity <= 1)).all(), "activity")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.checks import as_floats, flag, positive, real, require, whole
 from neocort.core.errors import InputError
-from neocort.core.jit.simd import LANES
+from neocort.core.jit.simd import LANES, padded
 from neocort.core.jit.struct import aligned, verify
 from neocort.core.model import Model
 from neocort.zeta.chains import Chains
@@ -21,7 +21,6 @@ from neocort.zeta.codebook import (
     in_range,
     match_rows,
     members,
-    memory,
     scaled,
     send_up,
 )
@@ -109,7 +108,18 @@ class Node(Model[Memory]):
     def _new_state(self) -> Memory:
         graph = MarkovGraph(self.max_patterns, self.actions, self.lags)
         vars(self).update(_graph=graph, _members=None)
-        return memory(graph.state, self.inputs, self.child_groups, self.blank, self.distance, self.sigma)
+        return Memory(
+            child_groups=self.child_groups,
+            reserved=int(self.blank),
+            reach=self.distance**2,
+            sharpness=self.sigma**-2,
+            count=int(self.blank),
+            panels=aligned((padded(self.max_patterns) // LANES, self.inputs, LANES), np.float32),
+            tallies=np.zeros(self.max_patterns, np.int64),
+            group_of=np.full(self.max_patterns, -1),
+            graph=graph.state,
+            scores=aligned(padded(self.max_patterns), np.float32),
+        )
 
     def _restore(self, arrays: Arrays) -> None:
         super()._restore(arrays)
@@ -223,9 +233,8 @@ class Node(Model[Memory]):
             raise InputError(_UNTRAINED)
         if self.fuzzy:
             links = self.graph.normalised().tocoo()
-            across = (group_of[links.row] != group_of[links.col]) & (
-                np.minimum(group_of[links.row], group_of[links.col]) >= self.state.reserved
-            )
+            sources, targets = group_of[links.row], group_of[links.col]
+            across = (sources != targets) & (np.minimum(sources, targets) >= self.state.reserved)
             patterns, owners = np.append(patterns, links.row[across]), np.append(owners, links.col[across])
             weights = np.append(weights, priors[links.row[across]] * links.data[across])
         return members(patterns, group_of[owners], weights, self.groups)
@@ -257,10 +266,8 @@ class Node(Model[Memory]):
         """
         with self.lock:
             evidence, count = self.evidence(inputs), self.state.count
-            table, priors = (
-                self.graph.normalised(action)[:count, :count],
-                self.graph.occurrences[:count] + 1e-9,
-            )
+            table = self.graph.normalised(action)[:count, :count]
+            priors = self.graph.occurrences[:count] + 1e-9
         chances, unknown = scaled(evidence) * priors, table.sum(axis=1) == 0
         for _ in range(whole("steps", steps, 1, 10_000)):
             chances = chances @ table + chances[:, unknown].sum(axis=1, keepdims=True) * priors / priors.sum()
@@ -271,9 +278,8 @@ class Node(Model[Memory]):
         from scipy.special import logsumexp
 
         with self.lock, np.errstate(divide="ignore"):
-            return np.asarray(
-                -logsumexp(self.evidence(inputs)[1:] + np.log(self.predict(inputs)[:-1]), axis=1)
-            )
+            joint = self.evidence(inputs)[1:] + np.log(self.predict(inputs)[:-1])
+            return np.asarray(-logsumexp(joint, axis=1))
 
     def weigh(self, below: Singles, wiring: Integers, pairs: Members | None = None) -> Singles:
         """Log evidence by frame, node and group of `pairs` (or pattern), for nodes that share this memory.
@@ -288,10 +294,8 @@ class Node(Model[Memory]):
                 pairs = Members(starts=each, patterns=each[:-1], chances=np.ones(self.state.count))
             self._require_fit(below, wiring, pairs)
             out = np.empty((len(below) * len(wiring), len(pairs.starts) - 1), np.float32)
-            seen, work = (
-                aligned((self.inputs, below.shape[2], LANES), np.float32),
-                aligned((3, LANES), np.float32),
-            )
+            seen = aligned((self.inputs, below.shape[2], LANES), np.float32)
+            work = aligned((3, LANES), np.float32)
             send_up(self.state, pairs, self.summing, below, wiring, seen, work, out)
             return out.reshape(len(below), len(wiring), out.shape[1])
 

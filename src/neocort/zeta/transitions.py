@@ -1,22 +1,21 @@
 """The Markov graph's kernels: counts of transitions, in a hash table that holds only those seen.
 
-Another kernel calls `observe`, `chance` and `forget_context` on a `Transitions`. Compiled code
+Another kernel calls `observe`, `probability` and `forget_context` on a `Transitions`. Compiled code
 cannot allocate, so when `has_room` is false it returns to Python, which calls `make_room`.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Arrays, Integers
+from neocort.core.arrays import Arrays, Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
-from neocort.core.jit.struct import Struct, take, verify
+from neocort.core.jit.struct import Struct, fresh, take, verify
 
 RESET = -1
 """In place of a pattern: the sequence ends here, and no transition is counted across it."""
 
-
 _EMPTY = -1
+_FIRST_SLOTS = 256
 _LARGEST_COUNT = 2**40
 
 
@@ -27,8 +26,8 @@ class Transitions(Struct):
     actions: int
     max_edges: int
     edges: int = 0
-    keys: Integers  # by slot: the flat index of (table, source, target), or _EMPTY
-    counts: Integers  # by slot
+    keys: Integers = fresh(np.full, _FIRST_SLOTS, _EMPTY)  # by slot: (table, source, target), or _EMPTY
+    counts: Integers = fresh(np.zeros, _FIRST_SLOTS, np.int64)  # by slot
     departures: Integers  # by action and source: the sum of its directed counts
     occurrences: Integers  # by pattern
     recent: Integers  # the latest patterns, newest first, and RESET beyond the sequence's start
@@ -85,20 +84,6 @@ class Transitions(Struct):
         self._place(keys.copy(), counts.copy())
 
 
-def transitions(patterns: int, actions: int, lags: int, max_edges: int) -> Transitions:
-    """Tables that have counted nothing."""
-    return Transitions(
-        patterns=patterns,
-        actions=actions,
-        max_edges=max_edges,
-        keys=np.full(256, _EMPTY),
-        counts=np.zeros(256, np.int64),
-        departures=np.zeros(actions * patterns, np.int64),
-        occurrences=np.zeros(patterns, np.int64),
-        recent=np.full(lags, RESET),
-    )
-
-
 @compiled
 def _key(graph: Transitions, table: int, source: int, target: int) -> int:
     return (table * graph.patterns + source) * graph.patterns + target
@@ -138,7 +123,7 @@ def has_room(graph: Transitions) -> bool:
 
 
 @compiled
-def chance(graph: Transitions, source: int, action: int, target: int) -> float:
+def probability(graph: Transitions, source: int, action: int, target: int) -> float:
     """The share of the times that this action was taken from `source` that led to `target`; 0 if never."""
     count = graph.counts[_slot(graph, _key(graph, action, source, target))]
     return float(count / max(graph.departures[action * graph.patterns + source], 1))
@@ -166,15 +151,13 @@ def observe(graph: Transitions, pattern: int, action: int) -> None:
 
 
 @compiled(entry=True)
-def observe_rows(
-    graph: Transitions, patterns: Integers, actions: Integers, chances: NDArray[np.float64]
-) -> int:
-    """Observe each row, after noting its chance. Returns the number done before room ran out."""
-    for row in range(len(patterns)):
+def observe_rows(graph: Transitions, patterns: Integers, actions: Integers, first: int, out: Floats) -> int:
+    """Observe each row from `first`, after noting its probability. Returns the row at which room ran out."""
+    for row in range(first, len(patterns)):
         pattern, last = patterns[row], graph.recent[0]
         if not has_room(graph):
             return row
-        chances[row] = 0 if pattern == RESET or last == RESET else chance(graph, last, actions[row], pattern)
+        out[row] = 0 if pattern == RESET or last == RESET else probability(graph, last, actions[row], pattern)
         if pattern == RESET:
             forget_context(graph)
         else:

@@ -79,6 +79,9 @@ class Struct:
     stored: ClassVar[tuple[str, ...]] = ()
     """The fields that a model file holds. The rest follow from these and the parameters."""
 
+    resizable: ClassVar[tuple[tuple[str, int], ...]] = ()
+    """Each stored array that grows, with an axis whose length the file decides."""
+
     _numbers: ClassVar[dict[str, "_Number"]]
     _references: ClassVar[list[str]]
 
@@ -162,6 +165,9 @@ class Struct:
                     part.restore(
                         {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
                     )
+                elif free := [axis for field, axis in self.resizable if field == name]:
+                    shape = tuple(None if axis in free else size for axis, size in enumerate(part.shape))
+                    setattr(self, name, take(arrays, path, part.dtype, shape).copy())
                 elif isinstance(part, np.ndarray):
                     part[...] = take(arrays, path, part.dtype, part.shape)
                 else:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Floats, Integers
 from neocort.experiments.tasks.high_order import Guesser
 from neocort.recurrent import RecurrentNet
 
@@ -21,8 +21,8 @@ _RATE, _GATED_RATE = 0.001, 0.008
 _seeding = threading.Lock()  # PyTorch has one generator for all threads
 
 
-def _guesser(seed: int, follow: Callable[[Floats, NDArray[np.int64]], Floats]) -> Guesser:
-    def guess(symbols: NDArray[np.int64], top: int) -> NDArray[np.object_]:
+def _guesser(seed: int, follow: Callable[[Floats, Integers], Floats]) -> Guesser:
+    def guess(symbols: Integers, top: int) -> NDArray[np.object_]:
         codes = np.random.default_rng(seed).uniform(-1, 1, (symbols.max() + 1, _CODE))
         scores = follow(codes[symbols], np.roll(symbols, -1).clip(max=NAMED))
         return np.argsort(-scores[:, :NAMED], axis=1)[:, :top].astype(object)
@@ -48,7 +48,7 @@ def gated_network(kind: str, seed: int, factor: float = 1) -> Guesser:
     weights = [*cell.parameters(), *readout.parameters()]
     optimiser = torch.optim.Adam(weights, factor * _GATED_RATE, fused=True)
 
-    def follow(x: Floats, following: NDArray[np.int64]) -> Floats:
+    def follow(x: Floats, following: Integers) -> Floats:
         inputs, targets, state = torch.tensor(x, dtype=torch.float32), torch.tensor(following), None
         scores = np.zeros((len(x), NAMED + 1))
         for new in range(0, len(x), _STRIDE):

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+
+from neocort.core.arrays import Floats
 
 ENGLISH = (
     "Christopher Penelope Andrew Christine Arthur Margaret James Victoria Charles Jennifer Colin Charlotte"
@@ -47,7 +48,7 @@ def facts() -> Iterator[tuple[str, str, str]]:
                 yield PEOPLE[first + person], _TITLES[kind][relative % 2], PEOPLE[first + relative]
 
 
-def cases() -> tuple[dict[str, NDArray[np.float64]], NDArray[np.float64]]:
+def cases() -> tuple[dict[str, Floats], Floats]:
     """Each question that has an answer, as inputs by layer name, and all its answers as targets."""
     answers = np.zeros((len(PEOPLE), len(RELATIONS), len(PEOPLE)))
     for person, relation, relative in facts():

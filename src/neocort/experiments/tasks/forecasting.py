@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Datetimes, Floats
 from neocort.core.errors import InputError
 from neocort.files import ReadOptions, open_table
 from neocort.plots.experiment import Plot, Series
@@ -21,7 +20,7 @@ class Readings(NamedTuple):
     """One series. Any columns of `values` after the first are context."""
 
     values: Floats
-    times: NDArray[np.datetime64] | None
+    times: Datetimes | None
 
 
 def read_series(folder: Path, names: Sequence[str], least_rows: int = 0) -> Readings:
@@ -85,8 +84,13 @@ class Trial:
         }
         return Plot(title, "Row", unit, [Series(name, rows, line[rows]) for name, line in lines.items()])
 
-    def error_line(self, name: str, window: int, last_value: bool = False) -> Series:
+    def _error_line(self, name: str, window: int, last_value: bool = False) -> Series:
         """The mean error in each whole window of rows."""
         errors = self.errors(last_value)
         means = errors[: len(errors) // window * window].reshape(-1, window).mean(axis=1)
         return Series(name, self.scored.start + window * np.arange(1, len(means) + 1), means)
+
+    def weekly_errors(self, alone: "Trial", unit: str, week: int) -> Plot:
+        """Its mean error in each week of so many rows, beside the memory's alone and the last value's."""
+        lines = [self._error_line("Forecaster", week), alone._error_line("HTM alone", week)]
+        return Plot("Mean error by week", "Row", unit, [*lines, self._error_line("Last value", week, True)])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Booleans, Floats, Integers
+from neocort.plots.experiment import Plot, Series
 from neocort.streams import SequenceModel
 
 NOISE_SYMBOLS = 5000
@@ -22,8 +24,8 @@ _ALPHABET = 10
 class Stream(NamedTuple):
     """Symbols, and the place of each sequence's last one."""
 
-    symbols: NDArray[np.int64]
-    ends: NDArray[np.int64]
+    symbols: Integers
+    ends: Integers
 
 
 class Task:
@@ -66,7 +68,7 @@ class Task:
         return Stream(np.array(symbols), np.array(ends))
 
 
-Guesser = Callable[[NDArray[np.int64], int], NDArray[np.object_]]
+Guesser = Callable[[Integers, int], NDArray[np.object_]]
 """Takes symbols and a number of guesses, and gives for each row its guesses at the next row."""
 
 
@@ -75,26 +77,29 @@ def guesser(model: SequenceModel, learn: bool = True) -> Guesser:
     return lambda symbols, top: model.run(symbols, learn, top=top).symbols
 
 
-def hits(guess: Guesser, stream: Stream, endings: int = 1) -> NDArray[np.bool_]:
+def hits(guess: Guesser, stream: Stream, endings: int = 1) -> Booleans:
     """For each sequence, whether its last symbol was among as many guesses as it has endings."""
     guesses = guess(stream.symbols, endings)[stream.ends - 1]
     return np.asarray((guesses == stream.symbols[stream.ends, None]).any(axis=1))
 
 
-def accuracy(right: NDArray[np.bool_]) -> NDArray[np.float64]:
+def accuracy(right: Booleans) -> Floats:
     """After each sequence, the share right among the latest `WINDOW`. Those before the first are wrong."""
     return np.convolve(right, np.ones(WINDOW, np.int64))[: len(right)] / WINDOW
 
 
-def elements_to_learn(stream: Stream, curve: NDArray[np.float64]) -> float:
-    """The elements until accuracy first reaches the goal, or infinity if it does not before the swap."""
-    reached = stream.ends[(curve >= GOAL) & (stream.ends < SWAP)]
-    return float(reached[0] + 1) if len(reached) else np.inf
+def learning_times(stream: Stream, curve: Floats) -> tuple[float, float]:
+    """The elements until accuracy first reaches the goal, and from the swap until it is back there.
 
-
-def elements_to_relearn(stream: Stream, curve: NDArray[np.float64]) -> float:
-    """The elements from the swap until accuracy, from its lowest, is back at the goal; or infinity."""
+    The second counts from accuracy's lowest point on. Either is infinity if it does not happen in its half.
+    """
     ends, after = stream.ends[stream.ends >= SWAP], curve[stream.ends >= SWAP]
     lowest = int(after[: 2 * WINDOW].argmin())
-    reached = ends[lowest:][after[lowest:] >= GOAL]
-    return float(reached[0] + 1 - SWAP) if len(reached) else np.inf
+    first, again = stream.ends[(curve >= GOAL) & (stream.ends < SWAP)], ends[lowest:][after[lowest:] >= GOAL]
+    return float(min(first + 1, default=np.inf)), float(min(again + 1 - SWAP, default=np.inf))
+
+
+def learning_chart(curves: list[Series]) -> Plot:
+    """Accuracy by element, through the swap."""
+    marks = {"endings swap": SWAP}
+    return Plot("Learning and relearning", "Elements", "Accuracy", curves, y_format=".0%", marks=marks)

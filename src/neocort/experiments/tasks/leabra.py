@@ -1,20 +1,20 @@
-"""What the Leabra experiments share: their source, their charts, and how a claim is judged."""
+"""What the Leabra experiments share: their source, their figures and their charts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
+from neocort.core.arrays import Floats
 from neocort.experiments.outcome import Figure
-from neocort.leabra import History, Network
+from neocort.leabra import Network
 from neocort.leabra.events import Patterns
-from neocort.plots.experiment import Heatmap, Plot, Series
+from neocort.plots.experiment import Heatmap, Plot, Series, Tiles
 
 TEXTBOOK = 'O\'Reilly and Munakata 2000, "Computational Explorations in Cognitive Neuroscience"'
 SEEDS = 20
 
 
-def bits(text: str) -> NDArray[np.float64]:
+def bits(text: str) -> Floats:
     """Patterns written as words of 0 and 1.
 
     >>> bits("10 01").tolist()
@@ -23,31 +23,20 @@ def bits(text: str) -> NDArray[np.float64]:
     return np.array([list(word) for word in text.split()], float)
 
 
-def claim(text: str, holds: object) -> Figure:
-    """A claim of the source, beside what was found."""
-    return Figure(f"Claim: {text}", "holds" if holds else "does not hold", "holds")
-
-
-def clearly_lower(ours: ArrayLike, others: ArrayLike) -> bool:
-    """Whether the mean over seeds is lower, by more than twice the standard error of the differences."""
-    gains = np.subtract(others, ours)
-    return bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
-
-
-def unsettled(histories: Sequence[History]) -> Figure:
-    """The share of the phases of these fits that did not settle."""
+def unsettled(*groups: Iterable[Network]) -> Figure:
+    """The share of the phases of these networks' latest fits that did not settle."""
+    histories = [network.history for group in groups for network in group]
     phases = sum(np.count_nonzero(history.cycles) for history in histories)
-    return Figure(
-        "Phases that did not settle", sum(each.unsettled for each in histories) / phases, form=".2%"
-    )
+    share = sum(history.unsettled for history in histories) / phases
+    return Figure("Phases that did not settle", share, form=".2%")
 
 
-def learning_curves(title: str, groups: Mapping[str, Sequence[History]]) -> Plot:
+def learning_curves(title: str, groups: Mapping[str, Sequence[Network]]) -> Plot:
     """Each group's mean error by epoch. A fit that stopped early keeps its last error."""
     series = []
-    for name, histories in groups.items():
-        epochs = max(history.epochs for history in histories)
-        curves = [np.pad(history.curve, (0, epochs - history.epochs), "edge") for history in histories]
+    for name, networks in groups.items():
+        epochs = max(network.history.epochs for network in networks)
+        curves = [np.pad(each.curve, (0, epochs - each.history.epochs), "edge") for each in networks]
         series.append(Series(name, range(1, epochs + 1), np.mean(curves, axis=0).round(4)))
     return Plot(title, "Epoch", "Summed squared error", series)
 
@@ -61,7 +50,8 @@ def settling(title: str, network: Network, x: Patterns, y: Patterns | None, laye
     return Heatmap(title, "Phase and cycle", f"Unit of {layer}", values, columns=cycles, rows=units)
 
 
-def fields(network: Network, receiver: str, shape: Sequence[int]) -> list[NDArray[np.float64]]:
-    """Each unit's receptive field: its effective weights from the input, as a picture."""
-    weights = network.weights("input", receiver, effective=True)
-    return list(weights.astype(float).round(2).reshape(-1, *shape))
+def field_tiles(title: str, networks: Mapping[str, Network], shape: Sequence[int], most: int = 30) -> Tiles:
+    """The first hidden units' receptive fields: their effective weights from the input, as pictures."""
+    weights = {name: each.weights("input", "hidden", effective=True) for name, each in networks.items()}
+    rows = {name: list(w[:most].astype(float).round(2).reshape(-1, *shape)) for name, w in weights.items()}
+    return Tiles(title, rows, span=(0, 1))

@@ -63,6 +63,5 @@ class Language:
     def word(self, symbol: int) -> str:
         """The name of the word that a symbol is in."""
         kinds = (("cue", self.cues), ("shared", self.shared), ("ending", self.cues))
-        return [f"{kind} {each + 1}" for kind, count in kinds for each in range(count)][
-            symbol // self.symbols
-        ]
+        names = [f"{kind} {each + 1}" for kind, count in kinds for each in range(count)]
+        return names[symbol // self.symbols]

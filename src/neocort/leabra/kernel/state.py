@@ -9,11 +9,11 @@ from neocort.core.arrays import Reals
 from neocort.core.jit.simd import LANES, padded
 from neocort.core.jit.struct import Count, Struct, verify
 
+INHIBITION_KINDS = ("basic", "average", "none", "fixed")
 BASIC, AVERAGE, UNINHIBITED, FIXED = range(4)
-"""The kinds of inhibition."""
 
+ERROR_RULES = ("delta", "backprop", "generec", "midpoint", "symmetric", "chl")
 DELTA, BACKPROP, GENEREC, MIDPOINT, SYMMETRIC, CHL = range(6)
-"""The rules that learn by error."""
 
 LARGEST = 1000.0
 """No bias or signed weight grows beyond this."""

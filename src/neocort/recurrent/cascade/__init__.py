@@ -4,11 +4,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Arrays, Floats
+from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import LARGEST_SEED, choice, real, whole
-from neocort.core.jit.struct import Struct, take, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.core.model import Model
 from neocort.gradients.activations import ACTIVATIONS, LINEAR, activate
 from neocort.gradients.dense import accumulate, forward
@@ -17,7 +16,7 @@ from neocort.gradients.optimisers import LARGEST
 from neocort.recurrent.cascade.candidates import correlate, respond
 from neocort.recurrent.cascade.quickprop import minimise
 from neocort.recurrent.scaling import Scaling, output_kind, standardise, unscaled
-from neocort.recurrent.sequences import Sequences, Series, learnable, read_inputs, read_targets
+from neocort.recurrent.sequences import Sequences, Series, read_inputs, read_targets
 
 MOST_UNITS = 4096
 
@@ -25,6 +24,7 @@ _OUTPUT_RATE, _OUTPUT_EPOCHS = 1.0, 150
 _CANDIDATE_RATE, _CANDIDATE_EPOCHS = 5.0, 150
 _PATIENCE = 16
 _SPREAD = 1.0
+_MARGIN, _LINEAR_MARGIN = 0.4, 0.1
 
 
 class Cascade(Struct):
@@ -38,18 +38,13 @@ class Cascade(Struct):
     output: Floats  # by sender and bias, and by output
     curve: Floats  # by epoch: the mean loss, and the hidden units
 
-    stored = ("kind", "settled", "inputs", "outputs")
+    stored = ("kind", "settled", "inputs", "outputs", "hidden", "output", "curve")
+    resizable = (("hidden", 0), ("hidden", 1), ("output", 0), ("curve", 0))
 
-    def export(self) -> Arrays:
-        return super().export() | {name: getattr(self, name).copy() for name in ("hidden", "output", "curve")}
-
-    def restore(self, arrays: Arrays) -> None:
-        super().restore(arrays)
-        self.hidden = take(arrays, "hidden", np.float64, (None, None)).copy()
+    def validate(self) -> None:
         senders = len(self.inputs.shift) + self.hidden.shape[1]
-        self.output = take(arrays, "output", np.float64, (senders + 1, self.output.shape[1])).copy()
-        self.curve = take(arrays, "curve", np.float64, (None, 2)).copy()
-        verify(len(self.hidden) == senders + 2 and 0 <= self.kind < len(ACTIVATIONS), "layout")
+        verify((len(self.hidden), len(self.output)) == (senders + 2, senders + 1), "layout")
+        verify(0 <= self.kind < len(ACTIVATIONS), "kind of output unit")
         verify([(np.abs(each) < LARGEST**2).all() for each in (self.hidden, self.output)], "weights")
         verify(np.abs(self.curve[:, 1]) <= MOST_UNITS, "learning curve")
 
@@ -86,11 +81,8 @@ class CascadeNet(Model[Cascade]):
     max_hidden: int = 32
 
     def _checked(self) -> dict[str, Any]:
-        sizes = {
-            name: whole(name, getattr(self, name), 1, MOST_UNITS)
-            for name in ("inputs", "outputs", "candidates")
-        }
-        return sizes | {
+        sizes = ("inputs", "outputs", "candidates")
+        return {name: whole(name, getattr(self, name), 1, MOST_UNITS) for name in sizes} | {
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
             "output": choice("output", self.output, ("auto", *ACTIVATIONS)),
             "max_hidden": whole("max_hidden", self.max_hidden, 0, MOST_UNITS),
@@ -117,7 +109,7 @@ class CascadeNet(Model[Cascade]):
         return self.state.curve[:, 0].copy()
 
     @property
-    def growth(self) -> NDArray[np.int64]:
+    def growth(self) -> Integers:
         """How many hidden units it had in each epoch of `curve`."""
         return self.state.curve[:, 1].astype(np.int64)
 
@@ -128,15 +120,14 @@ class CascadeNet(Model[Cascade]):
         tenth of the targets' standard deviation.
         """
         state, (data, layout) = self.state, read_inputs(x, self.inputs)
-        data = learnable(read_targets(data, layout, y, self.outputs, ACTIVATIONS[state.kind], mask))
+        data = read_targets(data, layout, y, self.outputs, ACTIVATIONS[state.kind], mask).learnable()
         margin = None if margin is None else real("margin", margin, 0)
         with self.lock:
             if not state.settled:
                 state.kind, state.settled = output_kind(self.output, data.y, data.mask), 1
                 standardise(state.inputs, state.outputs, state.kind, data)
-            allowed = (
-                (0.1 if state.kind == LINEAR else 0.4) if margin is None else margin / state.outputs.scale
-            )
+            usual = _LINEAR_MARGIN if state.kind == LINEAR else _MARGIN
+            allowed = usual if margin is None else margin / state.outputs.scale
             senders, y, curve = self._senders(data), state.outputs.inward(data.y), []
             while True:
                 losses = self._train_outputs(senders, y, data.mask)
@@ -183,12 +174,11 @@ class CascadeNet(Model[Cascade]):
 
         return minimise(self.state.output, objective, _OUTPUT_RATE, _OUTPUT_EPOCHS, _PATIENCE)
 
-    def _recruit(self, senders: Floats, starts: NDArray[np.int64], errors: Floats) -> tuple[Floats, int]:
+    def _recruit(self, senders: Floats, starts: Integers, errors: Floats) -> tuple[Floats, int]:
         """Train a pool and install its best unit. Returns the senders with it, and the epochs taken."""
         state, count = self.state, senders.shape[1]
-        pool = np.random.default_rng([self.seed, count]).uniform(
-            -_SPREAD, _SPREAD, (count + 2, self.candidates)
-        )
+        random = np.random.default_rng([self.seed, count])
+        pool = random.uniform(-_SPREAD, _SPREAD, (count + 2, self.candidates))
         residuals = errors - errors.mean(axis=0)
         residuals /= np.abs(residuals).sum() or 1
 

@@ -4,16 +4,15 @@ Arrays have a row for each step of each sequence, and a column for each unit.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.core.arrays import Floats
+from neocort.core.arrays import Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.gradients.activations import TANH, slope, tanh
 from neocort.gradients.dense import accumulate, forward
 
 
 @compiled(entry=True)
-def reverberate(sums: Floats, loops: Floats, starts: NDArray[np.int64]) -> None:
+def reverberate(sums: Floats, loops: Floats, starts: Integers) -> None:
     """Turn the sums from other units into activities in place: v(t) = f(sum(t) + loop * v(t - 1))."""
     for sequence in range(len(starts) - 1):
         for row in range(starts[sequence], starts[sequence + 1]):
@@ -25,9 +24,7 @@ def reverberate(sums: Floats, loops: Floats, starts: NDArray[np.int64]) -> None:
 
 
 @compiled(entry=True)
-def trace_back(
-    active: Floats, loops: Floats, starts: NDArray[np.int64], errors: Floats, gradient: Floats
-) -> None:
+def trace_back(active: Floats, loops: Floats, starts: Integers, errors: Floats, gradient: Floats) -> None:
     """Turn errors into deltas in place, and add the derivatives by the loops to `gradient`.
 
     Fahlman carries each weight's derivative forward. One error carried backward gives the same sums.
@@ -42,7 +39,7 @@ def trace_back(
                     gradient[unit] += active[row - 1, unit] * errors[row, unit]
 
 
-def respond(weights: Floats, senders: Floats, starts: NDArray[np.int64]) -> Floats:
+def respond(weights: Floats, senders: Floats, starts: Integers) -> Floats:
     """The activities of units whose weights are rows for the senders, then the bias, then the loop."""
     active = np.empty((len(senders), weights.shape[1]))
     forward(weights[:-1], senders, active)
@@ -50,9 +47,7 @@ def respond(weights: Floats, senders: Floats, starts: NDArray[np.int64]) -> Floa
     return active
 
 
-def correlate(
-    weights: Floats, senders: Floats, starts: NDArray[np.int64], residuals: Floats
-) -> tuple[Floats, Floats]:
+def correlate(weights: Floats, senders: Floats, starts: Integers, residuals: Floats) -> tuple[Floats, Floats]:
     """Each candidate's score, the sum over outputs of |covariance with the residual|, and its gradient.
 
     The residuals have mean zero.

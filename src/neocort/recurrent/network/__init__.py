@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from neocort.core.arrays import Floats
 from neocort.core.checks import choice, flag, positive, real, require, whole
@@ -14,24 +14,21 @@ from neocort.core.errors import InputError
 from neocort.core.model import Model
 from neocort.gradients.activations import ACTIVATIONS
 from neocort.gradients.checks import learning_parameters
+from neocort.gradients.dense import dense
+from neocort.gradients.losses import LOSSES
+from neocort.gradients.optimisers import descent, split
 from neocort.recurrent.network.bptt import DIFFERENTIATE, HIDDEN, LEARN, OUTPUTS
-from neocort.recurrent.network.rtrl import differentiate
-from neocort.recurrent.network.state import Recurrent, new_state, shapes
+from neocort.recurrent.network.cell import Wiring, tape
+from neocort.recurrent.network.rtrl import differentiate, stream
+from neocort.recurrent.network.state import Recurrent, scramble, shapes
 from neocort.recurrent.network.training import Plan, Trainer
 from neocort.recurrent.network.unrolled import Unrolled
-from neocort.recurrent.scaling import output_kind, standardise
-from neocort.recurrent.sequences import (
-    NO_TARGETS,
-    Sequences,
-    Series,
-    learnable,
-    read_inputs,
-    read_row,
-    read_targets,
-)
+from neocort.recurrent.scaling import output_kind, standardise, unscaled
+from neocort.recurrent.sequences import NO_TARGETS, Sequences, Series, read_inputs, read_row, read_targets
 
 LONGEST_TRUNCATION = 10_000
 
+_MAX_HIDDEN_IN_DOUBLE = 64
 _BATCH, _STEPS = 32, 8  # taken together where nothing is learned
 
 
@@ -123,7 +120,28 @@ class RecurrentNet(Model[Recurrent]):
         return sizes | own | learning_parameters(self, weights)
 
     def _new_state(self) -> Recurrent:
-        return new_state(self)
+        parts = shapes(self.inputs, self.hidden, self.outputs, self.feedback)
+        rate = self.rate or (0.1 if self.optimiser == "momentum" else min(0.02, 0.4 / self.hidden))
+        dtype = self.precision or ("double" if self.hidden <= _MAX_HIDDEN_IN_DOUBLE else "single")
+        size, clip = sum(map(math.prod, parts)), self.clip or math.inf
+        every = descent(size, self.optimiser, rate, self.momentum, clip, dtype)
+        weights, gradient = split(every.weights, parts), split(every.gradient, parts)
+        wiring = Wiring(
+            loss=LOSSES.index(self.loss),
+            copied=0 if self.feedback == "output" else self.hidden,
+            decay=self.decay,
+            forced=self.teacher_forcing,
+            descent=every,
+            initial=weights[0][0],
+            initial_gradient=gradient[0][0],
+            hidden=dense(self.activation, weights[1], gradient[1], len(weights[0][0])),
+            output=dense(self.output.replace("auto", "linear"), weights[2], gradient[2], self.hidden),
+            inputs=unscaled(self.inputs),
+            outputs=unscaled(self.outputs),
+        )
+        scramble(wiring, np.random.default_rng(self.seed), self.spread)
+        online = stream(wiring, self.truncate or 1)
+        return Recurrent(truncate=self.truncate or 0, wiring=wiring, stream=online, tape=tape(wiring, 0, 0))
 
     @property
     def weights(self) -> dict[str, Floats]:
@@ -265,7 +283,7 @@ class RecurrentNet(Model[Recurrent]):
         with self.lock:
             return Unrolled(self.state.wiring, whole("steps", steps, 1, LONGEST_TRUNCATION))
 
-    def step(self, x: ArrayLike, y: ArrayLike | None = None, learn: bool = True) -> NDArray[np.float64]:
+    def step(self, x: ArrayLike, y: ArrayLike | None = None, learn: bool = True) -> Floats:
         """Take the stream's next input and return the outputs. Then learn from the target `y`, if any.
 
         Raises:
@@ -280,7 +298,7 @@ class RecurrentNet(Model[Recurrent]):
 
     def run(
         self, x: ArrayLike, y: ArrayLike | None = None, mask: ArrayLike | None = None, learn: bool = True
-    ) -> NDArray[np.float64]:
+    ) -> Floats:
         """`step` on each row of (time, units) arrays, faster. The mask is (time,) or (time, outputs)."""
         data, layout = read_inputs(x, self.inputs)
         if layout.axes is None or len(layout.axes) > 1:
@@ -300,7 +318,7 @@ class RecurrentNet(Model[Recurrent]):
     def _examples(self, x: Series, y: Series, mask: Series | None, hidden: Series | None = None) -> Sequences:
         data, layout = read_inputs(x, self.inputs)
         wanted = None if hidden is None else (hidden, self.hidden)
-        return learnable(read_targets(data, layout, y, self.outputs, self.output_units, mask, wanted))
+        return read_targets(data, layout, y, self.outputs, self.output_units, mask, wanted).learnable()
 
     def _record(self, x: Series, aim: int, units: int) -> Any:
         data, layout = read_inputs(x, self.inputs)

@@ -16,19 +16,10 @@ from neocort.core.jit.arrays import add, copy, fill, flattened
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, aligned, take, verify
 from neocort.gradients.activations import ACTIVATIONS, activate, pull_back
-from neocort.gradients.dense import accumulate, backward, forward, transpose
+from neocort.gradients.dense import Dense, accumulate, backward, forward, transpose
 from neocort.gradients.losses import compare
 from neocort.gradients.optimisers import Descent
 from neocort.recurrent.scaling import Scaling
-
-
-class Connections(Struct):
-    """The weights that reach one layer."""
-
-    kind: int
-    weights: Floats
-    gradient: Floats
-    reverse: Floats  # the transposed weights of those senders that errors return to
 
 
 class Wiring(Struct):
@@ -42,8 +33,8 @@ class Wiring(Struct):
     descent: Descent
     initial: Floats
     initial_gradient: Floats
-    hidden: Connections
-    output: Connections
+    hidden: Dense
+    output: Dense
     inputs: Scaling
     outputs: Scaling
 
@@ -77,13 +68,9 @@ class Tape(Struct):
 
 def tape(wiring: Wiring, steps: int, width: int) -> Tape:
     """Room for `steps` steps of `width` sequences."""
-    senders, rows = len(wiring.hidden.weights) - 1, steps * width
+    senders, context, rows = len(wiring.hidden.weights) - 1, len(wiring.initial), steps * width
     outputs, hidden = wiring.output.reverse.shape
-    shapes = {
-        "senders": (rows + width, senders),
-        "returned": (width, len(wiring.initial)),
-        "spare": (width, outputs),
-    }
+    shapes = {"senders": (rows + width, senders), "returned": (width, context), "spare": (width, outputs)}
     shapes |= dict.fromkeys(("hidden", "hidden_deltas"), (rows, hidden))
     shapes |= dict.fromkeys(("outputs", "output_deltas", "targets", "mask"), (rows, outputs))
     arrays: dict[str, Any] = {name: aligned(shape, wiring.initial.dtype) for name, shape in shapes.items()}

@@ -6,17 +6,17 @@ to each weight, which gives the exact gradient. The truncated form backpropagate
 
 import numpy as np
 
-from neocort.core.arrays import Arrays, Floats
+from neocort.core.arrays import Floats
 from neocort.core.errors import ParameterError
 from neocort.core.jit.arrays import add, as_row, copy, fill, flattened, flushed
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.products import add_product
-from neocort.core.jit.struct import Struct, take, verify
+from neocort.core.jit.struct import Struct, verify
 from neocort.gradients.activations import SOFTMAX, slope
+from neocort.gradients.dense import Dense
 from neocort.gradients.optimisers import LARGEST, descend
 from neocort.recurrent.network.bptt import DIFFERENTIATE, LEARN
 from neocort.recurrent.network.cell import (
-    Connections,
     Tape,
     Wiring,
     advance,
@@ -45,7 +45,8 @@ class Stream(Struct):
     of_hidden: Floats  # the same for the hidden units
     of_outputs: Floats  # and for the outputs, if they are fed back
 
-    stored = ("tape", "depth", "opening", "traced")
+    stored = ("tape", "depth", "opening", "traced", "sensitivities")
+    resizable = (("sensitivities", 1),)
 
     def track(self, weights: int) -> None:
         """Make room for the sensitivities to this many weights, or refuse if they would be too many."""
@@ -59,14 +60,9 @@ class Stream(Struct):
         for name in names:
             setattr(self, name, np.zeros((len(getattr(self, name)), weights), self.sensitivities.dtype))
 
-    def export(self) -> Arrays:
-        return super().export() | {"sensitivities": self.sensitivities.copy()}
-
-    def resume(self, arrays: Arrays, prefix: str, weights: int) -> None:
-        """After `restore`, take back the sensitivities, which are to no weights or to `weights`."""
-        kept = take(
-            arrays, f"{prefix}sensitivities", self.sensitivities.dtype, (len(self.sensitivities), None)
-        )
+    def resume(self, weights: int) -> None:
+        """After `restore`, verify the stream, whose sensitivities are to no weights or to `weights`."""
+        kept = self.sensitivities
         verify(kept.shape[1] in (0, weights) and 0 <= self.depth <= len(self.tape.hidden), "stream")
         verify({self.opening, self.traced} <= {0, 1}, "stream")
         for values in (kept, *self.tape.export().values()):
@@ -120,9 +116,7 @@ def _begin_tracing(stream: Stream) -> None:
 
 
 @compiled
-def _carry(
-    layer: Connections, first: int, senders: Floats, active: Floats, below: Floats, above: Floats
-) -> None:
+def _carry(layer: Dense, first: int, senders: Floats, active: Floats, below: Floats, above: Floats) -> None:
     """A layer's sensitivities from its senders': p[k, ij] = f'(k) (sum of w[l, k] p[l, ij] + [k = j] z[i]).
 
     The layer's own weights start at column `first`.

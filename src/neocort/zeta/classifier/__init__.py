@@ -202,14 +202,11 @@ def _trial(
     clearly better. A few imagined successes favour the usual choice where there are few images.
     """
     order = rng.permutation(len(drawn))
-    rows = order[np.isin(numbers[order], rng.permutation(numbers.max() + 1)[: _TRIAL_IMAGES // 5])][
-        :_TRIAL_IMAGES
-    ]
+    classes = rng.permutation(numbers.max() + 1)[: _TRIAL_IMAGES // 5]
+    rows = order[np.isin(numbers[order], classes)][:_TRIAL_IMAGES]
     sample, right = [drawn[row] for row in rows], {}
     for framing in FRAMINGS:
-        views = np.rint(
-            pathway.describe(sample, framing) * 1024
-        )  # whole numbers, which BLAS multiplies exactly
+        views = np.rint(pathway.describe(sample, framing) * 1024)  # BLAS multiplies whole numbers exactly
         distances = (views * views).sum(axis=1) - 2 * views @ views.T
         np.fill_diagonal(distances, np.inf)
         right[framing] = numbers[rows[distances.argmin(axis=1)]] == numbers[rows]

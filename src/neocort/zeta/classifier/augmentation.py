@@ -1,15 +1,25 @@
-"""Wear for the classifier's training views: shaky lines, gaps, specks and stray strokes."""
+"""Data augmentation for the classifier's training views: shaky lines, gaps, specks and stray strokes."""
 
 import math
+
+import numpy as np
 
 from neocort.core.arrays import Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import below, derive
+from neocort.zeta.classifier.retina import Sketch
 
 _SIDE = 32  # the lengths below are in pixels of an image this large
 _SWAY = 1.2
 _MOST_GAPS, _MOST_STROKES, _MOST_SPECKS = 8, 4, 50
 _STROKE = 5
+
+
+def worn(drawn: Sketch, key: int) -> Sketch:
+    """The sketch as a random key changes it. The key 0 leaves it as it is."""
+    if key:
+        _perturb(drawn.ink, key, ink := np.empty_like(drawn.ink))
+    return drawn._replace(ink=ink) if key else drawn
 
 
 @compiled
@@ -41,8 +51,8 @@ def _blot(image: Singles, y: float, x: float, side: float, value: float) -> None
 
 
 @compiled(entry=True)
-def wear(ink: Singles, key: int, out: Singles) -> None:
-    """Put in `out` a worn copy of the ink. The key decides how."""
+def _perturb(ink: Singles, key: int, out: Singles) -> None:
+    """Put in `out` a perturbed copy of the ink. The key decides how."""
     rows, columns = ink.shape
     unit = math.sqrt(rows * columns) / _SIDE
     for column in range(columns):

@@ -9,8 +9,8 @@ import numpy as np
 from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.jit.simd import padded
 from neocort.core.jit.struct import take, verify
-from neocort.core.model import rebuild
-from neocort.zeta.classifier.retina import Sketch, framed, look, retina_shape, worn
+from neocort.zeta.classifier.augmentation import worn
+from neocort.zeta.classifier.retina import Sketch, framed, look, retina_shape
 from neocort.zeta.classifier.top_node import empty_top, learn_top
 from neocort.zeta.levels import Level
 from neocort.zeta.movies import moved
@@ -56,9 +56,8 @@ class Pathway:
         self, drawn: Sequence[Sketch], numbers: Integers, max_patterns: int, rng: np.random.Generator
     ) -> None:
         """Train the top node on sketches and the numbers of their classes."""
-        self.top = learn_top(
-            self._lessons(drawn, numbers, rng), self.outputs, numbers.max() + 1, max_patterns
-        )
+        batches = self._lessons(drawn, numbers, rng)
+        self.top = learn_top(batches, self.outputs, numbers.max() + 1, max_patterns)
 
     def _lessons(
         self, drawn: Sequence[Sketch], numbers: Integers, rng: np.random.Generator
@@ -72,10 +71,7 @@ class Pathway:
             rows = order[first : first + padded(min(max(128, first // 4), 4096))]
             distorted = first + np.arange(len(rows)) >= count
             keys = rng.integers(1, 2**62, len(rows)) * (distorted & (rng.random(len(rows)) < _WORN))
-            views = [
-                worn(drawn[row], key) if key else drawn[row]
-                for row, key in zip(rows, keys.tolist(), strict=True)
-            ]
+            views = list(map(worn, (drawn[row] for row in rows), keys.tolist()))
             yield self.describe(views, distortions=_distortions(distorted.astype(float), rng)), numbers[rows]
             first += len(rows)
 
@@ -92,9 +88,8 @@ class Pathway:
             beliefs /= np.einsum("...g->...", beliefs)[..., None]
             count, rows, columns, groups = beliefs.shape
             bands = self.pools[0] @ beliefs.reshape(count, rows, -1)
-            regions = (self.pools[1] @ bands.reshape(count, -1, columns, groups))[..., 1:].reshape(
-                count, -1
-            ) + 1e-12
+            pooled = self.pools[1] @ bands.reshape(count, -1, columns, groups)
+            regions = pooled[..., 1:].reshape(count, -1) + 1e-12
             out[part] = np.sqrt(regions / regions.sum(axis=1, keepdims=True))
         return out
 
@@ -110,10 +105,8 @@ class Pathway:
         rows, columns = take(arrays, "retina", np.int64, (2,)).tolist()
         verify(8 <= rows <= 64 and 8 <= columns <= 64, "retina")
         pathway = cls(framing, (rows, columns))
-        pathway.network, pathway.top = (
-            rebuild(pathway.network.snapshot()[0], arrays),
-            empty_top(pathway.outputs, classes),
-        )
+        pathway.network._restore(arrays)
+        pathway.top = empty_top(pathway.outputs, classes)
         verify(pathway.network.state.brightest, "network")
         pathway.top.restore(arrays)
         return pathway

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from neocort.core.arrays import Floats, Singles
 from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
-from neocort.zeta.classifier.augmentation import wear
 from neocort.zeta.movies import warp
 
 FRAMINGS = ("ink", "canvas", "photo")
@@ -40,10 +39,7 @@ def sketches(images: Any) -> list[Sketch]:
             raise InputError(f"images must have the shape (n, height, width), not {images.shape}")
     elif isinstance(images, str | bytes) or not isinstance(images, Iterable):
         raise InputError(f"images must be an array or a list of arrays, not {type(images).__name__}")
-    return [
-        each if isinstance(each, Sketch) else sketch(each, f"image {place}")
-        for place, each in enumerate(images)
-    ]
+    return [each if isinstance(each, Sketch) else sketch(each, f"image {n}") for n, each in enumerate(images)]
 
 
 def sketch(image: Any, name: str) -> Sketch:
@@ -52,9 +48,8 @@ def sketch(image: Any, name: str) -> Sketch:
     rows, columns = shape = pixels.shape
     border = np.sort(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]))
     ink = np.empty_like(pixels)
-    strongest, skew = _subtract(
-        pixels, float(border[len(border) // 2]) / 2 + float(border[~(len(border) // 2)]) / 2, ink
-    )
+    median = float(border[len(border) // 2]) / 2 + float(border[~(len(border) // 2)]) / 2
+    strongest, skew = _subtract(pixels, median, ink)
     if not math.isfinite(skew):
         raise InputError(f"{name}: its pixels must be finite")
     plain = bool(border[len(border) * 3 // 4] - border[len(border) // 4] <= _FAINT * strongest)
@@ -63,20 +58,8 @@ def sketch(image: Any, name: str) -> Sketch:
     if max(shape) <= _LARGEST_SIDE // 2:
         return Sketch(ink, sign, ((rows - 1) / 2, (columns - 1) / 2, rows, columns), shape, plain)
     ink, top, left, factor = _shrunk(_evenly_lit(ink), _FAINT) if plain else _shrunk(ink, -1)
-    canvas = (
-        (rows / 2 - top) / factor - 0.5,
-        (columns / 2 - left) / factor - 0.5,
-        rows / factor,
-        columns / factor,
-    )
-    return Sketch(ink, sign, canvas, shape, plain)
-
-
-def worn(drawn: Sketch, key: int) -> Sketch:
-    """The sketch with shaky lines, gaps, specks and stray strokes, as a random key decides."""
-    out = np.empty_like(drawn.ink)
-    wear(drawn.ink, key, out)
-    return drawn._replace(ink=out)
+    centre = (rows / 2 - top) / factor - 0.5, (columns / 2 - left) / factor - 0.5
+    return Sketch(ink, sign, (*centre, rows / factor, columns / factor), shape, plain)
 
 
 def _grey(image: Any, name: str) -> Singles:
@@ -95,9 +78,7 @@ def _grey(image: Any, name: str) -> Singles:
     with np.errstate(over="ignore", invalid="ignore"):
         if pixels.shape[2:] in ((), (1,)):
             return np.require(pixels.reshape(pixels.shape[:2]), np.float32, ["C", "W"])
-        grey: Singles = sum(
-            pixels[..., place].astype(np.float32) * np.float32(share) for place, share in enumerate(_LUMA)
-        )  # type: ignore[assignment]
+        grey: Any = sum(pixels[..., band].astype(np.float32) * share for band, share in enumerate(_LUMA))
         return np.ascontiguousarray(_opaque(grey, pixels[..., 3]) if pixels.shape[2] == 4 else grey)
 
 
@@ -191,9 +172,8 @@ def retina_shape(drawn: Sequence[Sketch], framing: str) -> tuple[int, int]:
     """Rows and columns to suit these images: 16 to 32 a side by their size, in about their proportions."""
     parts = windows(drawn, framing)
     aspect = np.clip(np.median(parts[:, 2] / parts[:, 3]) ** (0.5 if framing == "ink" else 1), 1 / 4, 4)
-    side = np.interp(
-        np.median([math.sqrt(math.prod(each.shape)) for each in drawn]), (8, 16, 32, 96), (16, 24, 24, 32)
-    )
+    size = np.median([math.sqrt(math.prod(each.shape)) for each in drawn])
+    side = np.interp(size, (8, 16, 32, 96), (16, 24, 24, 32))
     return 2 * round(side * aspect**0.5 / 2), 2 * round(side / aspect**0.5 / 2)
 
 

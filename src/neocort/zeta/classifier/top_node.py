@@ -13,7 +13,7 @@ from neocort.core.arrays import Arrays, Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.products import add_unfused_product
 from neocort.core.jit.simd import LANES, load, padded, store
-from neocort.core.jit.struct import Struct, aligned, take, verify
+from neocort.core.jit.struct import Struct, aligned, fresh, take, verify
 
 _RIDGE = 0.02
 _MARGIN = 0.8  # a view is memorised unless its class leads by this much
@@ -27,9 +27,10 @@ class Top(Struct):
     sharpness: float = 0.0  # the evidence for a pattern is exp(-sharpness * squared distance)
     patterns: Singles  # by panel, input and lane; float16 holds them exactly, and is stored as its bits
     weights: Singles  # by panel of classes, pattern and lane
-    squares: Singles  # by pattern: its squared length, which rounding has moved a little from 1
+    squares: Singles = fresh(np.zeros, 0, np.float32)  # by pattern: its squared length, which is nearly 1
 
-    stored = ("sharpness",)
+    stored = ("sharpness", "weights")
+    resizable = (("weights", 1),)
 
     def evidence(self, rows: Singles) -> Singles:
         """By row and pattern."""
@@ -46,18 +47,14 @@ class Top(Struct):
         return np.concatenate([scores for scores, _ in found]), np.concatenate([best for _, best in found])
 
     def export(self) -> Arrays:
-        return super().export() | {
-            "patterns": self.patterns.astype(np.float16).view(np.uint16),
-            "weights": self.weights.copy(),
-        }
+        return super().export() | {"patterns": self.patterns.astype(np.float16).view(np.uint16)}
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
         patterns = take(arrays, "patterns", np.uint16, (None, self.patterns.shape[1], LANES)).view(np.float16)
-        weights = take(arrays, "weights", np.float32, (len(self.weights), len(patterns) * LANES, LANES))
         verify(0 <= self.sharpness <= 1e3 and (np.abs(patterns) <= 1).all(), "top node")
-        verify(np.abs(weights) < 1e6, "top node")
-        self.patterns, self.weights = patterns.astype(np.float32, order="C"), weights.copy()
+        verify(self.weights.shape[1] == len(patterns) * LANES and (abs(self.weights) < 1e6).all(), "top node")
+        self.patterns = patterns.astype(np.float32, order="C")
         self.squares = _squares(self.patterns.transpose(0, 2, 1)).ravel()
 
 
@@ -68,9 +65,7 @@ def _squares(rows: Singles) -> Singles:
 def empty_top(inputs: int, classes: int) -> Top:
     """A top node with no patterns."""
     weights = np.zeros((padded(classes) // LANES, 0, LANES), np.float32)
-    return Top(
-        patterns=np.zeros((0, inputs, LANES), np.float32), weights=weights, squares=np.zeros(0, np.float32)
-    )
+    return Top(patterns=np.zeros((0, inputs, LANES), np.float32), weights=weights)
 
 
 def learn_top(
@@ -78,10 +73,7 @@ def learn_top(
 ) -> Top:
     """A top node taught by batches of views and their classes. A batch holds a multiple of `LANES`."""
     top, most = empty_top(inputs, classes), max_patterns // LANES
-    room, factor = (
-        aligned((most, inputs, LANES), np.float32),
-        aligned((most, most * LANES, LANES), np.float32),
-    )
+    room, factor = (aligned((most, rows, LANES), np.float32) for rows in (inputs, most * LANES))
     labels = np.zeros(0, np.int64)
     for views, numbers in batches:
         if not top.sharpness:
@@ -166,8 +158,5 @@ def _solve(factor: Singles, weights: Singles) -> None:
             _divide(factor, columns, row)
             entries, solved = factor[row // LANES], load(columns, row * LANES)
             for earlier in range(row):
-                store(
-                    columns,
-                    earlier * LANES,
-                    load(columns, earlier * LANES) - solved * entries[earlier, row % LANES],
-                )
+                rest = load(columns, earlier * LANES) - solved * entries[earlier, row % LANES]
+                store(columns, earlier * LANES, rest)
