@@ -6,12 +6,12 @@ from neocort.experiments import (
     association,
     combinatorial,
     expectation,
-    family_task,
     family_trees,
     generec,
     lines,
     self_organising,
 )
+from neocort.experiments.tasks import family
 
 
 def measured(outcome):
@@ -55,7 +55,7 @@ def test_combinatorial():
 
 
 def test_the_family_trees_have_hintons_cases():
-    (x, y), facts = family_task.cases(), set(family_task.facts())
+    (x, y), facts = family.cases(), set(family.facts())
     assert (len(facts), x["agent"].shape, x["relation"].shape, y.shape) == (
         112,
         (104, 24),

@@ -30,7 +30,7 @@ def test_messages_and_beliefs_equal_brute_force_on_a_tiny_tree():
     lows, highs = bottom.membership, middle.membership
     below_middle, below_top = middle.patterns.astype(int), top.patterns.astype(int)
     joint = np.zeros((2, len(below_top), *[len(below_middle)] * 2, 4, 4, 4, 4))
-    for pattern, label, count in tree.state.lessons:
+    for pattern, label, count in tree.state.class_counts:
         for pair in product(range(len(below_middle)), repeat=2):
             chance = count * highs[below_top[pattern], pair].prod()
             leaves = lows[below_middle[list(pair)].ravel()] * evidence

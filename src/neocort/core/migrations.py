@@ -25,6 +25,12 @@ has a description of its own, such as a network's layer or a fleet's untrained m
 _RENAMED_IN_2 = {
     "htm": "area>topology duty_floors>min_duty expecting>predictive heard>source_steps",
     "hierarchy": "area>topology duty_floors>min_duty trusts>weights lasts>persistent",
+    "zeta": """
+        memories>codebooks tallies>frequencies lessons>class_counts episodes>exemplars says>votes
+        sharpness>precision
+    """,
+    "recurrent": "wiring>cell settled>fitted traced>tracking",
+    "motor": "tries>visits earnings>reward_sums",
     "streams": """
         area>topology duty_floors>min_duty
         yardsticks>thresholds bulk>rms texture>noise noise>recent usual_noise>usual liveliness>change_rate

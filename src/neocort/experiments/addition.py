@@ -79,7 +79,7 @@ def trial(seed: int, settings: dict[str, Any]) -> Trial:
     return Trial(network, _adds(network, long), _adds(once, long), faithful, explained)
 
 
-def on_the_clock(network: RecurrentNet, x: Floats) -> Floats:
+def synchronous_activities(network: RecurrentNet, x: Floats) -> Floats:
     """The source's form of the network: all units change at once, and each connection takes one tick.
 
     Returns, for each tick, the two inputs, the three hidden units and the output.
@@ -87,7 +87,7 @@ def on_the_clock(network: RecurrentNet, x: Floats) -> Floats:
     weights, ticks = network.weights, np.zeros((len(x) + 2, 6))
     ticks[: len(x), :2], ticks[0, 2:5] = x, weights["initial"]
     for now, following in pairwise(ticks):
-        hidden = np.hstack([now[2:5], network.state.wiring.inputs.inward(now[:2]), 1]) @ weights["hidden"]
+        hidden = np.hstack([now[2:5], network.state.cell.inputs.inward(now[:2]), 1]) @ weights["hidden"]
         following[2:] = expit(np.hstack([hidden, np.append(now[2:5], 1) @ weights["output"]]))
     return ticks
 
@@ -115,7 +115,7 @@ def run() -> Outcome:
     trials = {name: [*in_threads(partial(trial, settings=each), SEEDS)] for name, each in SETTINGS.items()}
     network = trials["Logistic units"][0].network
     columns = np.array([list(map(int, each[::-1])) for each in _EXAMPLE]).T
-    ticks, (layered, recurrent) = on_the_clock(network, columns), accuracy_by_length(network)
+    ticks, (layered, recurrent) = synchronous_activities(network, columns), accuracy_by_length(network)
     printed = "".join(str(round(digit)) for digit in ticks[:1:-1, 5])
     figures = [
         *(figure for name, each in trials.items() for figure in _summary(name, each)),

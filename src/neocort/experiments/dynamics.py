@@ -16,7 +16,7 @@ RESTARTS = 10
 _PERIOD, _GROWTH, _BITS, _HOLD = 12, 3.9, 3, 10_000
 
 
-class Showing(NamedTuple):
+class Demo(NamedTuple):
     """One kind of behaviour."""
 
     figures: list[Figure]
@@ -33,7 +33,7 @@ def lyapunov(network: RecurrentNet) -> float:
     return float(np.log(late / early).mean() / 12)
 
 
-def attractors() -> Showing:
+def attractors() -> Demo:
     """A point is shown for one step. Its class, of three, is the target of all units in the last steps."""
     random, turns = np.random.default_rng(0), np.exp(2j * np.pi * np.arange(3) / 3)
     classes, x = random.integers(3, size=600), np.zeros((600, 200, 2))
@@ -49,10 +49,10 @@ def attractors() -> Showing:
         Figure("Attractors: greatest move in the last step", move, form=".0e"),
     ]
     steps = [Series(f"Step {at + 1}", hidden[:, at, 0], hidden[:, at, 1], "dots") for at in (0, 1, 199)]
-    return Showing(figures, Plot("Settling into point attractors", "Hidden unit 1", "Hidden unit 2", steps))
+    return Demo(figures, Plot("Settling into point attractors", "Hidden unit 1", "Hidden unit 2", steps))
 
 
-def oscillator() -> Showing:
+def oscillator() -> Demo:
     """With no input, follow a sine wave for four periods."""
     wave = np.sin(2 * np.pi * np.arange(4 * _PERIOD) / _PERIOD)
     network = RecurrentNet(1, 4, 1).fit(np.zeros_like(wave), wave, restarts=RESTARTS, progress=False)
@@ -66,10 +66,10 @@ def oscillator() -> Showing:
         Figure("Oscillator: Lyapunov exponent", lyapunov(network), form=".2f"),
     ]
     line, marks = Series("Output", range(160), outputs[:160]), {"end of the lesson": len(wave), "kick": 80}
-    return Showing(figures, Plot("An oscillator", "Step", "Output", [line], marks=marks))
+    return Demo(figures, Plot("An oscillator", "Step", "Output", [line], marks=marks))
 
 
-def chaos() -> Showing:
+def chaos() -> Demo:
     """Learn the logistic map under teacher forcing, and then run on the network's own outputs."""
     orbit = np.array(list(accumulate(range(1999), lambda now, _: _GROWTH * now * (1 - now), initial=0.3)))
     y, network = orbit.reshape(100, 20), RecurrentNet(1, 8, 1, feedback="output", teacher_forcing=True)
@@ -83,7 +83,7 @@ def chaos() -> Showing:
         Figure("Chaos: share of the range that it visits", visited.mean(), form=".0%"),
     ]
     pairs = [Series("Running free", free[:300], free[1:301], "dots")]
-    return Showing(figures, Plot("Chaos: each output against the one before", "Output", "Next output", pairs))
+    return Demo(figures, Plot("Chaos: each output against the one before", "Output", "Next output", pairs))
 
 
 def _switching(random: np.random.Generator, count: int, steps: int) -> tuple[Floats, Booleans]:
@@ -93,7 +93,7 @@ def _switching(random: np.random.Generator, count: int, steps: int) -> tuple[Flo
     return x, (np.take_along_axis(x, latest, axis=1) > 0)[..., :_BITS]
 
 
-def memory() -> Showing:
+def memory() -> Demo:
     """Three hidden units hold three bits, which are set and cleared independently."""
     random, network = np.random.default_rng(0), RecurrentNet(_BITS + 1, _BITS, _BITS)
     network.fit(*_switching(random, 200, 20), restarts=RESTARTS, progress=False)
@@ -108,7 +108,7 @@ def memory() -> Showing:
     ]
     nodes, links = machine.drawing()
     moves = [(source, target, weight, "") for source, target, weight, _ in links if source != target]
-    return Showing(figures, Graph("Three units, eight states", nodes, moves, directed=True))
+    return Demo(figures, Graph("Three units, eight states", nodes, moves, directed=True))
 
 
 def run() -> Outcome:

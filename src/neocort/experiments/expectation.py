@@ -78,17 +78,17 @@ _WORLDS: dict[str, Callable[[], _World]] = {
 }
 
 
-def _live(model: Expectation, episodes: Episodes, learn: bool) -> tuple[Trials, slice]:
+def _play(model: Expectation, episodes: Episodes, learn: bool) -> tuple[Trials, slice]:
     """The episodes as one stream, with silence before each. Returns its trials, and which are outcomes."""
     stream = np.pad(episodes, ((0, 0), (model.span, 0), (0, 0)))
     _, moments, units = stream.shape
     return model.run(stream.reshape(-1, units), learn), slice(moments - 1, None, moments)
 
 
-def _practise(model: Expectation, episodes: Episodes, rounds: int) -> Floats:
+def _train(model: Expectation, episodes: Episodes, rounds: int) -> Floats:
     """Live through all episodes in a new order each round. Returns each round's mean surprise."""
     random = np.random.default_rng(model.seed)
-    trials, outcomes = _live(model, np.vstack([random.permutation(episodes) for _ in range(rounds)]), True)
+    trials, outcomes = _play(model, np.vstack([random.permutation(episodes) for _ in range(rounds)]), True)
     return np.asarray(trials.sse[outcomes].reshape(rounds, -1).mean(axis=1))
 
 
@@ -102,9 +102,12 @@ class _Study(NamedTuple):
 
 
 def _study(model: Expectation, episodes: Episodes, rounds: int) -> _Study:
-    curve, violated, size = _practise(model, episodes, rounds), episodes.copy(), model.senses[0].size
+    curve, violated, size = _train(model, episodes, rounds), episodes.copy(), model.senses[0].size
     violated[:, -1, :size] = np.roll(episodes[:, -1, :size], 1, axis=1)
-    (usual, outcomes), (unusual, _) = _live(model, episodes, False), _live(model, violated, False)
+    (usual, outcomes), (unusual, _) = (
+        _play(model, episodes, False),
+        _play(model, violated, False),
+    )
     means = usual.correct[outcomes].mean(), usual.sse[outcomes].mean(), unusual.sse[outcomes].mean()
     return _Study(curve, *means, usual.unsettled, model)
 
@@ -114,14 +117,14 @@ def _is_corrected(model: Expectation, rounds: int) -> tuple[bool, bool]:
     episodes, size = _reading().episodes, model.senses[0].size
     said = []
     for known in (episodes[:-1], episodes):
-        _practise(model, known, rounds)
-        trials, _ = _live(model, episodes[-1:], False)
+        _train(model, known, rounds)
+        trials, _ = _play(model, episodes[-1:], False)
         said.append(trials.act_m["heard"][-1] > 0.5)
     return bool((said[0] == episodes[-1, 0, size:]).all()), bool((said[1] == episodes[-1, 1, :size]).all())
 
 
 def _comparison(model: Expectation, episodes: Episodes) -> dict[str, list[Floats]]:
-    trials, outcomes = _live(model, episodes[-8:], False)
+    trials, outcomes = _play(model, episodes[-8:], False)
     sense = model.senses[0]
     phases = {"Expected": trials.act_m, "Came": trials.act_p}
     return {

@@ -64,7 +64,7 @@ def networks() -> dict[str, Callable[..., Guesser]]:
     return {"RecurrentNet": plain_network} | {kind: partial(gated_network, kind) for kind in gated}
 
 
-def life(seed: int) -> Stream:
+def task_sequence(seed: int) -> Stream:
     """The task with its swap, then another task in other symbols, and then the first as it was left."""
     task, shift = Task(seed), NAMED // 2
     other = Task(seed + 1).stream(_DETOUR)
@@ -94,7 +94,7 @@ def scores(model: Callable[..., Guesser], seed: int) -> tuple[list[float], Float
     def final(guess: Guesser, stream: Stream, endings: int = 1) -> float:
         return float(hits(guess, stream, endings)[-WINDOW:].mean())
 
-    whole = life(seed)
+    whole = task_sequence(seed)
     right, first = hits(model(seed), whole), whole.ends < LENGTH
     stream, curve = Stream(whole.symbols, whole.ends[first]), accuracy(right[first])
     figures = [

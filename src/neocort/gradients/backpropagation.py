@@ -9,7 +9,7 @@ from neocort.core.jit.random import derive
 from neocort.core.jit.struct import Struct, verify
 from neocort.gradients.activations import activate, pull_back
 from neocort.gradients.dense import Dense, accumulate, backward, forward, transpose
-from neocort.gradients.losses import compare
+from neocort.gradients.losses import evaluate_loss
 from neocort.gradients.optimisers import Descent, descend
 
 CHUNK = 32
@@ -24,7 +24,7 @@ class Layer(Struct):
     deltas: Floats
 
 
-class Stack(Struct):
+class Perceptron(Struct):
     """The layers, from the inputs (which have no weights) to the outputs."""
 
     loss: int
@@ -43,25 +43,25 @@ class Stack(Struct):
 
 
 @compiled
-def _propagate(stack: Stack, x: Floats, chosen: Integers) -> None:
+def _propagate(network: Perceptron, x: Floats, chosen: Integers) -> None:
     rows = len(chosen)
     for row in range(rows):
-        copy(stack.layers[0].activities[row], x[chosen[row]])
-    for depth in range(1, len(stack.layers)):
-        layer = stack.layers[depth]
-        forward(layer.dense.weights, stack.layers[depth - 1].activities[:rows], layer.activities[:rows])
+        copy(network.layers[0].activities[row], x[chosen[row]])
+    for depth in range(1, len(network.layers)):
+        layer = network.layers[depth]
+        forward(layer.dense.weights, network.layers[depth - 1].activities[:rows], layer.activities[:rows])
         activate(layer.dense.kind, layer.activities[:rows])
 
 
 @compiled
-def _backpropagate(stack: Stack, rows: int) -> None:
-    for depth in range(len(stack.layers) - 1, 0, -1):
-        layer, lower = stack.layers[depth], stack.layers[depth - 1]
+def _backpropagate(network: Perceptron, rows: int) -> None:
+    for depth in range(len(network.layers) - 1, 0, -1):
+        layer, lower = network.layers[depth], network.layers[depth - 1]
         accumulate(layer.dense.gradient, lower.activities[:rows], layer.deltas[:rows])
         if depth > 1:
             fill(flattened(lower.deltas[:rows]), 0.0)
-            transpose(layer.dense.weights, layer.dense.reverse)
-            backward(layer.dense.reverse, layer.deltas[:rows], lower.deltas[:rows])
+            transpose(layer.dense.weights, layer.dense.transposed)
+            backward(layer.dense.transposed, layer.deltas[:rows], lower.deltas[:rows])
             pull_back(lower.dense.kind, lower.activities[:rows], lower.deltas[:rows])
 
 
@@ -74,39 +74,41 @@ def _is_wrong(outputs: Floats, targets: Floats) -> bool:
 
 
 @compiled(entry=True)
-def answer(stack: Stack, x: Floats, order: Integers, outputs: Floats) -> None:
+def infer(network: Perceptron, x: Floats, order: Integers, outputs: Floats) -> None:
     """Put the network's answers to the examples in `outputs`."""
     for first in range(0, len(order), CHUNK):
         chunk = slice(first, first + CHUNK)
-        _propagate(stack, x, order[chunk])
-        copy(flattened(outputs[chunk]), flattened(stack.layers[len(stack.layers) - 1].activities))
+        _propagate(network, x, order[chunk])
+        copy(flattened(outputs[chunk]), flattened(network.layers[len(network.layers) - 1].activities))
 
 
 @compiled(entry=True)
-def differentiate(stack: Stack, x: Floats, y: Floats, order: Integers) -> tuple[float, int]:
+def differentiate(network: Perceptron, x: Floats, y: Floats, order: Integers) -> tuple[float, int]:
     """Add these examples' derivatives to the gradient. Returns their loss, and how many were wrong."""
-    top, loss, wrong = stack.layers[len(stack.layers) - 1], 0.0, 0
+    top, loss, wrong = network.layers[len(network.layers) - 1], 0.0, 0
     for first in range(0, len(order), CHUNK):
         chosen = order[first : first + CHUNK]
-        _propagate(stack, x, chosen)
+        _propagate(network, x, chosen)
         outputs, deltas = top.activities[: len(chosen)], top.deltas[: len(chosen)]
         for row in range(len(chosen)):
-            copy(stack.targets[row], y[chosen[row]])
-            wrong += _is_wrong(outputs[row], stack.targets[row])
-        loss += compare(stack.loss, top.dense.kind, outputs, stack.targets, stack.mask, deltas)
-        _backpropagate(stack, len(chosen))
+            copy(network.targets[row], y[chosen[row]])
+            wrong += _is_wrong(outputs[row], network.targets[row])
+        loss += evaluate_loss(network.loss, top.dense.kind, outputs, network.targets, network.mask, deltas)
+        _backpropagate(network, len(chosen))
     return loss, wrong
 
 
 @compiled(entry=True)
-def train(stack: Stack, x: Floats, y: Floats, order: Integers, size: int, stop: bool, history: Floats) -> int:
+def train(
+    network: Perceptron, x: Floats, y: Floats, order: Integers, size: int, stop: bool, history: Floats
+) -> int:
     """Run an epoch for each row of `history`, in batches of `size`. Returns how many, or -1 on diverging."""
     for epoch in range(len(history)):
-        shuffle(order, derive(stack.seed, stack.descent.updates))
+        shuffle(order, derive(network.seed, network.descent.updates))
         for first in range(0, len(order), size):
             batch = order[first : first + size]
-            loss, wrong = differentiate(stack, x, y, batch)
-            if not descend(stack.descent, 1 / len(batch)):
+            loss, wrong = differentiate(network, x, y, batch)
+            if not descend(network.descent, 1 / len(batch)):
                 return -1
             history[epoch, 0] += loss / len(order)
             history[epoch, 1] += wrong

@@ -12,14 +12,14 @@ from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
 from neocort.gradients.activations import ACTIVATIONS
 from neocort.gradients.losses import LOSSES
-from neocort.gradients.optimisers import LARGEST, OPTIMISERS
+from neocort.gradients.optimisers import MAX_VALUE, OPTIMISERS
 
-MOST_WEIGHTS = 2**26
+MAX_WEIGHTS = 2**26
 
 
 def learning_parameters(network: Any, weights: int) -> dict[str, Any]:
     """The parameters that layered and recurrent networks have in common."""
-    require(weights <= MOST_WEIGHTS, f"the network needs {weights:,} weights; the limit is {MOST_WEIGHTS:,}")
+    require(weights <= MAX_WEIGHTS, f"the network needs {weights:,} weights; the limit is {MAX_WEIGHTS:,}")
     require(real("momentum", network.momentum, 0, 1) < 1, "momentum must be below 1")
     return {
         "activation": choice("activation", network.activation, ACTIVATIONS),
@@ -51,14 +51,14 @@ def within(values: Floats, name: str, low: float, high: float, remedy: str) -> N
 
 def finite(values: Floats, name: str) -> Floats:
     """The values, unless one is NaN, infinite or huge."""
-    within(values, name, *reach("linear"))
+    within(values, name, *output_range("linear"))
     return values
 
 
-def reach(output: str) -> tuple[float, float, str]:
+def output_range(output: str) -> tuple[float, float, str]:
     """For `within`: the least and the greatest target of this kind of output unit, and the remedy."""
     if output == "linear":
-        return -LARGEST, LARGEST, "scale the data down"
+        return -MAX_VALUE, MAX_VALUE, "scale the data down"
     return -1 if output == "tanh" else 0, 1, f'{output} outputs cannot reach it, so use output="linear"'
 
 

@@ -21,13 +21,15 @@ class Dense(Struct):
     kind: int
     weights: Floats
     gradient: Floats
-    reverse: Floats  # the transposed weights of those senders that errors return to
+    transposed: Floats  # the transposed weights of those senders that errors return to
 
 
 def dense(activation: str, weights: Floats, gradient: Floats, senders: int) -> Dense:
     """A layer over views of a network's weights and gradient. Errors return to its first `senders`."""
-    reverse = np.zeros((weights.shape[1], senders), weights.dtype)
-    return Dense(kind=ACTIVATIONS.index(activation), weights=weights, gradient=gradient, reverse=reverse)
+    transposed = np.zeros((weights.shape[1], senders), weights.dtype)
+    return Dense(
+        kind=ACTIVATIONS.index(activation), weights=weights, gradient=gradient, transposed=transposed
+    )
 
 
 @compiled(entry=True)
@@ -49,18 +51,18 @@ def accumulate(gradient: Floats, below: Floats, deltas: Floats) -> None:
 
 
 @compiled(entry=True)
-def transpose(weights: Reals, reverse: Reals) -> None:
-    """Put the weights, without any biases, in `reverse`, of shape (receivers, senders)."""
-    receivers, senders = reverse.shape
+def transpose(weights: Reals, transposed: Reals) -> None:
+    """Put the weights, without any biases, in `transposed`, of shape (receivers, senders)."""
+    receivers, senders = transposed.shape
     for first in range(0, senders, 8):
         band = weights[first : min(first + 8, senders)]
         for receiver in range(receivers):
-            line = reverse[receiver, first:]
+            line = transposed[receiver, first:]
             for sender in range(len(band)):
                 line[sender] = band[sender, receiver]
 
 
 @compiled
-def backward(reverse: Reals, deltas: Reals, errors: Reals) -> None:
+def backward(transposed: Reals, deltas: Reals, errors: Reals) -> None:
     """Add to the senders' `errors` what the receivers' deltas send back through the transposed weights."""
-    add_product(errors, deltas, reverse, False)
+    add_product(errors, deltas, transposed, False)

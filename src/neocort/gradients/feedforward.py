@@ -14,8 +14,8 @@ from neocort.core.checks import as_tuple, choice, flag, require, whole
 from neocort.core.errors import InputError
 from neocort.core.model import Model
 from neocort.gradients.activations import ACTIVATIONS
-from neocort.gradients.backpropagation import CHUNK, Layer, Stack, answer, differentiate, train
-from neocort.gradients.checks import as_examples, learning_parameters, reach, within
+from neocort.gradients.backpropagation import CHUNK, Layer, Perceptron, differentiate, infer, train
+from neocort.gradients.checks import as_examples, learning_parameters, output_range, within
 from neocort.gradients.dense import dense
 from neocort.gradients.losses import LOSSES
 from neocort.gradients.optimisers import DivergenceError, descent, split
@@ -25,7 +25,7 @@ _WORK_PER_CALL = 10**8  # weights times examples; between calls, Ctrl-C is heard
 
 
 @dataclass(frozen=True, eq=False)
-class FeedforwardNet(Model[Stack]):
+class FeedforwardNet(Model[Perceptron]):
     """Fully connected layers, trained by backpropagation. With no hidden layer, that is the delta rule.
 
     Args:
@@ -63,7 +63,7 @@ class FeedforwardNet(Model[Stack]):
         checked = {"sizes": sizes, "output": choice("output", self.output, ACTIVATIONS)}
         return checked | learning_parameters(self, sum((low + 1) * high for low, high in pairwise(sizes)))
 
-    def _new_state(self) -> Stack:
+    def _new_state(self) -> Perceptron:
         shapes = [(0, self.sizes[0]), *((low + 1, high) for low, high in pairwise(self.sizes))]
         rate, random = self.rate or _RATES[self.optimiser], np.random.default_rng(self.seed)
         every = descent(sum(map(math.prod, shapes)), self.optimiser, rate, self.momentum, math.inf)
@@ -71,7 +71,7 @@ class FeedforwardNet(Model[Stack]):
         for weights in split(every.weights, shapes)[1:]:
             spread = (len(weights) - 1) ** -0.5 if self.spread is None else self.spread
             weights[:] = random.normal(0, spread, weights.shape)
-        return Stack(
+        return Perceptron(
             loss=LOSSES.index(self.loss),
             seed=self.seed,
             descent=every,
@@ -122,7 +122,7 @@ class FeedforwardNet(Model[Stack]):
             while done < epochs and not (stop and done and history[done - 1, 1] == 0):
                 ran = train(state, inputs, targets, order, size, stop, history[done : done + stretch])
                 if ran < 0:
-                    state.descent.forget()
+                    state.descent.reset()
                     state.descent.weights[:] = before
                     raise DivergenceError(state.descent.rate)
                 done += ran
@@ -134,7 +134,7 @@ class FeedforwardNet(Model[Stack]):
         inputs = as_examples(x, "x", self.sizes[0])
         outputs = np.empty((len(inputs), self.sizes[-1]))
         with self.lock:
-            answer(self.state, inputs, np.arange(len(inputs)), outputs)
+            infer(self.state, inputs, np.arange(len(inputs)), outputs)
         return outputs
 
     def gradient(self, x: ArrayLike, y: ArrayLike) -> tuple[float, list[Floats]]:
@@ -150,7 +150,7 @@ class FeedforwardNet(Model[Stack]):
         inputs, targets = as_examples(x, "x", self.sizes[0]), as_examples(y, "y", self.sizes[-1])
         if not 0 < len(inputs) == len(targets):
             raise InputError(f"x has {len(inputs)} examples and y {len(targets)}: give as many, and some")
-        within(targets, "y", *reach(self.output))
+        within(targets, "y", *output_range(self.output))
         return inputs, targets
 
 

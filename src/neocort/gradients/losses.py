@@ -9,16 +9,18 @@ from neocort.gradients.activations import LOGISTIC, SOFTMAX, pull_back
 LOSSES = ("matching", "squared")
 MATCHING, SQUARED = range(2)
 
-_LEAST_CHANCE = 1e-30
+_MIN_PROBABILITY = 1e-30
 
 
 @compiled
-def _surprise(target: float, chance: float) -> float:
-    return target * math.log(target / max(chance, _LEAST_CHANCE)) if target > 0 else 0.0
+def _relative_entropy(target: float, probability: float) -> float:
+    return target * math.log(target / max(probability, _MIN_PROBABILITY)) if target > 0 else 0.0
 
 
 @compiled(entry=True)
-def compare(loss: int, kind: int, outputs: Floats, targets: Floats, mask: Floats, deltas: Floats) -> float:
+def evaluate_loss(
+    loss: int, kind: int, outputs: Floats, targets: Floats, mask: Floats, deltas: Floats
+) -> float:
     """The loss summed over (rows, units), each weighted by `mask`. Its derivatives go in `deltas`.
 
     Those are by the units' summed inputs. The matching loss of logistic and softmax units is the
@@ -35,9 +37,9 @@ def compare(loss: int, kind: int, outputs: Floats, targets: Floats, mask: Floats
                 total += 0.5 * weight * (output - target) * (output - target)
             elif weight > 0:
                 mass += weight * target
-                total += weight * _surprise(target, output)
+                total += weight * _relative_entropy(target, output)
                 if kind == LOGISTIC:
-                    total += weight * _surprise(1.0 - target, 1.0 - output)
+                    total += weight * _relative_entropy(1.0 - target, 1.0 - output)
         if entropic and kind == SOFTMAX:
             for unit in range(outputs.shape[1]):
                 deltas[row, unit] += (mass - mask[row, unit]) * outputs[row, unit]

@@ -15,10 +15,10 @@ from neocort.core.jit.struct import Count, Struct, aligned, verify
 OPTIMISERS = ("momentum", "adam")
 MOMENTUM, ADAM = range(2)
 
-LARGEST = 1e15
+MAX_VALUE = 1e15
 """A weight, a value in the data or a gradient's length beyond this has a square that nears overflow."""
 
-_SQUARE_MEMORY = 0.999
+_BETA_2 = 0.999
 _EPSILON = 1e-8
 _FLOOR = 1e-30  # added to running means, which would otherwise decay into slow denormal floats
 
@@ -48,13 +48,13 @@ class Descent(Struct):
 
     stored = ("updates", "weights", "velocity", "squares")
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """Drop the optimiser's memory of earlier gradients."""
         self.updates = 0
         self.gradient[:] = self.velocity[:] = self.squares[:] = 0
 
     def validate(self) -> None:
-        verify(np.abs([self.weights, self.velocity, self.squares]) < LARGEST**2, "weights")
+        verify(np.abs([self.weights, self.velocity, self.squares]) < MAX_VALUE**2, "weights")
         verify(self.squares >= 0, "optimiser")
 
 
@@ -93,7 +93,7 @@ def descend(state: Descent, scale: float) -> bool:
     """
     weights, gradient, velocity, squares = state.weights, state.gradient, state.velocity, state.squares
     length, rate, momentum = scale * _length(gradient), state.rate, state.momentum
-    if not length < LARGEST:
+    if not length < MAX_VALUE:
         return False
     if length > state.clip:
         scale *= state.clip / length
@@ -105,11 +105,11 @@ def descend(state: Descent, scale: float) -> bool:
             gradient[place] = 0
         return True
     age = float(state.updates)
-    rate *= math.sqrt(1 - _SQUARE_MEMORY**age) / (1 - momentum**age)
+    rate *= math.sqrt(1 - _BETA_2**age) / (1 - momentum**age)
     for place in range(len(weights)):
         slope = scale * gradient[place]
         velocity[place] = momentum * velocity[place] + (1 - momentum) * slope + _FLOOR
-        squares[place] = _SQUARE_MEMORY * squares[place] + (1 - _SQUARE_MEMORY) * slope * slope + _FLOOR
+        squares[place] = _BETA_2 * squares[place] + (1 - _BETA_2) * slope * slope + _FLOOR
         weights[place] -= rate * velocity[place] / (math.sqrt(squares[place]) + _EPSILON)
         gradient[place] = 0
     return True

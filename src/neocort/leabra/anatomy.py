@@ -14,7 +14,7 @@ from neocort.leabra.connectivity import as_pattern
 from neocort.leabra.kernel.state import ERROR_RULES
 from neocort.leabra.neurons import Logistic, PointNeuron
 
-MOST_UNITS = 2**16
+MAX_UNITS = 2**16
 ROLES = ("input", "hidden", "output")
 INHIBITIONS = {"basic": 0.25, "average": 0.6, "none": 0.0}
 """Each kind, and its usual `q`."""
@@ -58,8 +58,8 @@ class Layer(Parameters):
         require(isinstance(self.name, str) and self.name != "", f"a layer's name must be text: {self.name!r}")
         of = f"of layer {self.name!r}"
         sides: Any = self.shape if is_sequence(self.shape) else (self.shape,)
-        shape = tuple(whole(f"the size {of}", side, 1, MOST_UNITS) for side in sides)
-        size = whole(f"the size {of}", math.prod(shape) if shape else 0, 1, MOST_UNITS)
+        shape = tuple(whole(f"the size {of}", side, 1, MAX_UNITS) for side in sides)
+        size = whole(f"the size {of}", math.prod(shape) if shape else 0, 1, MAX_UNITS)
         active = max(1, size // 4) if self.active is None else whole(f"active {of}", self.active, 1)
         require(active <= size, f"active {of} asks for more winners ({active}) than it has units ({size})")
         require(isinstance(self.neuron, PointNeuron | Logistic), "neuron must be PointNeuron() or Logistic()")

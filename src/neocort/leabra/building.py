@@ -16,7 +16,7 @@ from neocort.leabra.kernel.learning import refresh
 from neocort.leabra.kernel.state import (
     ERROR_RULES,
     INHIBITION_KINDS,
-    LARGEST,
+    MAX_WEIGHT,
     Circuit,
     Synapses,
     Units,
@@ -117,20 +117,20 @@ def _synapses(
         soft_bounds=projection.soft_bounds and not signed,
         contrast=0 if signed else projection.contrast,
         offset=projection.offset,
-        lowest=-LARGEST if signed else _WEAKEST,
-        highest=LARGEST if signed else 1.0,
+        lowest=-MAX_WEIGHT if signed else _WEAKEST,
+        highest=MAX_WEIGHT if signed else 1.0,
         connected=bits.astype(np.uint32),
         scale=aligned(padded(receiver.size), np.float32),
         weights=aligned(blocks.shape, np.float32),
-        strengths=aligned(blocks.shape, np.float32),
-        reverse=np.zeros((LANES, sender.size * (projection.rule == "backprop")), np.float32),
+        effective=aligned(blocks.shape, np.float32),
+        transposed=np.zeros((LANES, sender.size * (projection.rule == "backprop")), np.float32),
     )
 
 
 def _scale(
     projection: Projection, sender: Layer, receiver: Layer, connected: Booleans, every: Sequence[Projection]
 ) -> Any:
-    """A point neuron hears the mean over the senders expected to be active, and then over projections."""
+    """A point neuron takes the mean over the senders expected to be active, and then over projections."""
     if isinstance(receiver.neuron, Logistic):
         return projection.scale
     total = sum(each.scale for each in every if each.receiver == receiver.name)

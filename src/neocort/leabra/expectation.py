@@ -14,14 +14,14 @@ from neocort.core.model import Model
 from neocort.leabra.anatomy import Layer, Projection, as_parts
 from neocort.leabra.events import Events, Patterns, Rows, as_rows, side_by_side
 from neocort.leabra.kernel.state import Circuit
-from neocort.leabra.kernel.trials import LEARN, WATCH
+from neocort.leabra.kernel.trials import BOTH_PHASES, LEARN
 from neocort.leabra.network import Network
 from neocort.leabra.results import Activities, Trials, as_trials
 
 _ABSENT = np.float32(np.nan)
 
 
-class Memory(Struct):
+class DelayLine(Struct):
     """The network, and the latest moments as rows, oldest first."""
 
     stored = ("recent",)
@@ -31,7 +31,7 @@ class Memory(Struct):
 
 
 @dataclass(frozen=True, eq=False)
-class Expectation(Model[Memory]):
+class Expectation(Model[DelayLine]):
     """A network that learns from a stream of moments, by expecting each from those before it.
 
     A moment is the activity of each sense. A sense that is left out of it, or is all zero, is silent:
@@ -82,7 +82,7 @@ class Expectation(Model[Memory]):
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
         }
 
-    def _new_state(self) -> Memory:
+    def _new_state(self) -> DelayLine:
         past = [
             replace(sense, name=f"{sense.name}[-{age}]", role="input")
             for age in range(self.span, 0, -1)
@@ -94,7 +94,7 @@ class Expectation(Model[Memory]):
         projections = [Projection(a.name, b.name, k_hebb=self.k_hebb, rate=self.rate) for a, b in links]
         vars(self)["_network"] = Network([*past, hidden, *coming], projections, seed=self.seed)
         recent = np.zeros((self.span, sum(sense.size for sense in self.senses)), np.float32)
-        return Memory(circuit=self.network.state, recent=recent)
+        return DelayLine(circuit=self.network.state, recent=recent)
 
     def _export(self) -> Arrays:
         return super()._export() | self.network.snapshot()[1]
@@ -134,7 +134,7 @@ class Expectation(Model[Memory]):
             self.state.recent[:] = 0
 
     def _take(self, moments: Rows, learn: bool) -> Trials:
-        mode, network, count = LEARN if learn else WATCH, self.network, len(moments.values)
+        mode, network, count = LEARN if learn else BOTH_PHASES, self.network, len(moments.values)
         given = side_by_side(moments.layers, moments.values)
         senses = [given.get(sense.name, np.zeros((count, sense.size), np.float32)) for sense in self.senses]
         outcomes = [

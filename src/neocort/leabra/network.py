@@ -19,10 +19,10 @@ from neocort.leabra.anatomy import ROLES, RULES, Layer, Projection, as_parts
 from neocort.leabra.building import build, connected_units, set_weights
 from neocort.leabra.events import Events, Patterns, as_events, columns_of, find, side_by_side
 from neocort.leabra.kernel.state import Circuit, Synapses, as_matrix
-from neocort.leabra.kernel.trials import FIT, LEARN, SCORES, TEST, WATCH, present
+from neocort.leabra.kernel.trials import BOTH_PHASES, FIT, LEARN, SCORES, TEST, present
 from neocort.leabra.neurons import Logistic, PointNeuron
 from neocort.leabra.results import History, Settling, Trials, as_trials
-from neocort.leabra.validation import check_wiring
+from neocort.leabra.validation import check_graph
 
 _WORK_PER_CALL = 10**8  # weights times events; between calls, Ctrl-C is heard
 _WORK_OF_A_TRIAL = 5000  # what even the smallest costs, counted as weights
@@ -110,7 +110,7 @@ class Network(Model[Circuit]):
     def _checked(self) -> dict[str, Any]:
         layers = as_parts("layers", self.layers, Layer)
         projections = as_parts("projections", self.projections, Projection)
-        check_wiring(layers, projections)
+        check_graph(layers, projections)
         return {
             "layers": layers,
             "projections": projections,
@@ -188,16 +188,16 @@ class Network(Model[Circuit]):
 
     def run(self, x: Patterns, y: Patterns | None = None, learn: bool = True) -> Trials:
         """A trial of each event, in the order given."""
-        return self._trials(self._events(x, y), LEARN if learn else WATCH)
+        return self._trials(self._events(x, y), LEARN if learn else BOTH_PHASES)
 
     def step(self, x: Patterns, y: Patterns | None = None, learn: bool = True) -> Trials:
         """A trial of one event."""
-        return self._trials(self._event(x, y), LEARN if learn else WATCH)
+        return self._trials(self._event(x, y), LEARN if learn else BOTH_PHASES)
 
     def trace(self, x: Patterns, y: Patterns | None = None) -> tuple[Settling, Settling]:
         """One event's minus and plus phase, cycle by cycle. Nothing is learned."""
         trace = np.zeros((2, self.cycles, 2, sum(layer.size for layer in self.layers)), np.float32)
-        scores, _ = self._present(self._event(x, y), WATCH, self.layers, trace=trace)
+        scores, _ = self._present(self._event(x, y), BOTH_PHASES, self.layers, trace=trace)
         phases = (phase[:cycles] for phase, cycles in zip(trace, History(scores).cycles[0, 0], strict=True))
         minus, plus = ([side_by_side(self.layers, each[:, kind]) for kind in range(2)] for each in phases)
         return Settling(*minus), Settling(*plus)
@@ -210,7 +210,7 @@ class Network(Model[Circuit]):
         projection, synapses = self._projection(sender, receiver)
         ends = self.layers[synapses.sender], self.layers[synapses.receiver]
         with self.lock:
-            weights = as_matrix(synapses.strengths if effective else synapses.weights, ends[1].size)
+            weights = as_matrix(synapses.effective if effective else synapses.weights, ends[1].size)
         if effective:
             weights /= synapses.scale[: ends[1].size, None]
         weights *= connected_units(projection, *ends)

@@ -7,10 +7,10 @@ from neocort.core.jit.simd import padded
 from neocort.leabra.anatomy import Layer, Projection
 from neocort.leabra.neurons import Logistic
 
-MOST_WEIGHTS = 2**28
+MAX_WEIGHTS = 2**28
 
 
-def check_wiring(layers: Sequence[Layer], projections: Sequence[Projection]) -> None:
+def check_graph(layers: Sequence[Layer], projections: Sequence[Projection]) -> None:
     """Refuse a graph that names an unknown layer, is too large, or cannot carry its error signals."""
     named = {layer.name: layer for layer in layers}
     require(len(named) == len(layers), "two layers have the same name")
@@ -21,7 +21,7 @@ def check_wiring(layers: Sequence[Layer], projections: Sequence[Projection]) -> 
     links = [(each.sender, each.receiver) for each in projections]
     require(len(set(links)) == len(links), "two projections have the same sender and receiver")
     weights = sum(named[sender].size * padded(named[receiver].size) for sender, receiver in links)
-    require(weights <= MOST_WEIGHTS, f"the network needs {weights:,} weights; the most is {MOST_WEIGHTS:,}")
+    require(weights <= MAX_WEIGHTS, f"the network needs {weights:,} weights; the most is {MAX_WEIGHTS:,}")
     driven = _reached("input", layers, links)
     for name in named:
         require(name in driven, f"no path leads from an input to layer {name!r}")
@@ -59,12 +59,12 @@ def _check_backpropagation(named: dict[str, Layer], projections: Sequence[Projec
     """Error goes back along the projections of that rule, which must lead forward to an output."""
     place = list(named).index
     chain = [each for each in projections if each.rule == "backprop"]
-    blamed = _reached("output", list(named.values()), [(each.receiver, each.sender) for each in chain])
+    with_error = _reached("output", list(named.values()), [(each.receiver, each.sender) for each in chain])
     for projection in chain:
         receiver = named[projection.receiver]
         problem = f"{projection} cannot use backprop"
         require(isinstance(receiver.neuron, Logistic), f"{problem}: that needs neuron=Logistic()")
-        require(receiver.name in blamed, f"{problem}: no such projections lead on to an output layer")
+        require(receiver.name in with_error, f"{problem}: no such projections lead on to an output layer")
         for each in projections:
             forward = each.receiver != receiver.name or place(each.sender) < place(each.receiver)
             require(forward, f"{problem}: {each} does not run forward, in the order of the layers")

@@ -12,18 +12,18 @@ from neocort.core.arrays import Booleans, Floats, Integers
 from neocort.core.checks import LARGEST_SEED, as_floats, positive, require, whole
 from neocort.core.errors import InputError
 from neocort.core.model import Model
-from neocort.motor.planning import Experience
+from neocort.motor.planning import WorldModel
 from neocort.motor.spaces import Member, Space
 from neocort.zeta.markov import MarkovGraph
 from neocort.zeta.transitions import RESET
 
-MOST_STATES = 2**21
-MOST_PAIRS = 2**24
-LARGEST_REWARD = 1e30
+MAX_STATES = 2**21
+MAX_PAIRS = 2**24
+MAX_REWARD = 1e30
 
 _FLAGS = Space(2, 0)
 _EXPLORING_DISCOUNT = 0.98
-_WHIMS = 0.05  # the share of exploring actions that are random
+_EPSILON = 0.05  # the share of exploring actions that are random
 
 
 class Move(NamedTuple):
@@ -43,7 +43,7 @@ class Episodes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Agent(Model[Experience]):
+class Agent(Model[WorldModel]):
     """Counts where each action leads in a Zeta node's Markov graph, and plans on that by value iteration.
 
     It plans for the most reward, or for any state that is named as the goal.
@@ -92,8 +92,8 @@ class Agent(Model[Experience]):
     def _checked(self) -> dict[str, Any]:
         states, actions = self._states, self._actions
         require(
-            states.count <= MOST_STATES and states.count * actions.count <= MOST_PAIRS,
-            f"states must be at most {MOST_STATES:,}, and states x actions at most {MOST_PAIRS:,}",
+            states.count <= MAX_STATES and states.count * actions.count <= MAX_PAIRS,
+            f"states must be at most {MAX_STATES:,}, and states x actions at most {MAX_PAIRS:,}",
         )
         return {
             "states": states.sizes,
@@ -105,11 +105,11 @@ class Agent(Model[Experience]):
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
         }
 
-    def _new_state(self) -> Experience:
+    def _new_state(self) -> WorldModel:
         graph = MarkovGraph(2 * self._states.count, self.actions, max_edges=self.max_edges)
         vars(self).update(_graph=graph, _plan=None)
         shape = (self.actions, self._states.count)
-        return Experience(graph=graph.state, tries=np.zeros(shape, np.int64), earnings=np.zeros(shape))
+        return WorldModel(graph=graph.state, visits=np.zeros(shape, np.int64), reward_sums=np.zeros(shape))
 
     def step(
         self, state: Any, action: int, reward: float, next_state: Any, terminated: bool = False
@@ -142,8 +142,8 @@ class Agent(Model[Experience]):
         walk[1::3], walk[2::3] = sources, targets
         with self.lock:
             chances: Floats = vars(self)["_graph"].run(walk, moves.repeat(3))
-            np.add.at(self.state.tries, (moves, sources), 1)
-            np.add.at(self.state.earnings, (moves, sources), rewards)
+            np.add.at(self.state.visits, (moves, sources), 1)
+            np.add.at(self.state.reward_sums, (moves, sources), rewards)
             vars(self).update(_plan=None)
         return chances[2::3]
 
@@ -156,19 +156,19 @@ class Agent(Model[Experience]):
         steps, max_steps = whole("steps", steps, 0), whole("max_steps", max_steps, 1)
         self._require_fit(environment)
         with self.lock:
-            tried = int(self.state.tries.sum())
+            tried = int(self.state.visits.sum())
             generator, stop = np.random.default_rng((self.seed, tried)), tried + steps
             state, age = environment.reset(seed=int(generator.integers(2**31)))[0], 0
             while tried < stop:
-                count = min(max(32, tried // 32, self.state.tries.size // 256), stop - tried)
-                appeal, rows = self.state.worth_of_exploring(_EXPLORING_DISCOUNT).T, []
-                for whim in self._whims(generator, count):
+                count = min(max(32, tried // 32, self.state.visits.size // 256), stop - tried)
+                bonus, rows = self.state.q_for_exploring(_EXPLORING_DISCOUNT).T, []
+                for random_action in self._random_actions(generator, count):
                     here = self._states.number(state, "state")
-                    move = int(appeal[here].argmax()) if whim is None else whim
+                    move = int(bonus[here].argmax()) if random_action is None else random_action
                     arrived, reward, terminated, truncated, _ = environment.step(move + self.first_action)
                     there = self._states.number(arrived, "state")
-                    # Until the next plan, an action just taken has only the appeal of where it led.
-                    appeal[here, move] = (not terminated) * _EXPLORING_DISCOUNT * max(appeal[there].tolist())
+                    # Until the next plan, an action just taken has only the bonus of where it led.
+                    bonus[here, move] = (not terminated) * _EXPLORING_DISCOUNT * max(bonus[there].tolist())
                     rows.append((here, move, reward, there, bool(terminated)))
                     state, age = arrived, age + 1
                     if terminated or truncated or age == max_steps:
@@ -178,10 +178,10 @@ class Agent(Model[Experience]):
                 tried += count
         return self
 
-    def _whims(self, generator: np.random.Generator, count: int) -> Iterator[int | None]:
+    def _random_actions(self, generator: np.random.Generator, count: int) -> Iterator[int | None]:
         """For each of that many steps, a random action or, mostly, None."""
-        lucks, moves = generator.random(count).tolist(), generator.integers(self.actions, size=count).tolist()
-        return (move if luck < _WHIMS else None for luck, move in zip(lucks, moves, strict=True))
+        draws, moves = generator.random(count).tolist(), generator.integers(self.actions, size=count).tolist()
+        return (move if draw < _EPSILON else None for draw, move in zip(draws, moves, strict=True))
 
     def play(
         self, environment: Any, episodes: int = 1, goal: Any = None, *, max_steps: int = 1000
@@ -189,7 +189,7 @@ class Agent(Model[Experience]):
         """Follow the plan for the most reward, or to the goal, without learning."""
         episodes, max_steps = whole("episodes", episodes, 1), whole("max_steps", max_steps, 1)
         self._require_fit(environment)
-        policy = (self._worth(goal).argmax(axis=0) + self.first_action).tolist()
+        policy = (self._q_values(goal).argmax(axis=0) + self.first_action).tolist()
         target, rows = None if goal is None else self._states.number(goal, "goal"), []
         for episode in range(episodes):
             here = self._states.number(environment.reset(seed=None if episode else self.seed)[0], "state")
@@ -204,30 +204,28 @@ class Agent(Model[Experience]):
         if _spaces(environment) != (self._states, self._actions):
             raise InputError("the environment has other states or actions: use Agent.for_environment")
 
-    def _worth(self, goal: Any) -> Floats:
+    def _q_values(self, goal: Any) -> Floats:
         """By action and state. The latest plan is kept until the agent learns more."""
         target = None if goal is None else self._states.number(goal, "goal")
         with self.lock:
             plan: tuple[int | None, Floats] | None = vars(self)["_plan"]
             if plan is None or plan[0] != target:
-                model, discount = self.state, self.discount
-                worth = (
-                    model.worth_of_rewards(discount)
-                    if target is None
-                    else model.worth_of_goal(target, discount)
-                )
-                plan = vars(self)["_plan"] = (target, worth)
+                if target is None:
+                    plan = None, self.state.q_for_rewards(self.discount)
+                else:
+                    plan = target, self.state.q_for_goal(target, self.discount)
+                vars(self)["_plan"] = plan
             return plan[1]
 
     def act(self, state: Any, goal: Any = None) -> int:
         """The best action: for the most reward, or to reach the goal soonest and most surely."""
-        return int(self._worth(goal)[:, self._states.number(state, "state")].argmax()) + self.first_action
+        return int(self._q_values(goal)[:, self._states.number(state, "state")].argmax()) + self.first_action
 
     def value(self, state: Any, goal: Any = None) -> float:
         """The discounted return that it expects. With a goal, `discount ** steps`: 0 if it knows no way."""
         here = self._states.number(state, "state")
         there = goal is not None and here == self._states.number(goal, "goal")
-        return 1.0 if there else float(self._worth(goal)[:, here].max())
+        return 1.0 if there else float(self._q_values(goal)[:, here].max())
 
     def predict(self, state: Any, action: int) -> dict[Member, float]:
         """Each state that the action may lead to, with its probability, best first. Empty if untried."""
@@ -243,17 +241,17 @@ class Agent(Model[Experience]):
         """The moves from a state to the goal, if each has its most promising outcome."""
         here, target = self._states.number(state, "state"), self._states.number(goal, "goal")
         with self.lock:
-            worth, edges = self._worth(goal), self.state.edges()
-        values, moves = worth.max(axis=0), []
-        promise = np.where(edges.targets == target, 1, values[edges.targets] * ~edges.final)
+            q_values, edges = self._q_values(goal), self.state.edges()
+        values, moves = q_values.max(axis=0), []
+        prospects = np.where(edges.targets == target, 1, values[edges.targets] * ~edges.final)
         while here != target:
-            move = int(worth[:, here].argmax())
+            move = int(q_values[:, here].argmax())
             pair = move * self._states.count + here
             nearer = np.arange(*np.searchsorted(edges.pairs, (pair, pair + 1)))
-            nearer = nearer[promise[nearer] > values[here]]
+            nearer = nearer[prospects[nearer] > values[here]]
             if not len(nearer):
                 raise InputError(f"the agent knows no way from {state} to {goal}")
-            here = int(edges.targets[nearer[np.argmax((promise * edges.chances)[nearer])]])
+            here = int(edges.targets[nearer[np.argmax((prospects * edges.chances)[nearer])]])
             moves.append(Move(move + self.first_action, self._states.member(here)))
         return moves
 
@@ -270,6 +268,6 @@ def _spaces(environment: Any) -> tuple[Space, Space]:
 
 def _as_rewards(rewards: ArrayLike) -> Floats:
     earned = as_floats(rewards, "rewards")
-    if earned.ndim != 1 or not (np.abs(earned) <= LARGEST_REWARD).all():
-        raise InputError(f"each reward must be one finite number, at most {LARGEST_REWARD:g} in size")
+    if earned.ndim != 1 or not (np.abs(earned) <= MAX_REWARD).all():
+        raise InputError(f"each reward must be one finite number, at most {MAX_REWARD:g} in size")
     return earned

@@ -17,8 +17,8 @@ from neocort.core.model import Model
 from neocort.motor.saccades import CHOOSE, FAR, Views, look_at
 from neocort.zeta.markov import as_numbers
 
-LARGEST_SIDE = 128
-MOST_GLIMPSED = 2**15  # pixels, whose squared differences must sum within 31 bits
+MAX_SIDE = 128
+MAX_GLIMPSED = 2**15  # pixels, whose squared differences must sum within 31 bits
 
 _SHIFTS = ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
 _SCALES_APART = 100
@@ -67,10 +67,10 @@ class Eye(Model[Views]):
     seed: int = 0
 
     def _checked(self) -> dict[str, Any]:
-        fovea, glimpses = whole("fovea", self.fovea, 1, LARGEST_SIDE), whole("glimpses", self.glimpses, 1)
+        fovea, glimpses = whole("fovea", self.fovea, 1, MAX_SIDE), whole("glimpses", self.glimpses, 1)
         require(
-            fovea**2 * glimpses <= MOST_GLIMPSED,
-            f"fovea x fovea x glimpses must be at most {MOST_GLIMPSED:,}",
+            fovea**2 * glimpses <= MAX_GLIMPSED,
+            f"fovea x fovea x glimpses must be at most {MAX_GLIMPSED:,}",
         )
         return {
             "fovea": fovea,
@@ -82,34 +82,35 @@ class Eye(Model[Views]):
 
     def _new_state(self) -> Views:
         blank = np.zeros((0, self.fovea, self.fovea), np.uint8)
-        vars(self)["_memories"] = _Memories(blank, np.zeros(0, np.int64), np.array([]), np.array([0.0, 1.0]))
-        return self._views(self._remembered)
+        none = _Exemplars(blank, np.zeros(0, np.int64), np.array([]), np.array([0.0, 1.0]))
+        vars(self).update(_exemplars=none)
+        return self._views(none)
 
     @property
-    def _remembered(self) -> "_Memories":
-        return vars(self)["_memories"]  # type: ignore[no-any-return]
+    def _remembered(self) -> "_Exemplars":
+        return vars(self)["_exemplars"]  # type: ignore[no-any-return]
 
-    def _views(self, memories: "_Memories") -> Views:
-        height, width = memories.images.shape[1:]
-        framed = np.pad(memories.images, ((0, 0), (1, 1), (1, 1)), "edge")
+    def _views(self, exemplars: "_Exemplars") -> Views:
+        height, width = exemplars.images.shape[1:]
+        framed = np.pad(exemplars.images, ((0, 0), (1, 1), (1, 1)), "edge")
         shifted = [framed[:, 1 + down :, 1 + right :][:, :height, :width] for down, right in _SHIFTS]
         patches = self._patches(np.concatenate(shifted))
         count, positions, pixels = patches.shape
         views = Views(
-            sharpness=1 / (pixels * (255 * self.sigma) ** 2),
-            labels=np.tile(memories.labels, len(_SHIFTS)),
+            precision=1 / (pixels * (255 * self.sigma) ** 2),
+            labels=np.tile(exemplars.labels, len(_SHIFTS)),
             by_place=np.ascontiguousarray(patches.transpose(1, 2, 0)),
             by_view=patches.reshape(count, positions * pixels),
             distances=np.full(padded(count), FAR, np.int32),
             plausible=np.zeros(count + LANES, np.int32),
-            weights=np.zeros(len(memories.classes)),
-            sums=np.zeros((len(memories.classes), positions * pixels), np.float32),
+            weights=np.zeros(len(exemplars.classes)),
+            sums=np.zeros((len(exemplars.classes), positions * pixels), np.float32),
             seen=np.zeros(positions, np.bool_),
         )
         if count:
             path = np.full((1, 1), CHOOSE)
-            look_at(views, patches[:1], path, np.zeros((1, 1, len(memories.classes))))
-            views.opening = path[0, 0]
+            look_at(views, patches[:1], path, np.zeros((1, 1, len(exemplars.classes))))
+            views.first_position = path[0, 0]
         return views
 
     def _corners(self, shape: tuple[int, ...]) -> Integers:
@@ -130,23 +131,23 @@ class Eye(Model[Views]):
     def _restore(self, arrays: Arrays) -> None:
         images, span = take(arrays, "images", np.uint8, (None,) * 3), take(arrays, "span", np.float64, (2,))
         labels, classes = take(arrays, "labels", np.int64, images.shape[:1]), restore_classes(arrays)
-        verify(self.fovea <= min(images.shape[1:]) <= max(images.shape[1:]) <= LARGEST_SIDE, "images")
+        verify(self.fovea <= min(images.shape[1:]) <= max(images.shape[1:]) <= MAX_SIDE, "images")
         verify(images.size <= self.max_pixels and -1e31 < span[0] < span[1] < 1e31, "images")
         verify(np.array_equal(np.unique(labels), np.arange(len(classes))), "labels")
-        self._adopt(_Memories(images.copy(), labels.copy(), classes, span.copy()))
+        self._adopt(_Exemplars(images.copy(), labels.copy(), classes, span.copy()))
 
-    def _adopt(self, memories: "_Memories") -> None:
-        views = self._views(memories)
+    def _adopt(self, exemplars: "_Exemplars") -> None:
+        views = self._views(exemplars)
         with self.lock:
-            vars(self).update(_memories=memories, state=views)
+            vars(self).update(_exemplars=exemplars, state=views)
 
     def fit(self, images: ArrayLike, labels: Any) -> Self:
         """Train afresh on images of shape (n, height, width). Labels are strings or numbers."""
         pixels = _as_images(images)
         classes, numbers = as_classes(labels, len(pixels))
-        if not self.fovea <= min(pixels.shape[1:]) <= max(pixels.shape[1:]) <= LARGEST_SIDE:
+        if not self.fovea <= min(pixels.shape[1:]) <= max(pixels.shape[1:]) <= MAX_SIDE:
             raise InputError(
-                f"an image's sides must be from {self.fovea} to {LARGEST_SIDE}, not {pixels.shape[1:]}"
+                f"an image's sides must be from {self.fovea} to {MAX_SIDE}, not {pixels.shape[1:]}"
             )
         room = self.max_pixels // pixels[0].size
         if room < len(classes):
@@ -156,7 +157,7 @@ class Eye(Model[Views]):
         kept = np.sort(np.concatenate((order[firsts], order[~firsts]))[:room])
         low, high = pixels.min(), pixels.max()
         span = np.array([low, high if high > low else low + abs(low) + 1])
-        self._adopt(_Memories(_shades(pixels[kept], span), numbers[kept], classes, span))
+        self._adopt(_Exemplars(_shades(pixels[kept], span), numbers[kept], classes, span))
         return self
 
     @property
@@ -212,7 +213,7 @@ class Eye(Model[Views]):
             return self.classes[self.predict_proba(images).argmax(axis=1)]  # type: ignore[no-any-return]
 
 
-class _Memories(NamedTuple):
+class _Exemplars(NamedTuple):
     images: Bytes
     labels: Integers
     classes: NDArray[Any]

@@ -18,18 +18,18 @@ FAR = 2**31 - 1
 
 _BATCH = 2048  # views whose distances stay in the nearest cache
 _PLAUSIBLE = 10.0  # nats behind the best view, beyond which a view counts for nothing
-_CONSULTED = 5.0  # and beyond which it has no say in where to look
-_MOST_CONSULTED = 256  # of more views than this, an even sample has the say
+_PREDICTING = 5.0  # and beyond which it plays no part in choosing where to look
+_MAX_PREDICTING = 256  # of more views than this, an even sample is used
 
 
 class Views(Struct):
     """Remembered images and their shifted copies, cut into the patches that the fovea can see."""
 
-    sharpness: float  # the nats for each unit of squared difference
+    precision: float  # the nats for each unit of squared difference
     labels: Integers  # by view
     by_place: Bytes  # by position, pixel and view
     by_view: Bytes  # by view, then position and pixel as one axis
-    opening: int = CHOOSE  # the first position, which is the same for every image
+    first_position: int = CHOOSE  # the first position, which is the same for every image
 
     distances: Indices  # scratch, by view: squared, over the glimpses so far
     plausible: Indices  # scratch: a list of views
@@ -58,7 +58,7 @@ def _glimpse(views: Views, position: int, patch: Bytes) -> int:
 @compiled
 def _list_plausible(views: Views, least: int, margin: float) -> int:
     """List the views within `margin` nats of the best, and count them."""
-    count, limit = 0, int(min(least + margin / views.sharpness + 1, FAR))
+    count, limit = 0, int(min(least + margin / views.precision + 1, FAR))
     for start in range(0, len(views.distances), LANES):
         count = list_bits(views.plausible, count, load(views.distances, start) < limit, start)
     return count
@@ -67,11 +67,11 @@ def _list_plausible(views: Views, least: int, margin: float) -> int:
 @compiled
 def _likelihood(views: Views, view: int, least: int) -> float:
     """A view's likelihood, over that of the best."""
-    return math.exp((least - views.distances[view]) * views.sharpness)
+    return math.exp((least - views.distances[view]) * views.precision)
 
 
 @compiled
-def _believe(views: Views, least: int, out: Floats) -> None:
+def _posterior(views: Views, least: int, out: Floats) -> None:
     """Each class's probability: its share of the views' likelihoods."""
     total = 0.0
     for view in views.plausible[: _list_plausible(views, least, _PLAUSIBLE)]:
@@ -85,7 +85,7 @@ def _believe(views: Views, least: int, out: Floats) -> None:
 @compiled
 def _predict_patches(views: Views, least: int, most: int) -> None:
     """For each class, sum its plausible views into `sums` by their likelihoods, and those into `weights`."""
-    count = _list_plausible(views, least, _CONSULTED)
+    count = _list_plausible(views, least, _PREDICTING)
     for label in range(len(views.weights)):
         views.weights[label] = 0
     for place in range(0, count, -(-count // most)):
@@ -137,9 +137,9 @@ def look_at(views: Views, patches: Bytes, paths: Integers, beliefs: Floats) -> N
             views.seen[position] = False
         for turn in range(paths.shape[1]):
             if paths[image, turn] == CHOOSE and not turn:
-                paths[image, turn] = views.opening
+                paths[image, turn] = views.first_position
             if paths[image, turn] == CHOOSE:
-                paths[image, turn] = _saccade(views, least, _MOST_CONSULTED if turn else len(views.labels))
+                paths[image, turn] = _saccade(views, least, _MAX_PREDICTING if turn else len(views.labels))
             least = _glimpse(views, paths[image, turn], patches[image, paths[image, turn]])
             if paths.shape[1] - turn <= beliefs.shape[1]:
-                _believe(views, least, beliefs[image, turn - paths.shape[1]])
+                _posterior(views, least, beliefs[image, turn - paths.shape[1]])

@@ -16,7 +16,7 @@ ERROR_ROWS = 100
 """The errors are drawn as means over so many rows."""
 
 _LINES = ("point", "lower", "upper", "error", "lastValueError")
-_MOST_WAITING = 256  # small batches, before they are thinned
+_MAX_WAITING = 256  # small batches, before they are thinned
 
 
 class _Record:
@@ -99,7 +99,7 @@ class ForecastReport:
         if len(values):
             record.waiting.append((elapsed, np.array(values), np.stack(due, axis=1)))
             record.waiting_rows += len(values)
-        if record.waiting_rows >= self._points // 2 or len(record.waiting) >= _MOST_WAITING:
+        if record.waiting_rows >= self._points // 2 or len(record.waiting) >= _MAX_WAITING:
             record.absorb(self._points)
 
     def conclude(self, stream: str, **scores: NDArray[np.generic]) -> None:

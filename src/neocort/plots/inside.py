@@ -17,7 +17,7 @@ from neocort.streams.detector import Detector
 from neocort.streams.frames import is_table
 from neocort.streams.stream_model import default_names
 
-MOST_CELLS = 2**20
+MAX_CELLS = 2**20
 
 
 def inspect(
@@ -117,7 +117,7 @@ def _of_memory(model: Any, data: Any, external: Any, row: int | None, learn: boo
                 f"not {type(model).__name__}"
             )
     cells = memory.cells + memory.external_inputs if memory else 32 * int(np.prod(model.columns))
-    require(max(cells, size) <= MOST_CELLS, f"a page draws at most {MOST_CELLS:,} cells or input bits")
+    require(max(cells, size) <= MAX_CELLS, f"a page draws at most {MAX_CELLS:,} cells or input bits")
     inputs = SDRBatch.of(data, size)
     if external is not None:
         external = SDRBatch.of(external, memory.external_inputs if memory else 0, "external")

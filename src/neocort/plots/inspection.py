@@ -22,9 +22,9 @@ DATA_BYTES = 12_000_000
 
 _SCRIPTS = ("page.js", "series.js", "recording.js", "cube.js", "gauges.js", "wording.js", "inspection.js")
 _OVERVIEW_POINTS = 4096
-_MOST_INCIDENTS = 500
-_LONGEST_TEXT = 300
-_FEWEST_ROWS = 20  # of any window but the first
+_MAX_INCIDENTS = 500
+_MAX_TEXT = 300
+_MIN_ROWS = 20  # of any window but the first
 _FRAME_HEIGHT = 900
 
 
@@ -63,7 +63,7 @@ class Inspection:
 
 def _short(text: object) -> str:
     whole = str(text)
-    return whole if len(whole) <= _LONGEST_TEXT else f"{whole[: _LONGEST_TEXT - 1]}…"
+    return whole if len(whole) <= _MAX_TEXT else f"{whole[: _MAX_TEXT - 1]}…"
 
 
 def _describe(recording: Recording) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def _describe(recording: Recording) -> dict[str, Any]:
     width, spans = bucket_width(len(rows), _OVERVIEW_POINTS), Spans()
     spans.add(rows, times, found.score, found.status_code == INCIDENT, found.alert)
     first, causes = spans.kept["first"], found.causes
-    listed = np.isin(first, spans.strongest(_MOST_INCIDENTS)["first"])
+    listed = np.isin(first, spans.strongest(_MAX_INCIDENTS)["first"])
     for window in recording.windows:
         listed |= (first < window.rows.stop) & (spans.kept["last"] >= window.rows.start)
     return {
@@ -103,7 +103,7 @@ def _fitting(recording: Recording, labels: Sequence[Any], room: int) -> dict[ran
             length = max(int(len(rows) * 0.9 * share / size), 1)
             first = min(max(window.centre - length // 2, rows.start), rows.stop - length)
             rows = range(first, first + length)
-        if size <= room and (not place or len(rows) >= min(len(window.rows), _FEWEST_ROWS)):
+        if size <= room and (not place or len(rows) >= min(len(window.rows), _MIN_ROWS)):
             packed[rows], room = data, room - size
         elif not place:
             raise InputError(f"one step of this model takes {size:,} bytes, too many for a page")

@@ -13,7 +13,7 @@ from neocort.plots.thinning import Focus, Series, bucket_width, milliseconds
 from neocort.streams.detections import INCIDENT, LEARNING, NORMAL, STATUSES
 
 _TOTAL_POINTS = 2**21
-_MOST_POINTS = 2**17
+_MAX_POINTS = 2**17
 
 
 class _Batch(NamedTuple):
@@ -68,7 +68,7 @@ class StreamRecord:
         self._waiting.append(batch)
         self._waiting_causes |= noted
         self.rows += count
-        if self.rows - self._absorbed_rows >= self.points // 2 or len(self._waiting) >= self._patience:
+        if self.rows - self._absorbed_rows >= self.points // 2 or len(self._waiting) >= self._max_waiting:
             self._absorb()
 
     def shrink(self, points: int) -> None:
@@ -98,7 +98,7 @@ class StreamRecord:
         }
 
     @property
-    def _patience(self) -> int:
+    def _max_waiting(self) -> int:
         """How many small batches may wait, so that thinning costs each row about the same."""
         return max(16, self.points // 32)
 
@@ -150,7 +150,7 @@ class StreamRecord:
 def points_for(series: int) -> int:
     """Return the points that each of so many series may keep: a power of two, so that it changes seldom."""
     fewest = 256 if series <= 2**14 else 64  # below these a chart says little, so the total gives way
-    share = min(max(_TOTAL_POINTS // series, fewest), _MOST_POINTS)
+    share = min(max(_TOTAL_POINTS // series, fewest), _MAX_POINTS)
     return 1 << (share.bit_length() - 1)
 
 

@@ -11,10 +11,10 @@ from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import verify
 from neocort.core.model import Model
-from neocort.recurrent.patterns import MOST_UNITS, Memory, hebb, read_patterns, signs
+from neocort.recurrent.patterns import MAX_UNITS, AssociativeMemory, hebb, read_patterns, signs
 
 
-class Associations(Memory):
+class Associations(AssociativeMemory):
     """An associator's state."""
 
     stored = ("count", "off", "weights")
@@ -49,7 +49,7 @@ class HebbianAssociator(Model[Associations]):
     outputs: int = 100
 
     def _checked(self) -> dict[str, Any]:
-        return {name: whole(name, getattr(self, name), 1, MOST_UNITS) for name in ("inputs", "outputs")}
+        return {name: whole(name, getattr(self, name), 1, MAX_UNITS) for name in ("inputs", "outputs")}
 
     def _new_state(self) -> Associations:
         return Associations(weights=np.zeros((self.inputs, self.outputs), np.float32))
@@ -75,7 +75,7 @@ class HebbianAssociator(Model[Associations]):
             raise InputError(f"there are {len(receivers.on)} responses for {len(senders.on)} cues")
         with self.lock:
             state = self.state if keep else self._new_state()
-            state.note(receivers)
+            state.count_stored(receivers)
             hebb(state.weights, senders.on, receivers.on)
             vars(self)["state"] = state
         return self
@@ -88,4 +88,4 @@ class HebbianAssociator(Model[Associations]):
             state.require_patterns()
             # Sums of whole numbers are exact in a type that is wide enough, so no order of adding shows.
             exact = np.float32 if state.count * self.inputs <= 2**24 else np.float64
-            return given.answer(state.written(np.matmul(signs(given.on), state.weights, dtype=exact) > 0))
+            return given.answer(state.decoded(np.matmul(signs(given.on), state.weights, dtype=exact) > 0))

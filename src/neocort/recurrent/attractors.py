@@ -8,14 +8,14 @@ import numpy as np
 from neocort.core.arrays import Floats, Indices, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import verify
-from neocort.recurrent.patterns import Memory
+from neocort.recurrent.patterns import AssociativeMemory
 
-LARGEST_WEIGHT = 1e30
+MAX_WEIGHT = 1e30
 _ROUNDING = 1e-5  # a field that is smaller than this counts as zero
 _SPANNED = 1e-5  # a pattern whose squared distance from the span is smaller lies in it
 
 
-class Attractors(Memory):
+class Attractors(AssociativeMemory):
     """A Hopfield network's state."""
 
     stored = ("count", "off", "weights", "diagonal", "order")
@@ -36,7 +36,7 @@ class Attractors(Memory):
     def validate(self) -> None:
         super().validate()
         weights, units = self.weights, len(self.order)
-        verify(np.abs(weights).max() < LARGEST_WEIGHT and np.array_equal(weights, weights.T), "weights")
+        verify(np.abs(weights).max() < MAX_WEIGHT and np.array_equal(weights, weights.T), "weights")
         verify(weights.diagonal() == 0, "weights")
         verify(np.abs(self.diagonal) <= 2 * units, "diagonal")
         verify(np.sort(self.order) == np.arange(units), "order")
@@ -108,25 +108,25 @@ def learn(net: Attractors, patterns: Singles, storkey: bool) -> None:
 
 
 @compiled
-def _opposed(net: Attractors, state: Singles, unit: int) -> bool:
+def _is_unstable(net: Attractors, state: Singles, unit: int) -> bool:
     return bool(state[unit] * net.fields[unit] < -_ROUNDING * len(state))
 
 
 @compiled
-def _sweep_in_turn(net: Attractors, state: Singles) -> None:
+def _sweep_async(net: Attractors, state: Singles) -> None:
     """Each unit takes the sign of its field, and the next one feels that."""
     for unit in net.order:
-        if _opposed(net, state, unit):
+        if _is_unstable(net, state, unit):
             state[unit] = -state[unit]
             _send(net, unit, 2 * state[unit])
 
 
 @compiled
-def _sweep_together(net: Attractors, state: Singles) -> bool:
+def _sweep_sync(net: Attractors, state: Singles) -> bool:
     """All units take the signs of their fields at once. Returns whether that undid the last sweep."""
     before, undone = net.spare, True
     for unit in range(len(state)):
-        new = -state[unit] if _opposed(net, state, unit) else state[unit]
+        new = -state[unit] if _is_unstable(net, state, unit) else state[unit]
         undone &= new == before[unit]
         before[unit], state[unit] = state[unit], new
     for unit in range(len(state)):
@@ -136,33 +136,33 @@ def _sweep_together(net: Attractors, state: Singles) -> bool:
 
 
 @compiled
-def _at_rest(net: Attractors, state: Singles) -> bool:
-    opposed = 0
+def _is_fixed_point(net: Attractors, state: Singles) -> bool:
+    unstable = 0
     for unit in range(len(state)):
-        opposed += _opposed(net, state, unit)
-    return opposed == 0
+        unstable += _is_unstable(net, state, unit)
+    return unstable == 0
 
 
 @compiled(entry=True)
-def settle(net: Attractors, states: Singles, together: bool, sweeps: int, energies: Floats) -> int:
+def settle(net: Attractors, states: Singles, synchronous: bool, sweeps: int, energies: Floats) -> int:
     """Sweep each state until it rests or alternates, at most `sweeps` times, and note its energy.
 
     Returns how many did not come to rest.
     """
-    restless = 0
+    unsettled = 0
     for row in range(len(states)):
         state, energy = states[row], 0.0
         _sum_fields(net, state)
         net.spare[:] = 0
         for _ in range(sweeps):
-            if _at_rest(net, state):
+            if _is_fixed_point(net, state):
                 break
-            if not together:
-                _sweep_in_turn(net, state)
-            elif _sweep_together(net, state):
+            if not synchronous:
+                _sweep_async(net, state)
+            elif _sweep_sync(net, state):
                 break
-        restless += not _at_rest(net, state)
+        unsettled += not _is_fixed_point(net, state)
         for unit in range(len(state)):
             energy -= state[unit] * net.fields[unit]
         energies[row] = energy / (2 * len(state))
-    return restless
+    return unsettled

@@ -15,7 +15,7 @@ from neocort.recurrent.network import RecurrentNet
 from neocort.recurrent.sequences import Series, read_inputs
 
 UNKNOWN = -1
-MOST_SYMBOLS = 256
+MAX_SYMBOLS = 256
 
 _SHRINK, _TRIALS = 0.7, 16  # of the radius within which activities count as one state
 
@@ -121,14 +121,14 @@ def extract_automaton(
     threshold, most = real("threshold", threshold), whole("max_states", max_states, 1)
     data, _ = read_inputs(x, network.inputs)
     alphabet, symbols = _number(data.x)
-    if not 0 < len(alphabet) <= MOST_SYMBOLS:
-        raise InputError(f"x must be made of 1 to {MOST_SYMBOLS} different rows, and it has {len(alphabet)}")
+    if not 0 < len(alphabet) <= MAX_SYMBOLS:
+        raise InputError(f"x must be made of 1 to {MAX_SYMBOLS} different rows, and it has {len(alphabet)}")
     points = _rows(network.activities(x))
     answers, printed = _number((_rows(network.predict(x)) > threshold).astype(np.int64))
     radius, best, found = float(np.linalg.norm(np.ptp(points, axis=0))), -1.0, None
     for trial in range(_TRIALS):
         within = radius * _SHRINK**trial
-        transitions, prints, states = _quantise(points, printed, symbols, data.starts, within, most)
+        transitions, prints, states = _cluster_states(points, printed, symbols, data.starts, within, most)
         if len(states) < len(points):
             break
         if (share := float(np.mean(prints[states] == printed))) > best:
@@ -143,7 +143,7 @@ def extract_automaton(
     return found.minimised()
 
 
-def _quantise(
+def _cluster_states(
     points: Floats, printed: Integers, symbols: Integers, starts: Integers, radius: float, most: int
 ) -> tuple[Integers, Integers, list[int]]:
     """Walk the sequences. A new move leads to the nearest like state within `radius`, or founds one.

@@ -12,13 +12,13 @@ from neocort.core.checks import whole
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import verify
 from neocort.core.model import Model
-from neocort.recurrent.patterns import Memory, add_products, packed, read_patterns
+from neocort.recurrent.patterns import AssociativeMemory, add_products, packed, read_patterns
 
-MOST_UNITS = 2**24
+MAX_UNITS = 2**24
 _SCORES_AT_ONCE = 2**16
 
 
-class Prototypes(Memory):
+class Prototypes(AssociativeMemory):
     """A Hamming network's state."""
 
     stored = ("count", "off", "words")
@@ -107,7 +107,7 @@ class HammingNetwork(Model[Prototypes]):
     units: int = 100
 
     def _checked(self) -> dict[str, Any]:
-        return {"units": whole("units", self.units, 1, MOST_UNITS)}
+        return {"units": whole("units", self.units, 1, MAX_UNITS)}
 
     def _new_state(self) -> Prototypes:
         return Prototypes(words=packed(np.empty((0, self.units), bool)))
@@ -128,7 +128,7 @@ class HammingNetwork(Model[Prototypes]):
         given = read_patterns(prototypes, self.units, "prototypes")
         with self.lock:
             state = self.state if keep else self._new_state()
-            state.note(given)
+            state.count_stored(given)
             state.words = np.ascontiguousarray(np.hstack([state.words, packed(given.on)]))
             vars(self)["state"] = state
         return self
@@ -139,7 +139,7 @@ class HammingNetwork(Model[Prototypes]):
         nearest, distance, rounds = np.empty((3, len(given.on)), np.int64)
         tied = np.empty(len(given.on), bool)
         with self.lock:
-            for rows, products, winners, taken in self._contests(given.on):
+            for rows, products, winners, taken in self._competitions(given.on):
                 rounds[rows] = taken
                 nearest[rows], tied[rows] = winners.argmax(axis=1), np.count_nonzero(winners, axis=1) > 1
                 distance[rows] = (self.units - products[np.arange(len(products)), nearest[rows]]) / 2
@@ -153,18 +153,18 @@ class HammingNetwork(Model[Prototypes]):
         """Each cue's nearest prototype itself, in the two values that were stored."""
         with self.lock:
             words = np.ascontiguousarray(self.state.words.T[self.predict(cues)], "<i8")
-            return self.state.written(np.unpackbits(words.view(np.uint8), -1, self.units).view(bool))
+            return self.state.decoded(np.unpackbits(words.view(np.uint8), -1, self.units).view(bool))
 
     def winners(self, cues: ArrayLike) -> Booleans:
         """For each cue and prototype, whether it is among the nearest: the units that MAXNET leaves on."""
         given = read_patterns(cues, self.units, "cues")
         with self.lock:
             found = np.empty((len(given.on), self.state.count), bool)
-            for rows, _, winners, _ in self._contests(given.on):
+            for rows, _, winners, _ in self._competitions(given.on):
                 found[rows] = winners
         return given.answer(found)
 
-    def _contests(self, cues: Booleans) -> Iterator[tuple[slice, Singles, Booleans, Integers]]:
+    def _competitions(self, cues: Booleans) -> Iterator[tuple[slice, Singles, Booleans, Integers]]:
         """A few cues at a time: their rows, dot products, winners and rounds."""
         state = self.state
         state.require_patterns()

@@ -12,8 +12,8 @@ from neocort.core.checks import LARGEST_SEED, choice, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import aligned
 from neocort.core.model import Model
-from neocort.recurrent.attractors import LARGEST_WEIGHT, Attractors, learn, settle
-from neocort.recurrent.patterns import MOST_UNITS, hebb, read_patterns, signs
+from neocort.recurrent.attractors import MAX_WEIGHT, Attractors, learn, settle
+from neocort.recurrent.patterns import MAX_UNITS, hebb, read_patterns, signs
 
 RULES = ("hebb", "storkey", "pseudo-inverse")
 MODES = ("async", "sync")
@@ -69,7 +69,7 @@ class Hopfield(Model[Attractors]):
 
     def _checked(self) -> dict[str, Any]:
         return {
-            "units": whole("units", self.units, 1, MOST_UNITS),
+            "units": whole("units", self.units, 1, MAX_UNITS),
             "rule": _choice("rule", self.rule, RULES),
             "mode": _choice("mode", self.mode, MODES),
             "max_sweeps": whole("max_sweeps", self.max_sweeps, 1, 10**6),
@@ -108,7 +108,7 @@ class Hopfield(Model[Attractors]):
                 _learn_unless_diverging(net, signs(given.on))
             else:
                 learn(net, signs(given.on), False)
-            net.note(given)
+            net.count_stored(given)
             vars(self)["state"] = net
         return self
 
@@ -118,10 +118,10 @@ class Hopfield(Model[Attractors]):
         A cue that alternates, or still moves after `max_sweeps`, gives its last state and a
         `NotSettledWarning`. `mode` overrides the model's own.
         """
-        states, _, restless = self._settle(cues, "cues", mode, self.max_sweeps)
-        if restless:
+        states, _, unsettled = self._settle(cues, "cues", mode, self.max_sweeps)
+        if unsettled:
             message = (
-                f"recall did not settle for {restless} of {states.size // self.units} cues, and gives their "
+                f"recall did not settle for {unsettled} of {states.size // self.units} cues, and gives their "
                 f"last states; mode='async' always settles, if max_sweeps (now {self.max_sweeps}) allows"
             )
             warnings.warn(message, NotSettledWarning, stacklevel=2)
@@ -138,19 +138,19 @@ class Hopfield(Model[Attractors]):
     def _settle(
         self, cues: ArrayLike, name: str, mode: str | None, sweeps: int
     ) -> tuple[Integers, Floats, int]:
-        together = (self.mode if mode is None else _choice("mode", mode, MODES)) == "sync"
+        synchronous = (self.mode if mode is None else _choice("mode", mode, MODES)) == "sync"
         given = read_patterns(cues, self.units, name)
         states, energies = signs(given.on), np.empty(len(given.on))
         with self.lock:
             self.state.require_patterns()
-            restless = settle(self.state, states, together, sweeps, energies)
-            return given.answer(self.state.written(states > 0)), given.answer(energies), restless
+            unsettled = settle(self.state, states, synchronous, sweeps, energies)
+            return given.answer(self.state.decoded(states > 0)), given.answer(energies), unsettled
 
 
 def _learn_unless_diverging(net: Attractors, patterns: Singles) -> None:
     before = net.weights.copy()
     learn(net, patterns, True)
-    if not np.abs(net.weights).max() < LARGEST_WEIGHT:
+    if not np.abs(net.weights).max() < MAX_WEIGHT:
         net.weights[...] = before
         raise InputError(
             f"the Storkey rule diverges on {net.count + len(patterns):,} patterns, far more than "

@@ -13,8 +13,8 @@ from neocort.core.jit.bits import count_bits
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, verify
 
-MOST_UNITS = 2**14
-MOST_PATTERNS = 2**24  # a float32 counts exactly up to here
+MAX_UNITS = 2**14
+MAX_PATTERNS = 2**24  # a float32 counts exactly up to here
 
 
 class Patterns(NamedTuple):
@@ -46,10 +46,10 @@ def read_patterns(values: ArrayLike, units: int, name: str) -> Patterns:
     for off in (-1, 0):
         if np.count_nonzero(rows == off) == others:
             return Patterns(on, off if others else None, array.ndim == 1)
-    raise InputError(f"{name} must be two-valued, -1 and +1 or 0 and 1, but {_flaw(rows)}")
+    raise InputError(f"{name} must be two-valued, -1 and +1 or 0 and 1, but {_first_invalid(rows)}")
 
 
-def _flaw(rows: NDArray[Any]) -> str:
+def _first_invalid(rows: NDArray[Any]) -> str:
     def first(where: Booleans) -> str:
         row, unit = np.unravel_index(where.argmax(), where.shape)
         return f"row {row} has {'NaN' if np.isnan(rows[row, unit]) else rows[row, unit]} at unit {unit}"
@@ -63,17 +63,17 @@ def signs(on: Booleans) -> Singles:
     return np.ascontiguousarray(on.view(np.int8) * 2 - 1, np.float32)
 
 
-class Memory(Struct):
+class AssociativeMemory(Struct):
     """What the state of every associative memory has, as fields of its own."""
 
     def total(self, added: Patterns) -> int:
         """How many patterns it would hold with these."""
         total: int = self.count + len(added.on)
-        if not 0 < total <= MOST_PATTERNS:
-            raise InputError(f"a memory holds from 1 to {MOST_PATTERNS:,} patterns, not {total:,}")
+        if not 0 < total <= MAX_PATTERNS:
+            raise InputError(f"a memory holds from 1 to {MAX_PATTERNS:,} patterns, not {total:,}")
         return total
 
-    def note(self, added: Patterns) -> None:
+    def count_stored(self, added: Patterns) -> None:
         """Count patterns that were stored, and answer from now on as they were written."""
         self.count: int = self.total(added)
         self.off: int = self.off if added.off is None else added.off
@@ -82,12 +82,12 @@ class Memory(Struct):
         if not self.count:
             raise InputError("the memory is empty: call fit first")
 
-    def written(self, on: Booleans) -> Integers:
+    def decoded(self, on: Booleans) -> Integers:
         """Patterns in the two values that were stored. They are int64, so that their products do not wrap."""
         return (on.view(np.int8) * (1 - self.off) + self.off).astype(np.int64)
 
     def validate(self) -> None:
-        verify(0 <= self.count <= MOST_PATTERNS, "count")
+        verify(0 <= self.count <= MAX_PATTERNS, "count")
         verify(self.off in (-1, 0), "off")
 
 

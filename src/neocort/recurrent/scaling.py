@@ -5,8 +5,8 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.jit.struct import Struct, verify
 from neocort.gradients.activations import ACTIVATIONS, LINEAR, LOGISTIC, SOFTMAX
-from neocort.gradients.losses import compare
-from neocort.gradients.optimisers import LARGEST
+from neocort.gradients.losses import evaluate_loss
+from neocort.gradients.optimisers import MAX_VALUE
 from neocort.recurrent.sequences import Sequences
 
 
@@ -34,7 +34,7 @@ class Scaling(Struct):
         self.scale[:] = np.where(_binary(values).all(axis=0), 0.5, deviation)
 
     def validate(self) -> None:
-        verify((np.abs([self.shift, self.scale]) <= 2 * LARGEST) & (self.scale > 0), "scaling")
+        verify((np.abs([self.shift, self.scale]) <= 2 * MAX_VALUE) & (self.scale > 0), "scaling")
 
 
 def unscaled(units: int) -> Scaling:
@@ -62,7 +62,7 @@ def output_kind(output: str, y: Floats, mask: Floats) -> int:
 def loss_of_the_mean(loss: int, kind: int, y: Floats, mask: Floats) -> float:
     """The summed loss of a network that ignores its input, by which all other losses are judged."""
     answers = np.tile(_mean(y, mask), (len(y), 1))
-    return compare(loss, kind, answers, y, mask, np.empty_like(answers))
+    return evaluate_loss(loss, kind, answers, y, mask, np.empty_like(answers))
 
 
 def _binary(values: Floats) -> Floats:

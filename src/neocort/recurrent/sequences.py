@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from neocort.core.arrays import Floats, Integers
 from neocort.core.checks import as_floats, by_row, is_sequence
 from neocort.core.errors import InputError
-from neocort.gradients.checks import finite, reach, within
-from neocort.gradients.optimisers import LARGEST
+from neocort.gradients.checks import finite, output_range, within
+from neocort.gradients.optimisers import MAX_VALUE
 
 Series = ArrayLike | Sequence[ArrayLike]
 """Sequences as (batch, time, units), or as a list of (time, units) of any lengths, or one (time, units)."""
@@ -105,18 +105,18 @@ def read_row(values: ArrayLike, name: str, units: int, kind: str) -> Floats:
     row = as_floats(values, name)
     if row.size != units or row.ndim > 1:
         raise InputError(f"{name} must have shape ({units},), not {row.shape}")
-    within(row.ravel(), name, *reach(kind))
+    within(row.ravel(), name, *output_range(kind))
     return row.reshape(1, units)
 
 
 def _check(targets: Floats, name: str, layout: Layout, output: str) -> None:
     """Refuse a target that is NaN or out of reach, by its place in the user's array."""
     try:
-        within(targets, name, *reach(output))
+        within(targets, name, *output_range(output))
     except InputError:
         arranged = layout.arrange(targets)
         for at, part in enumerate([arranged] if layout.axes else arranged):
-            within(part, name if layout.axes else f"{name}[{at}]", *reach(output))
+            within(part, name if layout.axes else f"{name}[{at}]", *output_range(output))
 
 
 def _is_ragged(x: Any) -> bool:
@@ -178,7 +178,7 @@ def _mask(mask: Any, units: int, layout: Layout) -> Floats:
 
 def _stretch(mask: Floats, name: str, axes: tuple[int, ...], units: int) -> Floats:
     """A mask without a units axis ends in time. Axes of length one are repeated."""
-    within(mask, name, 0, LARGEST, "a mask weighs each target")
+    within(mask, name, 0, MAX_VALUE, "a mask weighs each target")
     try:
         stretched = np.broadcast_to(mask if mask.ndim > len(axes) else mask[..., None], (*axes, units))
     except ValueError:

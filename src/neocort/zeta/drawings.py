@@ -64,9 +64,9 @@ def distort(images: ArrayLike, strength: float = 1.0, seed: int = 0) -> Bytes:
         raise InputError(f"images must have the shape (n, height, width), not {clean.shape}")
     out = np.zeros(clean.shape, np.uint8)
     for drawing, image in zip(clean, out, strict=True):
-        points = _traced(drawing > drawing.max() / 2)
+        points = _stroke_points(drawing > drawing.max() / 2)
         if len(points):
-            _ink(image, _bent(points, np.array(image.shape), strength, rng))
+            _ink(image, _warped(points, np.array(image.shape), strength, rng))
         image[rng.random(image.shape) < strength * rng.choice([0, 0.1, 0.2])] = 0
         image[rng.random(image.shape) < strength * rng.choice([0, 0, 0.005, 0.02])] = 255
     return out
@@ -76,7 +76,7 @@ def _ink(image: Bytes, points: Floats) -> None:
     image[tuple(np.rint(points).astype(int).T)] = 255
 
 
-def _traced(ink: Booleans) -> Floats:
+def _stroke_points(ink: Booleans) -> Floats:
     """The inked pixels, and points between neighbours, so that a stretched line stays whole."""
     pixels, padded = np.argwhere(ink), np.pad(ink, 1)
     points: list[NDArray[Any]] = [pixels]
@@ -86,7 +86,7 @@ def _traced(ink: Booleans) -> Floats:
     return np.concatenate(points)
 
 
-def _bent(points: Floats, shape: Integers, strength: float, rng: np.random.Generator) -> Floats:
+def _warped(points: Floats, shape: Integers, strength: float, rng: np.random.Generator) -> Floats:
     """Points moved by a slow wave, a quick one and a linear map, and then brought back within the shape."""
     unit, centre = shape.max() / 32, points.mean(axis=0)
     for width, most in ((8, 1.6), (2, 0.8)):

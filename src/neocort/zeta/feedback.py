@@ -7,26 +7,26 @@ from numpy.typing import NDArray
 
 from neocort.core.arrays import Floats, Integers
 from neocort.zeta.codebook import Members, scaled
-from neocort.zeta.levels import Sheet
+from neocort.zeta.levels import NodeGrid
 
 _TIE_BREAK = 1e-3  # the power of P(pattern | group) when seeking the one best explanation
-_RECALL = 1.1
+_EXEMPLAR_BONUS = 1.1
 
 
-def believe(
-    sheet: Sheet, pairs: Members, evidence: NDArray[Any], expected: Floats, recalled: Integers | None
+def posterior(
+    grid: NodeGrid, pairs: Members, evidence: NDArray[Any], expected: Floats, exemplars: Integers | None
 ) -> Floats:
     """Each node's probability for each pattern, from their log evidence and the parent's message.
 
     Without `summing` it is 1 for the best pattern, so that the children agree on one explanation.
-    Where the evidence is silent, the `recalled` pattern of each node is the best of its group.
+    Where the evidence is silent, each node's pattern among `exemplars` is the best of its group.
     """
-    summing = sheet.node.summing
+    summing = grid.node.summing
     weights = expected[:, pairs.groups] * pairs.chances ** (1 if summing else _TIE_BREAK)
     priors = np.zeros(evidence.shape)
     (np.add if summing else np.maximum).at(priors.T, pairs.patterns, weights.T)
-    if recalled is not None:
-        priors[np.arange(len(priors)), recalled] *= _RECALL
+    if exemplars is not None:
+        priors[np.arange(len(priors)), exemplars] *= _EXEMPLAR_BONUS
     with np.errstate(divide="ignore"):
         beliefs = scaled(evidence + np.log(priors))
     if not summing:
@@ -35,25 +35,25 @@ def believe(
     return total
 
 
-def send_down(sheet: Sheet, beliefs: Floats, messages: NDArray[Any]) -> Floats:
+def send_down(grid: NodeGrid, beliefs: Floats, messages: NDArray[Any]) -> Floats:
     """What each child should expect, given the messages that they sent. Several parents' are multiplied.
 
     A child's own message is divided out. The floor, which let a pattern survive a child that disagreed,
     in turn lets that child keep its own opinion.
     """
-    node, logs = sheet.node, np.zeros(messages.shape)
-    doubts = node.floor / messages.sum(axis=1, keepdims=True)
+    node, logs = grid.node, np.zeros(messages.shape)
+    slack = node.floor / messages.sum(axis=1, keepdims=True)
     owners, patterns = np.nonzero(beliefs)
-    for children, groups in zip(sheet.wiring.T, node.patterns.astype(np.int64).T, strict=True):
+    for children, groups in zip(grid.wiring.T, node.patterns.astype(np.int64).T, strict=True):
         shares = np.zeros((len(beliefs), node.child_groups))
         np.add.at(shares, (owners, groups[patterns]), beliefs[owners, patterns])
         shares /= np.maximum(messages[children] + np.float64(node.floor), 1e-300)
         with np.errstate(divide="ignore"):
-            logs[children] += np.log(shares + doubts[children] * shares.sum(axis=1, keepdims=True))
+            logs[children] += np.log(shares + slack[children] * shares.sum(axis=1, keepdims=True))
     return scaled(logs)
 
 
-def paint(bottom: Sheet, beliefs: Floats) -> Floats:
+def render(bottom: NodeGrid, beliefs: Floats) -> Floats:
     """The pixels that the bottom nodes believe in. Where fields overlap, their mean."""
     fields = np.einsum("np,pi->ni", beliefs, bottom.node.patterns)
     places, size = bottom.wiring.ravel(), np.prod(bottom.below)

@@ -13,7 +13,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct
 
 _NONE = -1
-_LARGEST_SHARE = 3  # no group grows beyond this many times the mean size
+_MAX_SHARE = 3  # no group grows beyond this many times the mean size
 
 
 def temporal_groups(counts: Any, count: int, alone: ArrayLike = ()) -> Integers:
@@ -54,7 +54,7 @@ def temporal_groups(counts: Any, count: int, alone: ArrayLike = ()) -> Integers:
         between=np.zeros(size),
         bounds=np.zeros(2 << size.bit_length()),
     )
-    _agglomerate(state, size - count, max(2, _LARGEST_SHARE * size // count))
+    _agglomerate(state, size - count, max(2, _MAX_SHARE * size // count))
     return np.unique(state.group, return_inverse=True)[1]
 
 
@@ -73,9 +73,9 @@ class _Groups(Struct):
 
 
 @compiled
-def _best_partner(state: _Groups, group: int, largest: int) -> tuple[int, float]:
+def _closest_group(state: _Groups, group: int, largest: int) -> tuple[int, float]:
     """The group that this one has the most affinity with, and that affinity."""
-    partner, best, size = _NONE, 0.0, state.sizes[group]
+    closest, best, size = _NONE, 0.0, state.sizes[group]
     for summing in (True, False):
         member = group
         while member != _NONE:
@@ -88,9 +88,9 @@ def _best_partner(state: _Groups, group: int, largest: int) -> tuple[int, float]
                     affinity = state.between[other] / math.sqrt(scale)
                     state.between[other] = 0
                     if affinity > best and other != group and size + state.sizes[other] <= largest:
-                        partner, best = other, affinity
+                        closest, best = other, affinity
             member = state.following[member]
-    return partner, best
+    return closest, best
 
 
 @compiled
@@ -103,7 +103,7 @@ def _set_bound(bounds: Floats, group: int, bound: float) -> None:
 
 
 @compiled
-def _leader(bounds: Floats) -> int:
+def _highest_bound(bounds: Floats) -> int:
     """The group with the highest bound."""
     place = 1
     while place < len(bounds) // 2:
@@ -128,11 +128,11 @@ def _agglomerate(state: _Groups, merges: int, largest: int) -> None:
     for group in range(len(state.group)):
         _set_bound(state.bounds, group, math.inf)
     while merges > 0 and state.bounds[1] > 0:
-        group = _leader(state.bounds)
-        partner, affinity = _best_partner(state, group, largest)
+        group = _highest_bound(state.bounds)
+        closest, affinity = _closest_group(state, group, largest)
         _set_bound(state.bounds, group, affinity)
-        if partner != _NONE and affinity >= state.bounds[1]:
-            _merge(state, min(group, partner), max(group, partner))
-            _set_bound(state.bounds, max(group, partner), 0.0)
-            _set_bound(state.bounds, min(group, partner), math.inf)
+        if closest != _NONE and affinity >= state.bounds[1]:
+            _merge(state, min(group, closest), max(group, closest))
+            _set_bound(state.bounds, max(group, closest), 0.0)
+            _set_bound(state.bounds, min(group, closest), math.inf)
             merges -= 1

@@ -1,4 +1,4 @@
-"""A level of a network: where its nodes lie, and the one memory that they share."""
+"""A level of a network: where its nodes lie, and the one codebook that they share."""
 
 import dataclasses
 import math
@@ -17,7 +17,7 @@ from neocort.zeta.node import Node
 from neocort.zeta.transitions import RESET
 
 _SAMPLES_A_PATTERN = 100
-_MOST_INPUTS = 1 << 24  # of all the nodes of a level
+_MAX_INPUTS = 1 << 24  # of all the nodes of a level
 _INPUTS_AT_ONCE = 1 << 20
 
 
@@ -60,7 +60,7 @@ def _pair(name: str, value: Any) -> tuple[int, ...] | None:
     return None if value is None else tuple(whole(name, side, 1) for side in sides)
 
 
-class Sheet:
+class NodeGrid:
     """The nodes of one level, over a grid of children or of pixels with channels."""
 
     def __init__(
@@ -76,7 +76,7 @@ class Sheet:
         ]
         self.shape = (len(starts[0]), len(starts[1]))
         inputs = math.prod((*field, *below[2:]))
-        require(math.prod(self.shape) * inputs <= _MOST_INPUTS, f"a level has over {_MOST_INPUTS:,} inputs")
+        require(math.prod(self.shape) * inputs <= _MAX_INPUTS, f"a level has over {_MAX_INPUTS:,} inputs")
         places = sliding_window_view(np.arange(math.prod(below)).reshape(*below[:2], -1), field, (0, 1))
         self.wiring = np.moveaxis(places[np.ix_(*starts)], 2, -1).reshape(-1, inputs).copy()
         """For each node, the flat index of each of its inputs. The last fields end at the edge."""

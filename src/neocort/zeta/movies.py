@@ -11,7 +11,7 @@ from neocort.core.errors import InputError
 from neocort.core.jit.compiler import compiled
 from neocort.zeta.codebook import in_range
 
-_MOST_SAMPLES = 16  # along each side of a frame's pixel
+_MAX_SAMPLES = 16  # along each side of a frame's pixel
 
 
 def _as_image(image: ArrayLike) -> Singles:
@@ -40,7 +40,7 @@ def movie(
     pixels, times = _as_image(image), np.linspace(0, 1, whole("frames", frames, 1, 100_000))
     down, right = (real("shift", each, -1e6, 1e6) for each in shift)
     angles, sizes = np.radians(real("turn", turn) * times), positive("scale", scale, 1e3) ** times
-    poses = moved(np.outer(times, (down, right)), sizes, angles)
+    poses = affine_poses(np.outer(times, (down, right)), sizes, angles)
     poses[:, :2, 2] += (np.array(pixels.shape) - 1) / 2
     out = np.empty((len(times), *pixels.shape), np.float32)
     warp(pixels, poses, False, 0.0, out)
@@ -73,7 +73,7 @@ def shifted(images: Singles, down: int, right: int) -> Singles:
     return out
 
 
-def restaged(image: Singles, rng: np.random.Generator) -> Singles:
+def rescaled(image: Singles, rng: np.random.Generator) -> Singles:
     """The ink of an image at another size and place. Thin lines stay thin and sharp."""
     size = math.exp(rng.normal(0, 0.15))
     for _ in range(2):
@@ -100,7 +100,7 @@ def _stretched(rows: Singles, length: int) -> Singles:
     return out
 
 
-def moved(shifts: Floats, sizes: Floats, angles: Floats) -> Floats:
+def affine_poses(shifts: Floats, sizes: Floats, angles: Floats) -> Floats:
     """The poses, for `warp`, that show an image scaled and turned about the origin, and then shifted."""
     cosines, sines = np.cos(angles) / sizes, np.sin(angles) / sizes
     poses = np.tile(np.eye(3), (len(sizes), 1, 1))
@@ -110,7 +110,7 @@ def moved(shifts: Floats, sizes: Floats, angles: Floats) -> Floats:
 
 
 @compiled
-def _between(image: Singles, y: float, x: float, extend: bool) -> float:
+def _bilinear(image: Singles, y: float, x: float, extend: bool) -> float:
     """The image between its pixels. Beyond its edge lie zeros, or with `extend` the edge again."""
     rows, columns = image.shape
     if extend:
@@ -135,7 +135,7 @@ def warp(image: Singles, poses: Floats, extend: bool, blur: float, out: Singles)
     for frame in range(len(poses)):
         pose = poses[frame]
         stride = max(math.hypot(pose[0, 0], pose[1, 0]), math.hypot(pose[0, 1], pose[1, 1]))
-        samples = max(round(min(stride * (1 + blur), _MOST_SAMPLES)), 2 if blur else 1)
+        samples = max(round(min(stride * (1 + blur), _MAX_SAMPLES)), 2 if blur else 1)
         gap = (1 + blur) / samples
         out[frame] = 0
         for sample in range(samples * samples):
@@ -145,4 +145,4 @@ def warp(image: Singles, poses: Floats, extend: bool, blur: float, out: Singles)
                 for column in range(out.shape[2]):
                     y = pose[0, 0] * (row + down) + pose[0, 1] * (column + right) + pose[0, 2]
                     x = pose[1, 0] * (row + down) + pose[1, 1] * (column + right) + pose[1, 2]
-                    out[frame, row, column] += _between(image, y, x, extend) / samples**2
+                    out[frame, row, column] += _bilinear(image, y, x, extend) / samples**2

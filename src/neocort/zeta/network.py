@@ -15,28 +15,28 @@ from neocort.core.jit.struct import Struct, fresh, take, verify
 from neocort.core.labels import as_classes, export_classes, restore_classes
 from neocort.core.model import Model
 from neocort.zeta.chains import Chains
-from neocort.zeta.codebook import LARGEST_VALUE, Members, Memory, in_range, members, scaled
-from neocort.zeta.feedback import believe, paint, send_down
-from neocort.zeta.levels import Level, Sheet
-from neocort.zeta.movies import restaged, shifted, translations
+from neocort.zeta.codebook import MAX_VALUE, Codebook, Members, in_range, members, scaled
+from neocort.zeta.feedback import posterior, render, send_down
+from neocort.zeta.levels import Level, NodeGrid
+from neocort.zeta.movies import rescaled, shifted, translations
 from neocort.zeta.node import Node
 from neocort.zeta.prediction import next_frames
 
 _SWEPT_VIEWS, _SWEEP_REACH = 400, 8
-_MOST_VIEWS = 50_000
+_MAX_VIEWS = 50_000
 _VALUES_AT_ONCE = 1 << 18
 
 
 class Tree(Struct):
-    """The memories of the levels and then of the top node, and what the top node was taught."""
+    """The codebooks of the levels and then of the top node, and what the top node was taught."""
 
-    memories: tuple[Memory, ...]
+    codebooks: tuple[Codebook, ...]
     brightest: float = 0.0  # the greatest value in the movies, by which input is divided; 0 until trained
-    lessons: Integers = fresh(np.zeros, (0, 3), np.int64)  # rows of top pattern, class and count
-    episodes: Indices = fresh(np.zeros, (0, 0), np.int32)  # by top pattern: the lower ones in a view of it
+    class_counts: Integers = fresh(np.zeros, (0, 3), np.int64)  # rows of top pattern, class and count
+    exemplars: Indices = fresh(np.zeros, (0, 0), np.int32)  # by top pattern: the lower ones in a view of it
 
-    stored = ("memories", "brightest", "lessons", "episodes")
-    resizable = (("lessons", 0), ("episodes", 0), ("episodes", 1))
+    stored = ("codebooks", "brightest", "class_counts", "exemplars")
+    resizable = (("class_counts", 0), ("exemplars", 0), ("exemplars", 1))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -98,35 +98,35 @@ class Network(Model[Tree]):
         }
 
     def _new_state(self) -> Tree:
-        sheets: list[Sheet] = []
+        grids: list[NodeGrid] = []
         for level in self.levels:
-            sheets.append(self._sheet(level, sheets))
-        sheets.append(self._top(sheets))
-        vars(self).update(_sheets=sheets, _classes=np.array([]), _chains=[], _taught=None)
-        return Tree(memories=tuple(sheet.node.state for sheet in sheets))
+            grids.append(self._grid(level, grids))
+        grids.append(self._top(grids))
+        vars(self).update(_grids=grids, _classes=np.array([]), _chains=[], _taught=None)
+        return Tree(codebooks=tuple(grid.node.state for grid in grids))
 
-    def _sheet(self, level: Level, lower: list[Sheet]) -> Sheet:
+    def _grid(self, level: Level, lower: list[NodeGrid]) -> NodeGrid:
         below, groups = (lower[-1].shape, lower[-1].level.groups) if lower else (self.shape, 0)
-        return Sheet(level, below, groups, self.summing, self.fuzzy)
+        return NodeGrid(level, below, groups, self.summing, self.fuzzy)
 
-    def _top(self, lower: list[Sheet]) -> Sheet:
+    def _top(self, lower: list[NodeGrid]) -> NodeGrid:
         most = max(min(self.top_patterns, (1 << 26) // len(lower[-1].wiring)), 2)
-        return self._sheet(Level(None, patterns=most, floor=lower[-1].level.floor), lower)
+        return self._grid(Level(None, patterns=most, floor=lower[-1].level.floor), lower)
 
     @property
-    def _all(self) -> list[Sheet]:
-        sheets: list[Sheet] = vars(self)["_sheets"]
-        return sheets
+    def _all(self) -> list[NodeGrid]:
+        grids: list[NodeGrid] = vars(self)["_grids"]
+        return grids
 
     @property
     def nodes(self) -> list[Node]:
         """The node that stands for all those of each level, and last the top node."""
-        return [sheet.node for sheet in self._all]
+        return [grid.node for grid in self._all]
 
     @property
     def layout(self) -> list[tuple[int, int]]:
         """The rows and columns of nodes at each level, and last the top."""
-        return [sheet.shape for sheet in self._all]
+        return [grid.shape for grid in self._all]
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -141,8 +141,8 @@ class Network(Model[Tree]):
         """
         frames, rng = self._frames(images), np.random.default_rng(self.seed)
         classes, numbers = as_classes(labels, len(frames))
-        copies = max(min(whole("views", views, 1), _MOST_VIEWS // len(frames)), 1)
-        shown = np.array([*frames, *(restaged(frame, rng) for _ in range(copies - 1) for frame in frames)])
+        copies = max(min(whole("views", views, 1), _MAX_VIEWS // len(frames)), 1)
+        shown = np.array([*frames, *(rescaled(frame, rng) for _ in range(copies - 1) for frame in frames)])
         across, down = translations(shown[rng.permutation(len(shown))[:_SWEPT_VIEWS]], _SWEEP_REACH)
         with self.lock:
             self.watch(each[:: rng.choice([-1, 1])] for each in (*across, *down))
@@ -159,11 +159,11 @@ class Network(Model[Tree]):
             vars(self).update(state=self._new_state())
             self.state.brightest = max(float(below.max()), -float(below.min())) or 1.0
             below /= self.state.brightest
-            for sheet in self._all[:-1]:
-                sheet.memorise(below, rng)
-                winners = sheet.winners(below)
-                sheet.learn_sequences(winners, ends)
-                below = sheet.winning_groups(winners)
+            for grid in self._all[:-1]:
+                grid.memorise(below, rng)
+                winners = grid.winners(below)
+                grid.learn_sequences(winners, ends)
+                below = grid.winning_groups(winners)
         return self
 
     def teach(self, images: ArrayLike, labels: Any) -> Self:
@@ -173,28 +173,29 @@ class Network(Model[Tree]):
             classes, numbers = as_classes(labels, len(below))
             *levels, _ = self._all
             winners = []
-            for sheet in levels:
-                winners.append(sheet.winners(below))
-                below = sheet.winning_groups(winners[-1])
+            for grid in levels:
+                winners.append(grid.winners(below))
+                below = grid.winning_groups(winners[-1])
             top = self._all[-1] = self._top(levels)
             top.memorise(below, np.random.default_rng(self.seed))
             won = top.winners(below)[:, 0]
             pairs, counts = np.unique(won * len(classes) + numbers, return_counts=True)
             patterns, firsts = np.unique(won, return_index=True)
-            self.state.episodes = np.zeros((top.node.state.count, self._node_ends()[-1]), np.int32)
-            self.state.episodes[patterns] = np.hstack([each[firsts] for each in winners])
-            self.state.memories = tuple(sheet.node.state for sheet in self._all)
+            self.state.exemplars = np.zeros((top.node.state.count, self._node_ends()[-1]), np.int32)
+            self.state.exemplars[patterns] = np.hstack([each[firsts] for each in winners])
+            self.state.codebooks = tuple(grid.node.state for grid in self._all)
             self._adopt(classes, np.column_stack([*np.divmod(pairs, len(classes)), counts]))
         return self
 
-    def _adopt(self, classes: NDArray[Any], lessons: Integers) -> None:
-        self.state.lessons = np.ascontiguousarray(lessons)
-        taught = members(lessons[:, 0], lessons[:, 1], lessons[:, 2].astype(np.float64), len(classes))
+    def _adopt(self, classes: NDArray[Any], class_counts: Integers) -> None:
+        self.state.class_counts = np.ascontiguousarray(class_counts)
+        patterns, numbers, counts = class_counts.T
+        taught = members(patterns, numbers, counts.astype(np.float64), len(classes))
         vars(self).update(_classes=classes, _chains=[], _taught=taught if len(classes) else None)
 
-    def _stages(self, taught: bool = False) -> list[tuple[Sheet, Members]]:
+    def _stages(self, taught: bool = False) -> list[tuple[NodeGrid, Members]]:
         """Each level with its groups, and the top node with its classes if it has been taught."""
-        stages = [(sheet, sheet.node.members()) for sheet in self._all[:-1]]
+        stages = [(grid, grid.node.members()) for grid in self._all[:-1]]
         if vars(self)["_taught"]:
             return [*stages, (self._all[-1], vars(self)["_taught"])]
         if taught:
@@ -202,7 +203,7 @@ class Network(Model[Tree]):
         return stages
 
     def _priors(self) -> Floats:
-        counts = np.bincount(self.state.lessons[:, 1], self.state.lessons[:, 2]).astype(np.float64)
+        counts = np.bincount(self.state.class_counts[:, 1], self.state.class_counts[:, 2]).astype(np.float64)
         counts /= counts.sum()
         return counts
 
@@ -210,9 +211,9 @@ class Network(Model[Tree]):
         """What each level sends up, by image, row, column and group, scaled to a maximum of 1."""
         with self.lock:
             below, found = self._scaled(images), []
-            for sheet, pairs in self._stages()[: len(self.levels)]:
-                below = scaled(sheet.weigh(below, pairs))
-                found.append(below.reshape(len(below), *sheet.shape, sheet.level.groups))
+            for grid, pairs in self._stages()[: len(self.levels)]:
+                below = scaled(grid.weigh(below, pairs))
+                found.append(below.reshape(len(below), *grid.shape, grid.level.groups))
             return found
 
     def predict_proba(self, images: ArrayLike) -> Floats:
@@ -223,8 +224,8 @@ class Network(Model[Tree]):
             for first in range(0, len(frames), step := 1 + _VALUES_AT_ONCE // math.prod(self.shape)):
                 for down, right in ((down, right) for down in shifts for right in shifts):
                     below = shifted(frames[first : first + step], down, right)
-                    for sheet, pairs in levels:
-                        below = scaled(sheet.weigh(below, pairs))
+                    for grid, pairs in levels:
+                        below = scaled(grid.weigh(below, pairs))
                     scores[first : first + step] += top.weigh(below, taught)[:, 0]
             return self._posterior(scaled(scores / len(shifts) ** 2))
 
@@ -249,16 +250,16 @@ class Network(Model[Tree]):
             messages = np.empty((len(shown), len(self.classes)))
             for row, frame in enumerate(shown):
                 below: NDArray[Any] = frame
-                for (sheet, _), chains in zip(stages, self._sequence(), strict=True):
-                    below = chains.advance(sheet.weigh(below[None], None)[0], self.leak)
+                for (grid, _), chains in zip(stages, self._sequence(), strict=True):
+                    below = chains.advance(grid.weigh(below[None], None)[0], self.leak)
                 messages[row] = below[0]
             return self._posterior(messages)
 
     def _sequence(self) -> list[Chains]:
         chains: list[Chains] = vars(self)["_chains"]
         if not chains:
-            for sheet, pairs in self._stages(taught=True):
-                chains.append(Chains(pairs, sheet.node.graph.directed(), len(sheet.wiring), self.summing))
+            for grid, pairs in self._stages(taught=True):
+                chains.append(Chains(pairs, grid.node.graph.directed(), len(grid.wiring), self.summing))
         return chains
 
     def reset(self) -> None:
@@ -276,23 +277,23 @@ class Network(Model[Tree]):
         with self.lock:
             below, stages = self._scaled(as_floats(image, "the image")[None]), self._stages(label is not None)
             passed = []
-            for sheet, pairs in stages:
-                passed.append((sheet, pairs, below[0], sheet.weigh(below, None)[0]))
-                below = scaled(sheet.weigh(below, pairs))
+            for grid, pairs in stages:
+                passed.append((grid, pairs, below[0], grid.weigh(below, None)[0]))
+                below = scaled(grid.weigh(below, pairs))
             expected = self._expected(label) if len(self.classes) else np.ones(below.shape[1:])
             found: list[Floats] = []
-            recalled: list[NDArray[Any]] = []
-            for sheet, pairs, received, evidence in reversed(passed):
-                exemplar = recalled.pop() if recalled else None
-                found.insert(0, believe(sheet, pairs, evidence, expected, exemplar))
-                if sheet is self._all[-1] and not self.summing:
-                    recalled = np.split(self.state.episodes[found[0].argmax()], self._node_ends()[:-1])
-                if sheet.node.child_groups:
-                    expected = send_down(sheet, found[0], received)
+            exemplars: list[NDArray[Any]] = []
+            for grid, pairs, received, evidence in reversed(passed):
+                exemplar = exemplars.pop() if exemplars else None
+                found.insert(0, posterior(grid, pairs, evidence, expected, exemplar))
+                if grid is self._all[-1] and not self.summing:
+                    exemplars = np.split(self.state.exemplars[found[0].argmax()], self._node_ends()[:-1])
+                if grid.node.child_groups:
+                    expected = send_down(grid, found[0], received)
             return found
 
     def _node_ends(self) -> Integers:
-        return np.cumsum([len(sheet.wiring) for sheet in self._all[:-1]])
+        return np.cumsum([len(grid.wiring) for grid in self._all[:-1]])
 
     def _expected(self, label: Any) -> Floats:
         if label is None:
@@ -305,7 +306,7 @@ class Network(Model[Tree]):
         """Images as the network believes them to be: cleaned of noise, and with hidden pixels filled in."""
         with self.lock:
             frames = self._frames(images, hidden=True)
-            painted = [paint(self._all[0], self.beliefs(frame, label)[0]) for frame in frames]
+            painted = [render(self._all[0], self.beliefs(frame, label)[0]) for frame in frames]
             shape = np.shape(images) if len(frames) == 1 else frames.shape
             return np.reshape(painted, shape) * self.state.brightest
 
@@ -348,15 +349,15 @@ class Network(Model[Tree]):
         super()._restore(arrays)
         for node in self.nodes:
             node.verify_groups()
-        classes, lessons = restore_classes(arrays), self.state.lessons
-        verify(self.state.brightest == 0 or 1e-30 < self.state.brightest <= LARGEST_VALUE, "brightness")
+        classes, class_counts = restore_classes(arrays), self.state.class_counts
+        verify(self.state.brightest == 0 or 1e-30 < self.state.brightest <= MAX_VALUE, "brightness")
         *lower, top = (node.state.count for node in self.nodes)
-        verify((lessons >= (0, 0, 1)) & (lessons < (top, len(classes), 2**40)), "lessons")
-        verify(len(np.unique(lessons[:, 1])) == len(classes), "lessons")
-        episodes, counts = self.state.episodes, np.repeat(lower, np.diff(self._node_ends(), prepend=0))
-        verify(episodes.shape == ((top, len(counts)) if len(classes) else (0, 0)), "episodes")
-        verify((episodes >= 0) & (episodes < counts[: episodes.shape[1]]), "episodes")
-        self._adopt(classes, lessons)
+        verify((class_counts >= (0, 0, 1)) & (class_counts < (top, len(classes), 2**40)), "class counts")
+        verify(len(np.unique(class_counts[:, 1])) == len(classes), "class counts")
+        exemplars, counts = self.state.exemplars, np.repeat(lower, np.diff(self._node_ends(), prepend=0))
+        verify(exemplars.shape == ((top, len(counts)) if len(classes) else (0, 0)), "exemplars")
+        verify((exemplars >= 0) & (exemplars < counts[: exemplars.shape[1]]), "exemplars")
+        self._adopt(classes, class_counts)
         activity = take(arrays, "activity", np.float64, (None,))
         if len(activity):
             verify(len(classes) and ((activity >= 0) & (activity <= 1)).all(), "activity")

@@ -15,9 +15,9 @@ from neocort.core.jit.struct import aligned, verify
 from neocort.core.model import Model
 from neocort.zeta.chains import Chains
 from neocort.zeta.codebook import (
-    LARGEST_VALUE,
+    MAX_VALUE,
+    Codebook,
     Members,
-    Memory,
     in_range,
     match_rows,
     members,
@@ -31,7 +31,7 @@ _UNTRAINED = "the node has learned nothing yet: call run first"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Node(Model[Memory]):
+class Node(Model[Codebook]):
     """A Zeta 1 node (George and Jaros 2007). It learns which vectors come, and which follow which.
 
     Patterns that follow one another form a group, which stands for their common cause. The groups
@@ -89,8 +89,8 @@ class Node(Model[Memory]):
         return {
             "inputs": inputs,
             "groups": whole("groups", self.groups, 1 + flag("blank", self.blank), 1 << 16),
-            "distance": real("distance", self.distance, 0, LARGEST_VALUE),
-            "sigma": real("sigma", self.sigma, 1 / LARGEST_VALUE, LARGEST_VALUE),
+            "distance": real("distance", self.distance, 0, MAX_VALUE),
+            "sigma": real("sigma", self.sigma, 1 / MAX_VALUE, MAX_VALUE),
             "lags": whole("lags", self.lags, 1, 64),
             "actions": whole("actions", self.actions, 1),
             "max_patterns": whole("max_patterns", self.max_patterns, 2, min((1 << 26) // inputs, 1 << 20)),
@@ -105,17 +105,17 @@ class Node(Model[Memory]):
         super().__post_init__()
         vars(self.graph).update(lock=self.lock)
 
-    def _new_state(self) -> Memory:
+    def _new_state(self) -> Codebook:
         graph = MarkovGraph(self.max_patterns, self.actions, self.lags)
         vars(self).update(_graph=graph, _members=None)
-        return Memory(
+        return Codebook(
             child_groups=self.child_groups,
             reserved=int(self.blank),
-            reach=self.distance**2,
-            sharpness=self.sigma**-2,
+            max_square=self.distance**2,
+            precision=self.sigma**-2,
             count=int(self.blank),
             panels=aligned((padded(self.max_patterns) // LANES, self.inputs, LANES), np.float32),
-            tallies=np.zeros(self.max_patterns, np.int64),
+            frequencies=np.zeros(self.max_patterns, np.int64),
             group_of=np.full(self.max_patterns, -1),
             graph=graph.state,
             scores=aligned(padded(self.max_patterns), np.float32),
@@ -319,7 +319,7 @@ class Node(Model[Memory]):
         if not self.child_groups:
             return self._vectors(inputs, missing=True)[..., None]
         messages, shape = as_floats(inputs, "messages"), (self.inputs, self.child_groups)
-        if messages.shape[1:] != shape or (messages < 0).any() or (messages > LARGEST_VALUE).any():
+        if messages.shape[1:] != shape or (messages < 0).any() or (messages > MAX_VALUE).any():
             raise InputError(f"each row must be messages of shape {shape}, finite and not negative")
         return self.floored(np.nan_to_num(messages, nan=1.0))
 
@@ -334,5 +334,5 @@ class Node(Model[Memory]):
         if self.child_groups:
             as_numbers(rows.ravel(), "a tuple's groups", 0, self.child_groups)
         if not in_range(rows, missing):
-            raise InputError(f"vectors must be finite, and at most {LARGEST_VALUE:g} in size")
+            raise InputError(f"vectors must be finite, and at most {MAX_VALUE:g} in size")
         return rows.reshape(len(rows), self.inputs).astype(np.float32)

@@ -5,12 +5,12 @@ import dataclasses
 import numpy as np
 
 from neocort.core.arrays import Singles
-from neocort.zeta.levels import Sheet
+from neocort.zeta.levels import NodeGrid
 
-_LEAST_VARIANCE = 0.003
+_MIN_VARIANCE = 0.003
 
 
-def next_frames(bottom: Sheet, frames: Singles, steps: int) -> Singles:
+def next_frames(bottom: NodeGrid, frames: Singles, steps: int) -> Singles:
     """The frames that follow these, each predicted from the two before it.
 
     The bottom node looks at every place, since a line that is about to enter one field lies in another
@@ -18,7 +18,7 @@ def next_frames(bottom: Sheet, frames: Singles, steps: int) -> Singles:
     their patterns fit. A pair of patterns that never came is judged by its second alone.
     """
     node, size = bottom.node, bottom.level.patterns
-    everywhere = Sheet(dataclasses.replace(bottom.level, stride=1), bottom.below, 0, False, False)
+    everywhere = NodeGrid(dataclasses.replace(bottom.level, stride=1), bottom.below, 0, False, False)
     everywhere.node = node
     patterns = np.zeros((size, node.inputs))
     patterns[: node.state.count] = node.patterns
@@ -32,7 +32,7 @@ def next_frames(bottom: Sheet, frames: Singles, steps: int) -> Singles:
         sums = by_pair[earlier * size + last] @ moments + fallback[last] / fallback[last, -1:] * 0.1
         means, squares = np.split(sums[:, :-1] / sums[:, -1:], 2, axis=1)
         misfit = ((everywhere.fields(seen[-1][None])[0] - patterns[last]) ** 2).mean(axis=1, keepdims=True)
-        weights = 1 / (squares - means**2 + misfit + _LEAST_VARIANCE)
+        weights = 1 / (squares - means**2 + misfit + _MIN_VARIANCE)
         frame = np.bincount(places, (weights * means).ravel()) / np.bincount(places, weights.ravel())
         seen.append(frame.reshape(frames.shape[1:]).astype(np.float32))
     return np.array(seen[-steps:])

@@ -16,7 +16,7 @@ RESET = -1
 
 _EMPTY = -1
 _FIRST_SLOTS = 256
-_LARGEST_COUNT = 2**40
+_MAX_COUNT = 2**40
 
 
 class Transitions(Struct):
@@ -78,8 +78,8 @@ class Transitions(Struct):
         counts = take(arrays, "counts", np.int64, keys.shape)
         verify((keys >= 0) & (keys < (self.actions + 1) * self.patterns**2), "transitions")
         verify(len(keys) <= self.max_edges and (np.diff(keys) > 0).all(), "transitions")
-        verify((counts > 0) & (counts < _LARGEST_COUNT), "transitions")
-        verify((self.occurrences >= 0) & (self.occurrences < _LARGEST_COUNT), "occurrences")
+        verify((counts > 0) & (counts < _MAX_COUNT), "transitions")
+        verify((self.occurrences >= 0) & (self.occurrences < _MAX_COUNT), "occurrences")
         verify((self.recent >= RESET) & (self.recent < self.patterns), "recent patterns")
         self._place(keys.copy(), counts.copy())
 

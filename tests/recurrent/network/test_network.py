@@ -195,7 +195,7 @@ def test_too_much_memory_is_refused_before_it_is_allocated():
     assert peak < 10**6
     with pytest.raises(InputError, match="set truncate"):
         network.fit(np.zeros(400_000), np.zeros(400_000))
-    assert not network.state.settled
+    assert not network.state.fitted
 
 
 def test_a_number_of_epochs_is_not_taken_for_a_mask():

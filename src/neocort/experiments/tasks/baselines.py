@@ -1,4 +1,4 @@
-"""Recurrent networks as guessers of the next symbol, for the task of `high_order_task`.
+"""Recurrent networks as guessers of the next symbol, for the high-order task.
 
 Each sees a symbol as 25 random numbers, guesses before it learns, and passes over the stream once.
 """
@@ -16,7 +16,7 @@ from neocort.recurrent import RecurrentNet
 NAMED = 32
 """Symbols below this have an output each. All others share one."""
 
-_CODE, _HIDDEN, _REACH, _STRIDE = 25, 64, 16, 8
+_CODE, _HIDDEN, _TRUNCATION, _STRIDE = 25, 64, 16, 8
 _RATE, _GATED_RATE = 0.001, 0.008
 _seeding = threading.Lock()  # PyTorch has one generator for all threads
 
@@ -33,7 +33,7 @@ def _guesser(seed: int, follow: Callable[[Floats, Integers], Floats]) -> Guesser
 def plain_network(seed: int, factor: float = 1) -> Guesser:
     """`RecurrentNet`, which at every symbol learns through the last 16, at `factor` times the rate."""
     network = RecurrentNet(
-        _CODE, _HIDDEN, NAMED + 1, seed, output="softmax", truncate=_REACH, rate=factor * _RATE
+        _CODE, _HIDDEN, NAMED + 1, seed, output="softmax", truncate=_TRUNCATION, rate=factor * _RATE
     )
     return _guesser(seed, lambda x, following: network.run(x, np.eye(NAMED + 1)[following]))
 
@@ -52,7 +52,7 @@ def gated_network(kind: str, seed: int, factor: float = 1) -> Guesser:
         inputs, targets, state = torch.tensor(x, dtype=torch.float32), torch.tensor(following), None
         scores = np.zeros((len(x), NAMED + 1))
         for new in range(0, len(x), _STRIDE):
-            window = slice(max(new + _STRIDE - _REACH, 0), new + _STRIDE)
+            window = slice(max(new + _STRIDE - _TRUNCATION, 0), new + _STRIDE)
             answers = readout(cell(inputs[window], state)[0])
             scores[new : window.stop] = answers[new - window.start :].detach().numpy()
             if new:

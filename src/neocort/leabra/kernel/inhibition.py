@@ -10,7 +10,7 @@ from neocort.core.jit.simd import LANES, load, store, where
 from neocort.leabra.kernel.state import BASIC, FIXED, UNINHIBITED, Units
 from neocort.leabra.neurons import REST
 
-_MIDDLING = 0.3
+_TYPICAL_EXCITATION = 0.3
 """About the excitation that untrained weights give."""
 
 _TIE = 1e-6
@@ -22,25 +22,25 @@ def inhibition(units: Units) -> float:
     if units.inhibition == UNINHIBITED:
         return 0.0
     if units.inhibition == FIXED:
-        return _holding_at_threshold(units, _MIDDLING)
-    tied = _find_divide(units)
+        return _threshold_inhibition(units, _TYPICAL_EXCITATION)
+    tied = _find_cutoff(units)
     high, low = _basic(units, tied) if units.inhibition == BASIC else _average(units, tied)
-    return _holding_at_threshold(units, low + units.q * (high - low))
+    return _threshold_inhibition(units, low + units.q * (high - low))
 
 
 @compiled
-def _holding_at_threshold(units: Units, excitation: float) -> float:
+def _threshold_inhibition(units: Units, excitation: float) -> float:
     """The inhibition that holds a unit of this excitation, and no bias, just at its threshold."""
     return max(0.0, excitation * (1 - units.threshold) / (units.threshold - REST) - units.leak)
 
 
 @compiled
-def _find_divide(units: Units) -> int:
-    """Set `divide` to an excitation that k units exceed, by bisection from the last cycle's.
+def _find_cutoff(units: Units) -> int:
+    """Set `cutoff` to an excitation that k units exceed, by bisection from the last cycle's.
 
     A tie can prevent that. It is then the tied excitation, and the result says how many winners have it.
     """
-    low, high, missing, guess = 0.0, math.inf, 0, units.divide
+    low, high, missing, guess = 0.0, math.inf, 0, units.cutoff
     while True:
         above = 0
         for start in range(0, len(units.excitation), LANES):
@@ -50,7 +50,7 @@ def _find_divide(units: Units) -> int:
         else:
             low = guess
         if above == units.active or low >= high * (1 - _TIE) - _TIE**2:
-            units.divide = high
+            units.cutoff = high
             return missing
         guess = min((low + high) / 2, low + max(low, 0.5))
 
@@ -59,12 +59,12 @@ def _find_divide(units: Units) -> int:
 def _basic(units: Units, tied: int) -> tuple[float, float]:
     """The excitations of the k-th unit and of the next."""
     if tied:
-        return units.divide, units.divide
+        return units.cutoff, units.cutoff
     losers = load(units.excitation, 0) * 0
     winners = losers + math.inf
     for start in range(0, len(units.excitation), LANES):
         excitation = load(units.excitation, start)
-        won = excitation > units.divide
+        won = excitation > units.cutoff
         winners = min(winners, where(won, excitation, math.inf))
         losers = max(losers, where(~won, excitation, 0))
     store(units.sides, 0, winners)
@@ -81,10 +81,10 @@ def _average(units: Units, tied: int) -> tuple[float, float]:
     winners = everyone = load(units.excitation, 0) * 0
     for start in range(0, len(units.excitation), LANES):
         excitation = load(units.excitation, start)
-        winners, everyone = winners + where(excitation > units.divide, excitation, 0), everyone + excitation
+        winners, everyone = winners + where(excitation > units.cutoff, excitation, 0), everyone + excitation
     store(units.sides, 0, winners)
     store(units.sides, LANES, everyone)
-    won, total = np.float32(tied * units.divide), np.float32(0)
+    won, total = np.float32(tied * units.cutoff), np.float32(0)
     for lane in range(min(units.size, LANES)):
         won, total = won + units.sides[lane], total + units.sides[LANES + lane]
     return float(won / units.active), float((total - won) / (units.size - units.active))

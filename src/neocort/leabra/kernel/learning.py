@@ -10,7 +10,7 @@ from neocort.leabra.kernel.state import (
     BACKPROP,
     CHL,
     GENEREC,
-    LARGEST,
+    MAX_WEIGHT,
     MIDPOINT,
     SYMMETRIC,
     Circuit,
@@ -20,7 +20,7 @@ from neocort.leabra.kernel.state import (
 
 Lanes = Any
 
-_SMALLEST_BIAS_ERROR = 0.1
+_MIN_BIAS_ERROR = 0.1
 
 
 @compiled
@@ -31,7 +31,7 @@ def _cpca(x_plus: float, y_plus: Lanes, w: Lanes, renormalise: float) -> Lanes:
 
 @compiled
 def _delta(x_minus: float, error: Lanes) -> Lanes:
-    """The receiver's error is blamed on each sender in proportion to its activity."""
+    """Each weight changes by the receiver's error times the sender's activity."""
     return error * x_minus
 
 
@@ -81,9 +81,9 @@ def _softly_bounded(change: Lanes, w: Lanes) -> Lanes:
 @compiled
 def _backpropagate(synapses: Synapses, sender: Units, receiver: Units) -> None:
     """Add to the senders' errors what comes back through a copy of the weights."""
-    for block in range(len(synapses.strengths)):
-        transpose(synapses.strengths[block], synapses.reverse)
-        backward(synapses.reverse, receiver.error_blocks[block : block + 1], sender.error_row)
+    for block in range(len(synapses.effective)):
+        transpose(synapses.effective[block], synapses.transposed)
+        backward(synapses.transposed, receiver.error_blocks[block : block + 1], sender.error_row)
 
 
 @compiled
@@ -116,11 +116,11 @@ def learn(circuit: Circuit) -> None:
 
 @compiled
 def _learn_biases(units: Units) -> None:
-    least = 0.0 if units.logistic else _SMALLEST_BIAS_ERROR
+    least = 0.0 if units.logistic else _MIN_BIAS_ERROR
     for start in range(0, len(units.act), LANES):
         error = load(units.error, start)
         change = where(max(error, 0 - error) >= least, error, 0) * units.bias_rate
-        store(units.bias, start, min(max(load(units.bias, start) + change, -LARGEST), LARGEST))
+        store(units.bias, start, min(max(load(units.bias, start) + change, -MAX_WEIGHT), MAX_WEIGHT))
 
 
 @compiled
@@ -146,13 +146,13 @@ def _learn_weights(synapses: Synapses, sender: Units, receiver: Units) -> None:
 @compiled
 def _enhance_contrast(synapses: Synapses, block: int, unit: int) -> None:
     """Renew a sender's strengths: w^gain / (w^gain + (offset (1 - w))^gain), if connected, and scaled."""
-    w, strengths = load(synapses.weights[block], unit * LANES), synapses.strengths[block, unit]
+    w, effective = load(synapses.weights[block], unit * LANES), synapses.effective[block, unit]
     scale = where(synapses.connected[block, unit], load(synapses.scale, block * LANES), 0)
     if not synapses.contrast:
-        store(strengths, 0, w * scale)
+        store(effective, 0, w * scale)
         return
     strong, weak = _power(w, synapses.contrast), _power(synapses.offset * (1 - w), synapses.contrast)
-    store(strengths, 0, strong * scale / (strong + weak))
+    store(effective, 0, strong * scale / (strong + weak))
 
 
 @compiled

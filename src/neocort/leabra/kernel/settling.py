@@ -12,14 +12,14 @@ from neocort.leabra.kernel.state import Circuit, Synapses, Units
 from neocort.leabra.neurons import REST, TABLE_STEPS
 
 _EXCITATION_RATE = 0.7
-_LARGEST_STEP = 0.025
+_MAX_STEP = 0.025
 _HIGHEST = 1 - 1 / TABLE_STEPS
 
 
 @compiled
 def rest(units: Units) -> None:
     """Start a phase with the layer free and silent."""
-    units.clamped, units.changes, units.divide = 0, 0, 0.0
+    units.clamped, units.changes, units.cutoff = 0, 0, 0.0
     for start in range(0, len(units.act), LANES):
         store(units.net, start, 0)
         store(units.excitation, start, 0)
@@ -34,7 +34,7 @@ def clamp(units: Units, values: Reals, column: int) -> None:
     units.clamped = 1
     for unit in range(units.size):
         units.act[unit] = min(values[column + unit], units.ceiling)
-    _announce(units, 0.0)
+    _list_changes(units, 0.0)
 
 
 @compiled
@@ -51,29 +51,29 @@ def cycle(circuit: Circuit) -> bool:
         if units.clamped:
             units.changes = 0
             continue
-        _excite(units)
+        _integrate_excitation(units)
         if units.logistic:
             moved |= _update_logistic(units)
         else:
             moved |= _update_membranes(units)
-            _fire(units)
-        _announce(units, units.tolerance)
+            _activate(units)
+        _list_changes(units, units.tolerance)
         moved |= units.changes > 0
     return moved
 
 
 @compiled
 def _send(synapses: Synapses, sender: Units, receiver: Units) -> None:
-    for block in range(len(synapses.strengths)):
-        strengths, net = synapses.strengths[block], load(receiver.net, block * LANES)
+    for block in range(len(synapses.effective)):
+        effective, net = synapses.effective[block], load(receiver.net, block * LANES)
         for place in range(sender.changes):
             unit = sender.changed[place]
-            net = net + load(strengths, unit * LANES) * sender.change[unit]
+            net = net + load(effective, unit * LANES) * sender.change[unit]
         store(receiver.net, block * LANES, net)
 
 
 @compiled
-def _excite(units: Units) -> None:
+def _integrate_excitation(units: Units) -> None:
     """The excitatory conductance follows the net input."""
     for start in range(0, len(units.act), LANES):
         excitation = load(units.excitation, start)
@@ -83,15 +83,15 @@ def _excite(units: Units) -> None:
 @compiled
 def _update_membranes(units: Units) -> bool:
     """Excitation pulls each potential towards 1, and leak and inhibition towards rest."""
-    opposition, still = units.leak + inhibition(units), units.tolerance / 100
-    dt = min(units.dt, 1 / opposition)  # A longer step would overshoot the balance, and then ring.
+    shunting, still = units.leak + inhibition(units), units.tolerance / 100
+    dt = min(units.dt, 1 / shunting)  # A longer step would overshoot the balance, and then ring.
     moving = 0
     for start in range(0, len(units.act), LANES):
         potential = load(units.potential, start)
         bias = load(units.bias, start) * load(units.bias_scale, start)
         excitation = load(units.excitation, start) + bias
-        step = dt * (excitation * (1 - potential) + opposition * (REST - potential))
-        moved = min(max(potential + min(max(step, -_LARGEST_STEP), _LARGEST_STEP), 0), _HIGHEST)
+        step = dt * (excitation * (1 - potential) + shunting * (REST - potential))
+        moved = min(max(potential + min(max(step, -_MAX_STEP), _MAX_STEP), 0), _HIGHEST)
         store(units.potential, start, moved)
         step = moved - potential
         moving |= (step > still) | (step < -still)
@@ -99,19 +99,19 @@ def _update_membranes(units: Units) -> bool:
 
 
 @compiled
-def _fire(units: Units) -> None:
+def _activate(units: Units) -> None:
     """Look up the activity of each point neuron that is near its threshold or above."""
     for start in range(0, units.size, LANES):
         store(units.act, start, 0)
         unpadded = (1 << min(units.size - start, LANES)) - 1
-        awake = (load(units.potential, start) > units.silent_below) & unpadded
-        while awake:
-            unit = unsigned(start + lowest_bit(awake))
+        near_threshold = (load(units.potential, start) > units.silent_below) & unpadded
+        while near_threshold:
+            unit = unsigned(start + lowest_bit(near_threshold))
             place = units.potential[unit] * np.float32(TABLE_STEPS)
             below = np.int32(place)
             low, high = units.table[unsigned(below)], units.table[unsigned(below + 1)]
             units.act[unit] = low + (high - low) * (place - np.float32(below))
-            awake &= awake - 1
+            near_threshold &= near_threshold - 1
 
 
 @compiled
@@ -129,16 +129,16 @@ def _update_logistic(units: Units) -> bool:
 
 
 @compiled
-def _announce(units: Units, tolerance: float) -> None:
+def _list_changes(units: Units, tolerance: float) -> None:
     """List for sending the units whose activity is further than this from what they last sent."""
     changes = 0
     for start in range(0, len(units.act), LANES):
         act, sent = load(units.act, start), load(units.sent, start)
         change = act - sent
-        news = (change > tolerance) | (change < -tolerance)
+        changed_lanes = (change > tolerance) | (change < -tolerance)
         store(units.change, start, change)
-        store(units.sent, start, where(news, act, sent))
-        while news:
-            units.changed[unsigned(changes)] = start + lowest_bit(news)
-            changes, news = changes + 1, news & (news - 1)
+        store(units.sent, start, where(changed_lanes, act, sent))
+        while changed_lanes:
+            units.changed[unsigned(changes)] = start + lowest_bit(changed_lanes)
+            changes, changed_lanes = changes + 1, changed_lanes & (changed_lanes - 1)
     units.changes = changes

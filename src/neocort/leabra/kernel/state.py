@@ -15,7 +15,7 @@ BASIC, AVERAGE, UNINHIBITED, FIXED = range(4)
 ERROR_RULES = ("delta", "backprop", "generec", "midpoint", "symmetric", "chl")
 DELTA, BACKPROP, GENEREC, MIDPOINT, SYMMETRIC, CHL = range(6)
 
-LARGEST = 1000.0
+MAX_WEIGHT = 1000.0
 """No bias or signed weight grows beyond this."""
 
 
@@ -49,12 +49,12 @@ class Units(Struct):
     potential: Reals
     act: Reals
     sent: Reals
-    """The activity as the receivers last heard it."""
+    """The activity as it was last sent."""
     changes: int = 0
-    """How many units have news to send. `changed` lists them, and `change` has the news by unit."""
+    """How many units have a change to send. `changed` lists them, and `change` has its size by unit."""
     changed: NDArray[np.uint32]
     change: Reals
-    divide: float = 0.0
+    cutoff: float = 0.0
     """An excitation that parts the winners from the rest."""
     sides: Reals
     """Room for two rows of lanes."""
@@ -86,9 +86,9 @@ class Synapses(Struct):
     """A bit for each lane."""
     scale: Reals
     weights: Reals
-    strengths: Reals
+    effective: Reals
     """The effective weights, times the receiver's `scale`: what a unit of activity adds to `net`."""
-    reverse: Reals
+    transposed: Reals
     """Room for backpropagation's copy of a block, as [lane, sender]."""
 
 
@@ -107,7 +107,7 @@ class Circuit(Struct):
 
     def validate(self) -> None:
         for units in self.layers:
-            verify(np.abs(units.bias) <= LARGEST, "bias")
+            verify(np.abs(units.bias) <= MAX_WEIGHT, "bias")
 
 
 def in_blocks(matrix: NDArray[Any]) -> NDArray[Any]:

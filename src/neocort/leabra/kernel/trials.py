@@ -11,7 +11,7 @@ from neocort.leabra.kernel.learning import learn
 from neocort.leabra.kernel.settling import clamp, cycle, rest
 from neocort.leabra.kernel.state import Circuit, Units
 
-TEST, WATCH, LEARN, FIT = range(4)
+TEST, BOTH_PHASES, LEARN, FIT = range(4)
 """Each mode adds to the one before: the minus phase, the plus phase, learning, and shuffled epochs."""
 
 INPUT, TARGET, RECORD = range(3)

@@ -11,14 +11,14 @@ from neocort.core.jit.struct import Struct, verify
 from neocort.core.model import Model
 from neocort.gradients.activations import ACTIVATIONS, LINEAR, activate
 from neocort.gradients.dense import accumulate, forward
-from neocort.gradients.losses import MATCHING, compare
-from neocort.gradients.optimisers import LARGEST
-from neocort.recurrent.cascade.candidates import correlate, respond
+from neocort.gradients.losses import MATCHING, evaluate_loss
+from neocort.gradients.optimisers import MAX_VALUE
+from neocort.recurrent.cascade.candidates import activities_of, correlate
 from neocort.recurrent.cascade.quickprop import minimise
 from neocort.recurrent.scaling import Scaling, output_kind, standardise, unscaled
 from neocort.recurrent.sequences import Sequences, Series, read_inputs, read_targets
 
-MOST_UNITS = 4096
+MAX_UNITS = 4096
 
 _OUTPUT_RATE, _OUTPUT_EPOCHS = 1.0, 150
 _CANDIDATE_RATE, _CANDIDATE_EPOCHS = 5.0, 150
@@ -31,22 +31,22 @@ class Cascade(Struct):
     """The weights. The senders are the inputs and then the hidden units, in order of arrival."""
 
     kind: int
-    settled: int = 0  # it has been fitted, so its output units and scales stay as they are
+    fitted: int = 0  # it has been fitted, so its output units and scales stay as they are
     inputs: Scaling
     outputs: Scaling
     hidden: Floats  # by sender, bias and loop, and by unit; zero from a unit's own place on
     output: Floats  # by sender and bias, and by output
     curve: Floats  # by epoch: the mean loss, and the hidden units
 
-    stored = ("kind", "settled", "inputs", "outputs", "hidden", "output", "curve")
+    stored = ("kind", "fitted", "inputs", "outputs", "hidden", "output", "curve")
     resizable = (("hidden", 0), ("hidden", 1), ("output", 0), ("curve", 0))
 
     def validate(self) -> None:
         senders = len(self.inputs.shift) + self.hidden.shape[1]
         verify((len(self.hidden), len(self.output)) == (senders + 2, senders + 1), "layout")
         verify(0 <= self.kind < len(ACTIVATIONS), "kind of output unit")
-        verify([(np.abs(each) < LARGEST**2).all() for each in (self.hidden, self.output)], "weights")
-        verify(np.abs(self.curve[:, 1]) <= MOST_UNITS, "learning curve")
+        verify([(np.abs(each) < MAX_VALUE**2).all() for each in (self.hidden, self.output)], "weights")
+        verify(np.abs(self.curve[:, 1]) <= MAX_UNITS, "learning curve")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +82,10 @@ class CascadeNet(Model[Cascade]):
 
     def _checked(self) -> dict[str, Any]:
         sizes = ("inputs", "outputs", "candidates")
-        return {name: whole(name, getattr(self, name), 1, MOST_UNITS) for name in sizes} | {
+        return {name: whole(name, getattr(self, name), 1, MAX_UNITS) for name in sizes} | {
             "seed": whole("seed", self.seed, 0, LARGEST_SEED),
             "output": choice("output", self.output, ("auto", *ACTIVATIONS)),
-            "max_hidden": whole("max_hidden", self.max_hidden, 0, MOST_UNITS),
+            "max_hidden": whole("max_hidden", self.max_hidden, 0, MAX_UNITS),
         }
 
     def _new_state(self) -> Cascade:
@@ -123,8 +123,8 @@ class CascadeNet(Model[Cascade]):
         data = read_targets(data, layout, y, self.outputs, ACTIVATIONS[state.kind], mask).learnable()
         margin = None if margin is None else real("margin", margin, 0)
         with self.lock:
-            if not state.settled:
-                state.kind, state.settled = output_kind(self.output, data.y, data.mask), 1
+            if not state.fitted:
+                state.kind, state.fitted = output_kind(self.output, data.y, data.mask), 1
                 standardise(state.inputs, state.outputs, state.kind, data)
             usual = _LINEAR_MARGIN if state.kind == LINEAR else _MARGIN
             allowed = usual if margin is None else margin / state.outputs.scale
@@ -132,7 +132,7 @@ class CascadeNet(Model[Cascade]):
             while True:
                 losses = self._train_outputs(senders, y, data.mask)
                 curve += [(loss, self.hidden) for loss in losses]
-                errors = self._answer(senders) - y
+                errors = self._outputs(senders) - y
                 if (np.abs(errors) * (data.mask > 0) <= allowed).all() or self.hidden >= self.max_hidden:
                     break
                 senders, epochs = self._recruit(senders, data.starts, errors * data.mask)
@@ -144,7 +144,7 @@ class CascadeNet(Model[Cascade]):
         """The outputs at every step, arranged as `x` was."""
         data, layout = read_inputs(x, self.inputs)
         with self.lock:
-            return layout.arrange(self.state.outputs.outward(self._answer(self._senders(data))))
+            return layout.arrange(self.state.outputs.outward(self._outputs(self._senders(data))))
 
     def activities(self, x: Series) -> Any:
         """The hidden units' activities at every step, arranged likewise."""
@@ -154,11 +154,11 @@ class CascadeNet(Model[Cascade]):
 
     def _senders(self, data: Sequences) -> Floats:
         senders = np.hstack([self.state.inputs.inward(data.x), np.zeros((len(data.x), self.hidden))])
-        for unit, weights in enumerate(self.state.hidden.T):
-            senders[:, self.inputs + unit] = respond(weights[:, None].copy(), senders, data.starts)[:, 0]
+        for column, weights in enumerate(self.state.hidden.T, self.inputs):
+            senders[:, column] = activities_of(weights[:, None].copy(), senders, data.starts)[:, 0]
         return senders
 
-    def _answer(self, senders: Floats) -> Floats:
+    def _outputs(self, senders: Floats) -> Floats:
         outputs = np.empty((len(senders), self.outputs))
         forward(self.state.output, senders, outputs)
         activate(self.state.kind, outputs)
@@ -168,7 +168,7 @@ class CascadeNet(Model[Cascade]):
         shares, deltas = mask * self.outputs / mask.sum(), np.empty_like(y)
 
         def objective() -> tuple[float, Floats]:
-            loss = compare(MATCHING, self.state.kind, self._answer(senders), y, shares, deltas)
+            loss = evaluate_loss(MATCHING, self.state.kind, self._outputs(senders), y, shares, deltas)
             accumulate(gradient := np.zeros_like(self.state.output), senders, deltas)
             return loss, gradient
 
@@ -190,4 +190,4 @@ class CascadeNet(Model[Cascade]):
         winner = pool[:, [correlate(pool, senders, starts, residuals)[0].argmax()]].copy()
         state.hidden = np.ascontiguousarray(np.insert(np.hstack([state.hidden, winner]), count, 0, axis=0))
         state.output = np.insert(state.output, count, 0, axis=0)
-        return np.hstack([senders, respond(winner, senders, starts)]), epochs
+        return np.hstack([senders, activities_of(winner, senders, starts)]), epochs

@@ -12,7 +12,7 @@ from neocort.gradients.dense import accumulate, forward
 
 
 @compiled(entry=True)
-def reverberate(sums: Floats, loops: Floats, starts: Integers) -> None:
+def apply_self_loops(sums: Floats, loops: Floats, starts: Integers) -> None:
     """Turn the sums from other units into activities in place: v(t) = f(sum(t) + loop * v(t - 1))."""
     for sequence in range(len(starts) - 1):
         for row in range(starts[sequence], starts[sequence + 1]):
@@ -24,7 +24,7 @@ def reverberate(sums: Floats, loops: Floats, starts: Integers) -> None:
 
 
 @compiled(entry=True)
-def trace_back(active: Floats, loops: Floats, starts: Integers, errors: Floats, gradient: Floats) -> None:
+def backpropagate(active: Floats, loops: Floats, starts: Integers, errors: Floats, gradient: Floats) -> None:
     """Turn errors into deltas in place, and add the derivatives by the loops to `gradient`.
 
     Fahlman carries each weight's derivative forward. One error carried backward gives the same sums.
@@ -39,11 +39,11 @@ def trace_back(active: Floats, loops: Floats, starts: Integers, errors: Floats, 
                     gradient[unit] += active[row - 1, unit] * errors[row, unit]
 
 
-def respond(weights: Floats, senders: Floats, starts: Integers) -> Floats:
+def activities_of(weights: Floats, senders: Floats, starts: Integers) -> Floats:
     """The activities of units whose weights are rows for the senders, then the bias, then the loop."""
     active = np.empty((len(senders), weights.shape[1]))
     forward(weights[:-1], senders, active)
-    reverberate(active, weights[-1], starts)
+    apply_self_loops(active, weights[-1], starts)
     return active
 
 
@@ -52,11 +52,11 @@ def correlate(weights: Floats, senders: Floats, starts: Integers, residuals: Flo
 
     The residuals have mean zero.
     """
-    active, gradient = respond(weights, senders, starts), np.zeros_like(weights)
+    active, gradient = activities_of(weights, senders, starts), np.zeros_like(weights)
     covariances = np.zeros((residuals.shape[1] + 1, weights.shape[1]))
     accumulate(covariances, residuals, active)
     covariances[-1], errors = 0, np.empty_like(active)
     forward(np.sign(covariances), residuals, errors)
-    trace_back(active, weights[-1], starts, errors, gradient[-1])
+    backpropagate(active, weights[-1], starts, errors, gradient[-1])
     accumulate(gradient[:-1], senders, errors)
     return np.abs(covariances).sum(axis=0), gradient

@@ -18,15 +18,15 @@ from neocort.gradients.dense import dense
 from neocort.gradients.losses import LOSSES
 from neocort.gradients.optimisers import descent, split
 from neocort.recurrent.network.bptt import DIFFERENTIATE, HIDDEN, LEARN, OUTPUTS
-from neocort.recurrent.network.cell import Wiring, tape
+from neocort.recurrent.network.cell import Cell, tape
 from neocort.recurrent.network.rtrl import differentiate, stream
-from neocort.recurrent.network.state import Recurrent, scramble, shapes
+from neocort.recurrent.network.state import Recurrent, initialise, shapes
 from neocort.recurrent.network.training import Plan, Trainer
 from neocort.recurrent.network.unrolled import Unrolled
 from neocort.recurrent.scaling import output_kind, standardise, unscaled
 from neocort.recurrent.sequences import NO_TARGETS, Sequences, Series, read_inputs, read_row, read_targets
 
-LONGEST_TRUNCATION = 10_000
+MAX_TRUNCATION = 10_000
 
 _MAX_HIDDEN_IN_DOUBLE = 64
 _BATCH, _STEPS = 32, 8  # taken together where nothing is learned
@@ -109,7 +109,7 @@ class RecurrentNet(Model[Recurrent]):
             "standardise": flag("standardise", self.standardise),
         }
         if self.truncate is not None:
-            own["truncate"] = whole("truncate", self.truncate, 1, LONGEST_TRUNCATION)
+            own["truncate"] = whole("truncate", self.truncate, 1, MAX_TRUNCATION)
         if self.clip is not None:
             own["clip"] = positive("clip", self.clip)
         if self.precision is not None:
@@ -126,7 +126,7 @@ class RecurrentNet(Model[Recurrent]):
         size, clip = sum(map(math.prod, parts)), self.clip or math.inf
         every = descent(size, self.optimiser, rate, self.momentum, clip, dtype)
         weights, gradient = split(every.weights, parts), split(every.gradient, parts)
-        wiring = Wiring(
+        cell = Cell(
             loss=LOSSES.index(self.loss),
             copied=0 if self.feedback == "output" else self.hidden,
             decay=self.decay,
@@ -139,9 +139,9 @@ class RecurrentNet(Model[Recurrent]):
             inputs=unscaled(self.inputs),
             outputs=unscaled(self.outputs),
         )
-        scramble(wiring, np.random.default_rng(self.seed), self.spread)
-        online = stream(wiring, self.truncate or 1)
-        return Recurrent(truncate=self.truncate or 0, wiring=wiring, stream=online, tape=tape(wiring, 0, 0))
+        initialise(cell, np.random.default_rng(self.seed), self.spread)
+        online = stream(cell, self.truncate or 1)
+        return Recurrent(truncate=self.truncate or 0, cell=cell, stream=online, tape=tape(cell, 0, 0))
 
     @property
     def weights(self) -> dict[str, Floats]:
@@ -150,13 +150,13 @@ class RecurrentNet(Model[Recurrent]):
         The hidden units' senders are the context, the inputs and the bias. The outputs' are the hidden
         units and the bias. They act on standardised data.
         """
-        wiring = self.state.wiring
-        return {"initial": wiring.initial, "hidden": wiring.hidden.weights, "output": wiring.output.weights}
+        cell = self.state.cell
+        return {"initial": cell.initial, "hidden": cell.hidden.weights, "output": cell.output.weights}
 
     @property
     def output_units(self) -> str:
         """The kind of the output units, which "auto" leaves to the first `fit`."""
-        return ACTIVATIONS[self.state.wiring.output.kind]
+        return ACTIVATIONS[self.state.cell.output.kind]
 
     @property
     def curve(self) -> Floats:
@@ -217,13 +217,13 @@ class RecurrentNet(Model[Recurrent]):
             self.spread,
             self.seed,
         )
-        state.window(data, plan.batch_size)  # refuses a stack that is too large before anything changes
+        state.window(data, plan.batch_size)  # refuses a tape that is too large before anything changes
         with self.lock:
-            if not state.settled:
-                wiring, own = state.wiring, data.first_targets(self.outputs)
-                wiring.output.kind, state.settled = output_kind(self.output, own.y, own.mask), 1
+            if not state.fitted:
+                cell, own = state.cell, data.first_targets(self.outputs)
+                cell.output.kind, state.fitted = output_kind(self.output, own.y, own.mask), 1
                 if self.standardise:
-                    standardise(wiring.inputs, wiring.outputs, wiring.output.kind, own)
+                    standardise(cell.inputs, cell.outputs, cell.output.kind, own)
             Trainer(state, data, plan).train()
         return self
 
@@ -239,7 +239,7 @@ class RecurrentNet(Model[Recurrent]):
             (loss,) = state.sweep(data, np.arange(count)[None], count, state.window(data, count), LEARN)
             if math.isnan(loss):
                 raise state.diverged()
-            state.settled = 1
+            state.fitted = 1
         return float(loss * self.outputs / data.mask.sum())
 
     def predict(self, x: Series) -> Any:
@@ -265,23 +265,23 @@ class RecurrentNet(Model[Recurrent]):
         """
         exact = choice("method", method, ("bptt", "rtrl")) == "rtrl"
         require(hidden_targets is None or not exact, 'hidden_targets need method="bptt"')
-        data, state, wiring = self._examples(x, y, mask, hidden_targets), self.state, self.state.wiring
+        data, state, cell = self._examples(x, y, mask, hidden_targets), self.state, self.state.cell
         order, weight = np.arange(len(data.starts) - 1), data.mask.sum() / self.outputs
         with self.lock:
             if exact:
-                loss = differentiate(wiring, data)
+                loss = differentiate(cell, data)
             else:
                 size = min(len(order), _BATCH)
                 (loss,) = state.sweep(data, order[None], size, state.window(data, size), DIFFERENTIATE)
-            parts = wiring.initial_gradient, wiring.hidden.gradient, wiring.output.gradient
+            parts = cell.initial_gradient, cell.hidden.gradient, cell.output.gradient
             derivatives = {name: part / weight for name, part in zip(self.weights, parts, strict=True)}
-            wiring.descent.gradient[:] = 0
+            cell.descent.gradient[:] = 0
         return float(loss / weight), derivatives
 
     def unroll(self, steps: int) -> Unrolled:
         """The layered network that equals this one over `steps` steps, each with a copy of the weights."""
         with self.lock:
-            return Unrolled(self.state.wiring, whole("steps", steps, 1, LONGEST_TRUNCATION))
+            return Unrolled(self.state.cell, whole("steps", steps, 1, MAX_TRUNCATION))
 
     def step(self, x: ArrayLike, y: ArrayLike | None = None, learn: bool = True) -> Floats:
         """Take the stream's next input and return the outputs. Then learn from the target `y`, if any.
@@ -320,9 +320,9 @@ class RecurrentNet(Model[Recurrent]):
         wanted = None if hidden is None else (hidden, self.hidden)
         return read_targets(data, layout, y, self.outputs, self.output_units, mask, wanted).learnable()
 
-    def _record(self, x: Series, aim: int, units: int) -> Any:
+    def _record(self, x: Series, mode: int, units: int) -> Any:
         data, layout = read_inputs(x, self.inputs)
         order = np.arange(len(data.starts) - 1) if layout.axes else np.argsort(np.diff(data.starts))
         with self.lock:
-            rows = self.state.sweep(data, order[None], min(len(order), _BATCH) or 1, _STEPS, aim, units)
+            rows = self.state.sweep(data, order[None], min(len(order), _BATCH) or 1, _STEPS, mode, units)
         return layout.arrange(rows)

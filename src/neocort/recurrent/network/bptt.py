@@ -8,14 +8,14 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.random import derive
 from neocort.gradients.optimisers import descend
 from neocort.recurrent.network.cell import (
+    Cell,
     Tape,
-    Wiring,
     advance,
-    present,
-    report,
-    reverse_weights,
+    backpropagate,
+    load_row,
+    read_outputs,
     score,
-    unwind,
+    transpose_weights,
 )
 from neocort.recurrent.sequences import Sequences
 
@@ -31,21 +31,21 @@ def _source(data: Sequences, sequence: int, time: int) -> int:
 
 
 @compiled
-def _shake(wiring: Wiring, context: Floats, row: int) -> None:
-    key = derive(wiring.descent.updates, row)
-    for unit in range(wiring.copied):
-        context[unit] += wiring.jitter * derive(key, unit) * 2.0**-63
+def _add_noise(cell: Cell, context: Floats, row: int) -> None:
+    key = derive(cell.descent.updates, row)
+    for unit in range(cell.copied):
+        context[unit] += cell.jitter * derive(key, unit) * 2.0**-63
 
 
 @compiled
-def _stack_up(wiring: Wiring, tape: Tape, data: Sequences, batch: Integers, start: int, steps: int) -> None:
+def _unroll_window(cell: Cell, tape: Tape, data: Sequences, batch: Integers, start: int, steps: int) -> None:
     for step in range(steps):
         for lane in range(len(batch)):
             source = _source(data, batch[lane], start + step)
-            present(wiring, tape, step * len(batch) + lane, data.x, data.y, data.mask, source)
-            if wiring.jitter > 0:
-                _shake(wiring, tape.senders[step * len(batch) + lane], step * len(batch) + lane)
-        advance(wiring, tape, step)
+            load_row(cell, tape, step * len(batch) + lane, data.x, data.y, data.mask, source)
+            if cell.jitter > 0:
+                _add_noise(cell, tape.senders[step * len(batch) + lane], step * len(batch) + lane)
+        advance(cell, tape, step)
 
 
 @compiled
@@ -64,40 +64,40 @@ def _score_hidden(tape: Tape, data: Sequences, batch: Integers, start: int, rows
 
 
 @compiled
-def _record(wiring: Wiring, tape: Tape, aim: int, row: int, into: Floats) -> None:
-    if aim == OUTPUTS:
-        report(wiring, tape, row, into)
+def _record(cell: Cell, tape: Tape, mode: int, row: int, into: Floats) -> None:
+    if mode == OUTPUTS:
+        read_outputs(cell, tape, row, into)
     else:
         copy(into, tape.hidden[row])
 
 
 @compiled
 def _pass(
-    wiring: Wiring, tape: Tape, data: Sequences, batch: Integers, window: int, aim: int, records: Floats
+    cell: Cell, tape: Tape, data: Sequences, batch: Integers, window: int, mode: int, records: Floats
 ) -> float:
     """Take a batch to its end, `window` steps at a time. Returns its loss, or NaN if it diverged."""
-    tape.width, width, context, longest, total = len(batch), len(batch), len(wiring.initial), 0, 0.0
+    tape.width, width, context, longest, total = len(batch), len(batch), len(cell.initial), 0, 0.0
     for lane in range(width):
         longest = max(longest, data.starts[batch[lane] + 1] - data.starts[batch[lane]])
-        copy(tape.senders[lane, :context], wiring.initial)
+        copy(tape.senders[lane, :context], cell.initial)
     for start in range(0, longest, window):
         steps = min(window, longest - start)
-        _stack_up(wiring, tape, data, batch, start, steps)
-        if aim < MEASURE:
+        _unroll_window(cell, tape, data, batch, start, steps)
+        if mode < MEASURE:
             for row in range(steps * width):
                 source = _source(data, batch[row % width], start + row // width)
                 if source >= 0:
-                    _record(wiring, tape, aim, row, records[source])
+                    _record(cell, tape, mode, row, records[source])
         else:
-            loss, weight = score(wiring, tape, 0, steps * width)
+            loss, weight = score(cell, tape, 0, steps * width)
             hidden_loss, hidden_weight = _score_hidden(tape, data, batch, start, steps * width)
             total, weight = total + loss + hidden_loss, weight + hidden_weight
-            if aim > MEASURE and weight > 0:
-                reverse_weights(wiring)
-                unwind(wiring, tape, steps)
+            if mode > MEASURE and weight > 0:
+                transpose_weights(cell)
+                backpropagate(cell, tape, steps)
                 for lane in range(width if start == 0 else 0):
-                    add(wiring.initial_gradient, tape.returned[lane])
-                if aim == LEARN and not descend(wiring.descent, 1 / weight):
+                    add(cell.initial_gradient, tape.context_errors[lane])
+                if mode == LEARN and not descend(cell.descent, 1 / weight):
                     return np.nan
         for lane in range(width):
             copy(tape.senders[lane, :context], tape.senders[steps * width + lane])
@@ -106,13 +106,13 @@ def _pass(
 
 @compiled(entry=True)
 def sweep(
-    wiring: Wiring,
+    cell: Cell,
     tape: Tape,
     data: Sequences,
     orders: Integers,
     size: int,
     window: int,
-    aim: int,
+    mode: int,
     records: Floats,
 ) -> None:
     """Run an epoch for each row of `orders`, in batches of `size` sequences.
@@ -121,8 +121,8 @@ def sweep(
     """
     for epoch in range(len(orders)):
         for first in range(0, orders.shape[1], size):
-            loss = _pass(wiring, tape, data, orders[epoch, first : first + size], window, aim, records)
-            if aim >= MEASURE:
+            loss = _pass(cell, tape, data, orders[epoch, first : first + size], window, mode, records)
+            if mode >= MEASURE:
                 records[epoch, 0] += loss
             if np.isnan(loss):
                 return

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from neocort.core.arrays import Booleans, Floats
 from neocort.core.errors import InputError
 from neocort.gradients.activations import ACTIVATIONS, activate, pull_back
-from neocort.gradients.losses import compare
-from neocort.recurrent.network.cell import Wiring
+from neocort.gradients.losses import evaluate_loss
+from neocort.recurrent.network.cell import Cell
 from neocort.recurrent.scaling import Scaling
 from neocort.recurrent.sequences import Layout, read_inputs, read_targets
 
@@ -28,11 +28,11 @@ class Unrolled:
     True
     """
 
-    def __init__(self, wiring: Wiring, steps: int) -> None:
-        self._wiring, self._kinds = wiring, (wiring.hidden.kind, wiring.output.kind)
-        self._inputs, self._outputs = (Scaling(**each.export()) for each in (wiring.inputs, wiring.outputs))
-        shared = {"hidden": wiring.hidden.weights, "output": wiring.output.weights}
-        self.initial = wiring.initial.astype(float)
+    def __init__(self, cell: Cell, steps: int) -> None:
+        self._cell, self._kinds = cell, (cell.hidden.kind, cell.output.kind)
+        self._inputs, self._outputs = (Scaling(**each.export()) for each in (cell.inputs, cell.outputs))
+        shared = {"hidden": cell.hidden.weights, "output": cell.output.weights}
+        self.initial = cell.initial.astype(float)
         self.layers = [{name: each.astype(float) for name, each in shared.items()} for _ in range(steps)]
 
     def predict(self, x: ArrayLike) -> Any:
@@ -46,18 +46,18 @@ class Unrolled:
         self, x: ArrayLike, y: ArrayLike, mask: ArrayLike | None = None
     ) -> tuple[float, Floats, list[dict[str, Floats]]]:
         """The mean loss, and by plain backpropagation its derivatives by `initial` and by `layers`."""
-        units, wiring, (hidden_kind, output_kind) = len(self._outputs.shift), self._wiring, self._kinds
+        units, cell, (hidden_kind, output_kind) = len(self._outputs.shift), self._cell, self._kinds
         data, layout = read_inputs(x, len(self._inputs.shift))
         data = read_targets(data, layout, y, units, ACTIVATIONS[output_kind], mask)
         shares = data.mask * units / (data.mask.sum() or 1)
         targets, shares = self._by_step(self._outputs.inward(data.y), layout), self._by_step(shares, layout)
-        forced = (shares > 0) & bool(wiring.forced)
+        forced = (shares > 0) & bool(cell.forced)
         stack = self._propagate(self._by_step(data.x, layout), targets, forced)
         loss, errors, found = 0.0, np.zeros((targets.shape[1], len(self.initial))), []
         for step in reversed(range(len(stack))):
-            (senders, hidden, outputs), layer, copied = stack[step], self.layers[step], wiring.copied
+            (senders, hidden, outputs), layer, copied = stack[step], self.layers[step], cell.copied
             deltas, fed = np.empty_like(outputs), np.zeros_like(outputs)
-            loss += compare(wiring.loss, output_kind, outputs, targets[step], shares[step], deltas)
+            loss += evaluate_loss(cell.loss, output_kind, outputs, targets[step], shares[step], deltas)
             fed[:, : len(self.initial) - copied] = errors[:, copied:]
             fed[forced[step]] = 0
             pull_back(output_kind, outputs, fed)
@@ -66,7 +66,7 @@ class Unrolled:
             hidden_deltas[:, :copied] += errors[:, :copied]
             pull_back(hidden_kind, hidden, hidden_deltas)
             errors[:, :copied] = 0
-            errors = wiring.decay * errors + hidden_deltas @ layer["hidden"][: len(self.initial)].T
+            errors = cell.decay * errors + hidden_deltas @ layer["hidden"][: len(self.initial)].T
             found.append({"hidden": _biased(senders).T @ hidden_deltas, "output": _biased(hidden).T @ deltas})
         return loss, errors.sum(axis=0), found[::-1]
 
@@ -80,8 +80,8 @@ class Unrolled:
         self, x: Floats, targets: Any, forced: Booleans | Floats
     ) -> list[tuple[Floats, Floats, Floats]]:
         """Each layer's senders, hidden activities and outputs."""
-        wiring, copied = self._wiring, self._wiring.copied
-        shapes = wiring.initial.shape, wiring.hidden.weights.shape, wiring.output.weights.shape
+        cell, copied = self._cell, self._cell.copied
+        shapes = cell.initial.shape, cell.hidden.weights.shape, cell.output.weights.shape
         if any(
             tuple(map(np.shape, (self.initial, each["hidden"], each["output"]))) != shapes
             for each in self.layers
@@ -95,7 +95,7 @@ class Unrolled:
             activate(self._kinds[0], hidden := _biased(senders) @ layer["hidden"])
             activate(self._kinds[1], outputs := _biased(hidden) @ layer["output"])
             fed = np.where(forced[step], targets[step], outputs) if forced.any() else outputs
-            kept = self._wiring.decay * context[:, copied:]
+            kept = self._cell.decay * context[:, copied:]
             context = np.hstack([hidden[:, :copied], kept + fed[:, : kept.shape[1]]])
             stack.append((senders, hidden, outputs))
         return stack

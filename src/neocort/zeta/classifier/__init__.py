@@ -20,19 +20,19 @@ from neocort.zeta.classifier.retina import FRAMINGS, Sketch, sketches
 from neocort.zeta.codebook import scaled
 from neocort.zeta.network import Network
 
-_TRIAL_IMAGES = 300
-_LEAST_SAY = 0.4  # of the best framing's, or it is not used
+_VALIDATION_IMAGES = 300
+_MIN_VOTE = 0.4  # of the best framing's, or it is not used
 _IMAGES_AT_ONCE = 1024
 _CONFIDENCE = 12.0  # from the top nodes' scores to log odds
 
 
-class Choices(Struct):
-    """What `fit` has settled, beside what the pathways have learned."""
+class Ensemble(Struct):
+    """What `fit` has chosen, beside what the pathways have learned."""
 
-    says: Floats  # by framing: its share of the vote
+    votes: Floats  # by framing: its share of the vote
     image_shape: Integers  # that of all the training images, or zeros
 
-    stored = ("says", "image_shape")
+    stored = ("votes", "image_shape")
 
 
 class Verdicts(NamedTuple):
@@ -44,7 +44,7 @@ class Verdicts(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class ImageClassifier(Model[Choices]):
+class ImageClassifier(Model[Ensemble]):
     """Names images by a Zeta 1 network (George and Jaros 2007), from as few as one of each class.
 
     Two levels watch movies of the images and group by time what they see. Only the top node sees labels.
@@ -79,9 +79,9 @@ class ImageClassifier(Model[Choices]):
             "shuffled": flag("shuffled", self.shuffled),
         }
 
-    def _new_state(self) -> Choices:
+    def _new_state(self) -> Ensemble:
         vars(self).update(_pathways=[], _classes=np.array([]))
-        return Choices(says=np.zeros(len(FRAMINGS)), image_shape=np.zeros(2, np.int64))
+        return Ensemble(votes=np.zeros(len(FRAMINGS)), image_shape=np.zeros(2, np.int64))
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -92,7 +92,7 @@ class ImageClassifier(Model[Choices]):
     @property
     def framings(self) -> dict[str, float]:
         """The framings in use, each with its share of the vote."""
-        return {name: float(say) for name, say in zip(FRAMINGS, self.state.says, strict=True) if say}
+        return {name: float(vote) for name, vote in zip(FRAMINGS, self.state.votes, strict=True) if vote}
 
     @property
     def networks(self) -> dict[str, Network]:
@@ -121,17 +121,18 @@ class ImageClassifier(Model[Choices]):
         if not watched:
             raise InputError("watch must hold at least one image")
         require(len(classes) <= self.max_patterns, f"max_patterns is below the {len(classes)} classes")
-        first = Pathway.opened("ink" if self.framing == "auto" else self.framing, watched, self.shuffled, rng)
-        says = _trial(first, drawn, numbers, rng) if self.framing == "auto" else {self.framing: 1.0}
+        framing = self.framing.replace("auto", "ink")
+        first = Pathway.pretrained(framing, watched, self.shuffled, rng)
+        votes = _weigh_framings(first, drawn, numbers, rng) if self.framing == "auto" else {self.framing: 1.0}
         pathways = [
-            first if name == first.framing else Pathway.opened(name, watched, self.shuffled, rng)
-            for name in says
+            first if name == first.framing else Pathway.pretrained(name, watched, self.shuffled, rng)
+            for name in votes
         ]
         for pathway in pathways:
             pathway.teach(drawn, numbers, self.max_patterns, rng)
         shapes = {each.shape for each in drawn}
         with self.lock:
-            self.state.says[:] = [says.get(name, 0) / sum(says.values()) for name in FRAMINGS]
+            self.state.votes[:] = [votes.get(name, 0) / sum(votes.values()) for name in FRAMINGS]
             self.state.image_shape[:] = shapes.pop() if len(shapes) == 1 else 0
             vars(self).update(_pathways=pathways, _classes=classes)
         return self
@@ -146,10 +147,10 @@ class ImageClassifier(Model[Choices]):
         scores, nearness = np.zeros((len(drawn), len(classes))), np.zeros(len(drawn))
         for first in range(0, len(drawn), _IMAGES_AT_ONCE):
             part = slice(first, first + _IMAGES_AT_ONCE)
-            for pathway, say in voters:
-                found, nearest = pathway.top.judge(pathway.describe(drawn[part]))
-                scores[part] += say * found[:, : len(classes)]
-                nearness[part] += say * nearest
+            for pathway, vote in voters:
+                found, nearest = pathway.top.score(pathway.describe(drawn[part]))
+                scores[part] += vote * found[:, : len(classes)]
+                nearness[part] += vote * nearest
         chances = scaled(scores * _CONFIDENCE)
         chances /= chances.sum(axis=1, keepdims=True)
         return Verdicts(classes[scores.argmax(axis=1)], chances, (nearness * scores.max(axis=1)).clip(0, 1))
@@ -186,24 +187,24 @@ class ImageClassifier(Model[Choices]):
 
     def _restore(self, arrays: Arrays) -> None:
         super()._restore(arrays)
-        classes, says = restore_classes(arrays), self.state.says
-        verify((says >= 0).all() and abs(says.sum() - bool(len(classes))) < 1e-9, "choice of framings")
+        classes, votes = restore_classes(arrays), self.state.votes
+        verify((votes >= 0).all() and abs(votes.sum() - bool(len(classes))) < 1e-9, "choice of framings")
         verify((self.state.image_shape >= 0) & (self.state.image_shape < 2**40), "shape of images")
         pathways = [Pathway.restored(name, arrays, len(classes)) for name in self.framings]
         vars(self).update(_pathways=pathways, _classes=classes)
 
 
-def _trial(
+def _weigh_framings(
     pathway: Pathway, drawn: Sequence[Sketch], numbers: Integers, rng: np.random.Generator
 ) -> dict[str, float]:
-    """A say for the ink and for the whole image, by how often an image's nearest neighbour has its class.
+    """A vote for the ink and for the whole image, by how often an image's nearest neighbour has its class.
 
     The whole is a canvas if the images have plain borders, and otherwise a photo, unless the other does
     clearly better. A few imagined successes favour the usual choice where there are few images.
     """
     order = rng.permutation(len(drawn))
-    classes = rng.permutation(numbers.max() + 1)[: _TRIAL_IMAGES // 5]
-    rows = order[np.isin(numbers[order], classes)][:_TRIAL_IMAGES]
+    classes = rng.permutation(numbers.max() + 1)[: _VALIDATION_IMAGES // 5]
+    rows = order[np.isin(numbers[order], classes)][:_VALIDATION_IMAGES]
     sample, right = [drawn[row] for row in rows], {}
     for framing in FRAMINGS:
         views = np.rint(pathway.describe(sample, framing) * 1024)  # BLAS multiplies whole numbers exactly
@@ -216,6 +217,6 @@ def _trial(
         wide = other
     sizes = np.bincount(numbers[rows])
     chance = (sizes * (sizes - 1)).sum() / (len(rows) - 1)
-    imagined = {"ink": 3 if plain else 1, wide: 1 if plain else 3}
-    says = {name: float(max(right[name].sum() - chance, 0) + extra) for name, extra in imagined.items()}
-    return {name: say for name, say in says.items() if say >= _LEAST_SAY * max(says.values())}
+    pseudocounts = {"ink": 3 if plain else 1, wide: 1 if plain else 3}
+    votes = {name: float(max(right[name].sum() - chance, 0) + extra) for name, extra in pseudocounts.items()}
+    return {name: vote for name, vote in votes.items() if vote >= _MIN_VOTE * max(votes.values())}

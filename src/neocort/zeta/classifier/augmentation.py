@@ -10,12 +10,12 @@ from neocort.core.jit.random import below, derive
 from neocort.zeta.classifier.retina import Sketch
 
 _SIDE = 32  # the lengths below are in pixels of an image this large
-_SWAY = 1.2
-_MOST_GAPS, _MOST_STROKES, _MOST_SPECKS = 8, 4, 50
+_AMPLITUDE = 1.2
+_MAX_GAPS, _MAX_STROKES, _MAX_SPECKS = 8, 4, 50
 _STROKE = 5
 
 
-def worn(drawn: Sketch, key: int) -> Sketch:
+def augmented(drawn: Sketch, key: int) -> Sketch:
     """The sketch as a random key changes it. The key 0 leaves it as it is."""
     if key:
         _perturb(drawn.ink, key, ink := np.empty_like(drawn.ink))
@@ -35,14 +35,15 @@ def _amount(key: int, most: int) -> int:
 
 
 @compiled
-def _sway(key: int, place: float) -> float:
+def _displacement(key: int, place: float) -> float:
     """A slow wave and a quick one."""
     slow = _share(key, 0) * math.sin(place * 0.4 * _share(key, 1) + 7 * _share(key, 2))
-    return _SWAY * (slow + 0.7 * _share(key, 3) * math.sin(place * 1.5 * _share(key, 4) + 7 * _share(key, 5)))
+    quick = 0.7 * _share(key, 3) * math.sin(place * 1.5 * _share(key, 4) + 7 * _share(key, 5))
+    return _AMPLITUDE * (slow + quick)
 
 
 @compiled
-def _blot(image: Singles, y: float, x: float, side: float, value: float) -> None:
+def _square(image: Singles, y: float, x: float, side: float, value: float) -> None:
     width = max(round(side), 1)
     top, left = round(y - (width - 1) / 2), round(x - (width - 1) / 2)
     for row in range(max(top, 0), min(top + width, image.shape[0])):
@@ -56,22 +57,22 @@ def _perturb(ink: Singles, key: int, out: Singles) -> None:
     rows, columns = ink.shape
     unit = math.sqrt(rows * columns) / _SIDE
     for column in range(columns):
-        down = round(unit * _sway(derive(key, 1), column / unit))
+        down = round(unit * _displacement(derive(key, 1), column / unit))
         for row in range(rows):
             out[row, column] = ink[min(max(row + down, 0), rows - 1), column]
     for row in range(rows):
-        right = round(unit * _sway(derive(key, 2), row / unit))
+        right = round(unit * _displacement(derive(key, 2), row / unit))
         for step in range(columns):
             column = step if right > 0 else columns - 1 - step  # so that each is read before it is written
             out[row, column] = out[row, min(max(column + right, 0), columns - 1)]
-    for gap in range(3 * _amount(derive(key, 3), _MOST_GAPS)):
+    for gap in range(3 * _amount(derive(key, 3), _MAX_GAPS)):
         own = derive(derive(key, 4), gap)
-        _blot(out, rows * _share(own, 0), columns * _share(own, 1), 3 * unit, 0.0)
-    for speck in range(_amount(derive(key, 5), _MOST_SPECKS)):
+        _square(out, rows * _share(own, 0), columns * _share(own, 1), 3 * unit, 0.0)
+    for speck in range(_amount(derive(key, 5), _MAX_SPECKS)):
         own = derive(derive(key, 6), speck)
-        _blot(out, rows * _share(own, 0), columns * _share(own, 1), unit, min(unit, 1.0) ** 2)
-    for stroke in range(_amount(derive(key, 7), _MOST_STROKES)):
+        _square(out, rows * _share(own, 0), columns * _share(own, 1), unit, min(unit, 1.0) ** 2)
+    for stroke in range(_amount(derive(key, 7), _MAX_STROKES)):
         own = derive(derive(key, 8), stroke)
         y, x, heading = rows * _share(own, 0), columns * _share(own, 1), 2 * math.pi * _share(own, 2)
         for step in range(round(_STROKE * unit * (0.5 + _share(own, 3)))):
-            _blot(out, y + step * math.sin(heading), x + step * math.cos(heading), unit, min(unit, 1.0))
+            _square(out, y + step * math.sin(heading), x + step * math.cos(heading), unit, min(unit, 1.0))

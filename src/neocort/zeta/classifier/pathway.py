@@ -9,11 +9,11 @@ import numpy as np
 from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.jit.simd import padded
 from neocort.core.jit.struct import take, verify
-from neocort.zeta.classifier.augmentation import worn
-from neocort.zeta.classifier.retina import Sketch, framed, look, retina_shape
+from neocort.zeta.classifier.augmentation import augmented
+from neocort.zeta.classifier.retina import Sketch, framed, retina_shape, retinal_images
 from neocort.zeta.classifier.top_node import empty_top, learn_top
 from neocort.zeta.levels import Level
-from neocort.zeta.movies import moved
+from neocort.zeta.movies import affine_poses
 from neocort.zeta.network import Network
 
 _LEVELS = (
@@ -22,9 +22,9 @@ _LEVELS = (
 )
 _MOVIES, _FRAMES = 100, 24
 _VIEWS = 6000  # to show the top node, but from 1.5 to 40 of each image
-_WORN = 0.65  # the share of distorted views that are also worn
-_STRAIN = 0.1  # the spread of a distorted view's linear map
-_SLIP = 0.7  # and of its shift, in pixels of the retina
+_AUGMENTED = 0.65  # the share of distorted views that are also augmented
+_AFFINE_SPREAD = 0.1  # the spread of a distorted view's linear map
+_SHIFT_SPREAD = 0.7  # and of its shift, in pixels of the retina
 _IMAGES_AT_ONCE = 64
 
 
@@ -38,17 +38,19 @@ class Pathway:
         self.top = empty_top(self.outputs, 0)
 
     @classmethod
-    def opened(cls, framing: str, drawn: Sequence[Sketch], shuffled: bool, rng: np.random.Generator) -> Self:
+    def pretrained(
+        cls, framing: str, drawn: Sequence[Sketch], shuffled: bool, rng: np.random.Generator
+    ) -> Self:
         """One whose levels have watched sketches pass by, a pixel a frame, slowly growing and turning."""
-        actors = [drawn[row] for row in np.resize(rng.permutation(len(drawn)), _MOVIES).tolist()]
-        shape = retina_shape(actors, framing)
+        subjects = [drawn[row] for row in np.resize(rng.permutation(len(drawn)), _MOVIES).tolist()]
+        shape = retina_shape(subjects, framing)
         pathway = cls(framing, shape, int(rng.integers(2**62)))
         times, headings = np.arange(_FRAMES) - (_FRAMES - 1) / 2, rng.integers(0, 4, _MOVIES) * np.pi / 2
         shifts = np.column_stack([np.outer(each(headings), times).ravel() for each in (np.sin, np.cos)])
         growths, turns = (np.outer(rng.normal(0, 0.01, _MOVIES), times).ravel() for _ in range(2))
-        starts = framed(actors, framing, shape) @ _distortions(np.full(_MOVIES, 1.5), rng)
-        poses = starts[:, None] @ moved(shifts, np.exp(growths), turns).reshape(_MOVIES, _FRAMES, 3, 3)
-        frames = look(actors, poses, framing, shape).reshape(-1, *shape)
+        starts = framed(subjects, framing, shape) @ _distortions(np.full(_MOVIES, 1.5), rng)
+        poses = starts[:, None] @ affine_poses(shifts, np.exp(growths), turns).reshape(_MOVIES, _FRAMES, 3, 3)
+        frames = retinal_images(subjects, poses, framing, shape).reshape(-1, *shape)
         pathway.network.watch(np.split(rng.permutation(frames) if shuffled else frames, _MOVIES))
         return pathway
 
@@ -56,10 +58,10 @@ class Pathway:
         self, drawn: Sequence[Sketch], numbers: Integers, max_patterns: int, rng: np.random.Generator
     ) -> None:
         """Train the top node on sketches and the numbers of their classes."""
-        batches = self._lessons(drawn, numbers, rng)
+        batches = self._training_batches(drawn, numbers, rng)
         self.top = learn_top(batches, self.outputs, numbers.max() + 1, max_patterns)
 
-    def _lessons(
+    def _training_batches(
         self, drawn: Sequence[Sketch], numbers: Integers, rng: np.random.Generator
     ) -> Iterator[tuple[Singles, Integers]]:
         """Growing batches: every image as it is, and then distorted ones, as many of each class."""
@@ -70,8 +72,8 @@ class Pathway:
         while first < total:
             rows = order[first : first + padded(min(max(128, first // 4), 4096))]
             distorted = first + np.arange(len(rows)) >= count
-            keys = rng.integers(1, 2**62, len(rows)) * (distorted & (rng.random(len(rows)) < _WORN))
-            views = list(map(worn, (drawn[row] for row in rows), keys.tolist()))
+            keys = rng.integers(1, 2**62, len(rows)) * (distorted & (rng.random(len(rows)) < _AUGMENTED))
+            views = list(map(augmented, (drawn[row] for row in rows), keys.tolist()))
             yield self.describe(views, distortions=_distortions(distorted.astype(float), rng)), numbers[rows]
             first += len(rows)
 
@@ -84,7 +86,8 @@ class Pathway:
         out = np.empty((len(drawn), self.outputs), np.float32)
         for first in range(0, len(drawn), _IMAGES_AT_ONCE):
             part = slice(first, first + _IMAGES_AT_ONCE)
-            beliefs = self.network.messages(look(drawn[part], poses[part, None], framing, shape)[:, 0])[-1]
+            images = retinal_images(drawn[part], poses[part, None], framing, shape)[:, 0]
+            beliefs = self.network.messages(images)[-1]
             beliefs /= np.einsum("...g->...", beliefs)[..., None]
             count, rows, columns, groups = beliefs.shape
             bands = self.pools[0] @ beliefs.reshape(count, rows, -1)
@@ -114,7 +117,7 @@ class Pathway:
 
 def _distortions(strengths: Floats, rng: np.random.Generator) -> Floats:
     """Random changes of pose."""
-    spreads = np.outer([1, 1, 0], [_STRAIN, _STRAIN, _SLIP])
+    spreads = np.outer([1, 1, 0], [_AFFINE_SPREAD, _AFFINE_SPREAD, _SHIFT_SPREAD])
     return np.asarray(np.eye(3) + strengths[:, None, None] * rng.normal(0, spreads, (len(strengths), 3, 3)))
 
 

@@ -16,7 +16,7 @@ FRAMINGS = ("ink", "canvas", "photo")
 
 _LUMA = (0.299, 0.587, 0.114)
 
-_LARGEST_SIDE = 128  # of a sketch
+_MAX_SIDE = 128  # of a sketch
 _FAINT = 0.25  # of the strongest ink: less is taken for paper
 _SPREADS = 4.7  # the retina's width, in standard deviations of the ink
 _BLUR = 0.25
@@ -55,7 +55,7 @@ def sketch(image: Any, name: str) -> Sketch:
     plain = bool(border[len(border) * 3 // 4] - border[len(border) // 4] <= _FAINT * strongest)
     sign = -1.0 if skew < 0 else 1.0
     ink /= sign * (strongest or 1)
-    if max(shape) <= _LARGEST_SIDE // 2:
+    if max(shape) <= _MAX_SIDE // 2:
         return Sketch(ink, sign, ((rows - 1) / 2, (columns - 1) / 2, rows, columns), shape, plain)
     ink, top, left, factor = _shrunk(_evenly_lit(ink), _FAINT) if plain else _shrunk(ink, -1)
     centre = (rows / 2 - top) / factor - 0.5, (columns / 2 - left) / factor - 0.5
@@ -113,7 +113,7 @@ def _shrunk(ink: Singles, faint: float) -> tuple[Singles, int, int, int]:
     margin = 2 + max(rows[-1] - rows[0], columns[-1] - columns[0]) // 8
     top, left = max(rows[0] - margin, 0), max(columns[0] - margin, 0)
     ink = ink[top : rows[-1] + margin + 1, left : columns[-1] + margin + 1]
-    factor = -(-max(ink.shape) // _LARGEST_SIDE)
+    factor = -(-max(ink.shape) // _MAX_SIDE)
     means: NDArray[Any] = ink
     for _ in range(2):
         starts = np.arange(0, len(means), factor)
@@ -134,7 +134,7 @@ def _subtract(pixels: Singles, background: float, ink: Singles) -> tuple[float, 
 
 
 @compiled
-def _company(ink: Singles, y: int, x: int) -> float:
+def _neighbouring_ink(ink: Singles, y: int, x: int) -> float:
     """The ink within two pixels of this one, beside its own."""
     around = -float(ink[y, x])
     for row in range(max(y - 2, 0), min(y + 3, ink.shape[0])):
@@ -145,11 +145,11 @@ def _company(ink: Singles, y: int, x: int) -> float:
 
 @compiled(entry=True)
 def _moments(ink: Singles, sums: Floats) -> None:
-    """Add up 1, y, x, y * y, x * x and y * x over the ink. Specks, which lack company, count for little."""
+    """Add up 1, y, x, y * y, x * x and y * x over the ink. Isolated specks count for little."""
     for y in range(ink.shape[0]):
         for x in range(ink.shape[1]):
             if ink[y, x] > _FAINT / 2:
-                weight = (ink[y, x] - _FAINT / 2) * min(max(_company(ink, y, x) / 3, 0.02), 1.0) ** 3
+                weight = (ink[y, x] - _FAINT / 2) * min(max(_neighbouring_ink(ink, y, x) / 3, 0.02), 1.0) ** 3
                 for place, term in enumerate((1, y, x, y * y, x * x, y * x)):
                     sums[place] += weight * term
 
@@ -189,7 +189,7 @@ def framed(drawn: Sequence[Sketch], framing: str, shape: tuple[int, ...]) -> Flo
     return poses
 
 
-def look(drawn: Sequence[Sketch], poses: Floats, framing: str, shape: tuple[int, ...]) -> Singles:
+def retinal_images(drawn: Sequence[Sketch], poses: Floats, framing: str, shape: tuple[int, ...]) -> Singles:
     """What falls on the retina, by sketch and by each of its poses, with the strongest ink as 1."""
     out = np.empty((*poses.shape[:2], *shape), np.float32)
     for each, own, frames in zip(drawn, poses, out, strict=True):

@@ -18,18 +18,18 @@ from neocort.core.jit.struct import Struct, aligned, fresh, take, verify
 _RIDGE = 0.02
 _MARGIN = 0.8  # a view is memorised unless its class leads by this much
 _ROWS_AT_ONCE = 256
-_SILENCING_PIVOT = 1e6  # for a pattern so like the earlier ones that rounding is all that it would add
+_HUGE_PIVOT = 1e6  # for a pattern so like the earlier ones that rounding is all that it would add
 
 
-class Top(Struct):
+class TopNode(Struct):
     """Patterns of length 1, in whole panels of `LANES`, and each one's weight for each class."""
 
-    sharpness: float = 0.0  # the evidence for a pattern is exp(-sharpness * squared distance)
+    precision: float = 0.0  # the evidence for a pattern is exp(-sharpness * squared distance)
     patterns: Singles  # by panel, input and lane; float16 holds them exactly, and is stored as its bits
     weights: Singles  # by panel of classes, pattern and lane
     squares: Singles = fresh(np.zeros, 0, np.float32)  # by pattern: its squared length, which is nearly 1
 
-    stored = ("sharpness", "weights")
+    stored = ("precision", "weights")
     resizable = (("weights", 1),)
 
     def evidence(self, rows: Singles) -> Singles:
@@ -37,10 +37,10 @@ class Top(Struct):
         nearness = product(rows, self.patterns)
         nearness -= self.squares / 2
         nearness -= _squares(rows)[:, None] / 2
-        nearness *= 2 * self.sharpness
+        nearness *= 2 * self.precision
         return np.exp(np.minimum(nearness, 0, out=nearness), out=nearness)
 
-    def judge(self, rows: Singles) -> tuple[Singles, Singles]:
+    def score(self, rows: Singles) -> tuple[Singles, Singles]:
         """Each row's scores in whole lanes, near 1 for its class and 0 for others; and its best evidence."""
         parts = map(self.evidence, np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE))
         found = [(product(part, self.weights), part.max(axis=1, initial=0)) for part in parts]
@@ -52,7 +52,7 @@ class Top(Struct):
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
         patterns = take(arrays, "patterns", np.uint16, (None, self.patterns.shape[1], LANES)).view(np.float16)
-        verify(0 <= self.sharpness <= 1e3 and (np.abs(patterns) <= 1).all(), "top node")
+        verify(0 <= self.precision <= 1e3 and (np.abs(patterns) <= 1).all(), "top node")
         verify(self.weights.shape[1] == len(patterns) * LANES and (abs(self.weights) < 1e6).all(), "top node")
         self.patterns = patterns.astype(np.float32, order="C")
         self.squares = _squares(self.patterns.transpose(0, 2, 1)).ravel()
@@ -62,23 +62,23 @@ def _squares(rows: Singles) -> Singles:
     return np.asarray(np.square(rows, dtype=np.float64, order="C").sum(axis=-1), np.float32)
 
 
-def empty_top(inputs: int, classes: int) -> Top:
+def empty_top(inputs: int, classes: int) -> TopNode:
     """A top node with no patterns."""
     weights = np.zeros((padded(classes) // LANES, 0, LANES), np.float32)
-    return Top(patterns=np.zeros((0, inputs, LANES), np.float32), weights=weights)
+    return TopNode(patterns=np.zeros((0, inputs, LANES), np.float32), weights=weights)
 
 
 def learn_top(
     batches: Iterable[tuple[Singles, Integers]], inputs: int, classes: int, max_patterns: int
-) -> Top:
+) -> TopNode:
     """A top node taught by batches of views and their classes. A batch holds a multiple of `LANES`."""
     top, most = empty_top(inputs, classes), max_patterns // LANES
     room, factor = (aligned((most, rows, LANES), np.float32) for rows in (inputs, most * LANES))
     labels = np.zeros(0, np.int64)
     for views, numbers in batches:
-        if not top.sharpness:
-            top.sharpness = 1 / max(2 * float(views.var(axis=0).sum()), 1e-2)
-        for chosen in _hardest(top.judge(views)[0][:, :classes], numbers)[: most - len(top.patterns)]:
+        if not top.precision:
+            top.precision = 1 / max(2 * float(views.var(axis=0).sum()), 1e-2)
+        for chosen in _hardest(top.score(views)[0][:, :classes], numbers)[: most - len(top.patterns)]:
             panel, rows = len(top.patterns), views[chosen].astype(np.float16).astype(np.float32)
             room[panel], top.patterns = rows.T, room[: panel + 1]
             top.squares = np.append(top.squares, _squares(rows))
@@ -139,7 +139,7 @@ def _extend(factor: Singles, panel: int) -> None:
         _eliminate(factor, columns, row)
         if row // LANES == panel:
             rest = columns[row, row % LANES] + _RIDGE
-            pivot = math.sqrt(rest) if rest > _RIDGE / 2 else _SILENCING_PIVOT
+            pivot = math.sqrt(rest) if rest > _RIDGE / 2 else _HUGE_PIVOT
             store(columns, row * LANES, load(columns, row * LANES) * (1 / pivot))
             columns[row, row % LANES] = pivot
         else:
