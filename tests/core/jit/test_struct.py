@@ -208,3 +208,18 @@ def test_json_comes_back_and_what_cannot_be_used_is_refused():
         refusal = pytest.raises(ModelFileError, match="its list is not valid")
         with refusal, taking_json({"names": array}, "names", "list") as names:
             len(names)
+
+
+def test_a_file_decides_the_length_of_a_resizable_axis_and_of_no_other():
+    class Log(Struct):
+        rows: np.ndarray = fresh(np.zeros, (0, 2))
+
+        stored = ("rows",)
+        resizable = (("rows", 0),)
+
+    log, stored = Log(), np.arange(6.0).reshape(3, 2)
+    log.restore({"rows": stored})
+    assert np.array_equal(log.export()["rows"], stored)
+    assert not np.shares_memory(log.rows, stored)
+    with pytest.raises(ModelFileError, match="rows"):
+        log.restore({"rows": stored.T})

@@ -120,7 +120,7 @@ def test_the_top_node_solves_ridge_regression_on_a_capped_memory():
     assert len(kept) == 96
     targets = np.eye(40)[numbers[(kept[:, None] == views).all(axis=2).argmax(axis=1)]]
     weights = np.linalg.solve(node.evidence(kept).astype(float) + top_node._RIDGE * np.eye(96), targets)
-    assert np.allclose(node.judge(views)[0][:, :40], node.evidence(views) @ weights, atol=1e-3)
+    assert np.allclose(node.score(views)[0][:, :40], node.evidence(views) @ weights, atol=1e-3)
 
 
 def test_it_reads_digits_from_a_few_examples(public_data):
@@ -134,4 +134,4 @@ def test_views_that_all_but_coincide_share_their_classes_evenly():
     views = (1 + generator.normal(0, 1e-3, (3, 40)))[generator.integers(3, size=1024)]
     views = (views / np.linalg.norm(views, axis=1, keepdims=True)).astype(np.float32)
     node = top_node.learn_top([(views, generator.integers(2, size=1024))], 40, 2, 1024)
-    assert np.allclose(node.judge(views)[0][:, :2], 0.5, atol=0.1)
+    assert np.allclose(node.score(views)[0][:, :2], 0.5, atol=0.1)
