@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.arrays import Indices, Integers
 from neocort.core.jit.compiler import compiled
+
+INDEX = np.dtype(np.int32)
 
 UNUSED = -1
 """What fills the places of a padded row that hold no index."""
@@ -44,3 +47,19 @@ def first_invalid_row(padded: NDArray[Any], size: int) -> int:
         if not _rise(padded[row], size, True):
             return row
     return -1
+
+
+def used_indices(padded: Indices) -> Indices:
+    """The first row without its unused places, as a new array. It is quicker than a mask."""
+    out = np.empty(padded.shape[1], INDEX)
+    count = _copy_used(padded, out)
+    return out if count == len(out) else out[:count]
+
+
+@compiled(entry=True)
+def _copy_used(padded: Indices, out: Indices) -> int:
+    count = 0
+    for index in padded[0]:
+        out[count] = index
+        count += index != UNUSED
+    return count

@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from neocort.core.arrays import Booleans, Indices
 from neocort.core.checks import real, whole
 from neocort.core.errors import InputError
-from neocort.core.indices import is_valid_row
+from neocort.core.indices import INDEX, is_valid_row
 
 LARGEST_SIZE = 2**31 - 1
-
-_INDEX = np.dtype(np.int32)
 
 Seed = int | np.random.Generator | None
 
@@ -200,7 +198,7 @@ def as_sdr(value: SDR | ArrayLike, size: int, name: str) -> SDR:
     """
     sdr = _of_size(value, size, name)
     indices = sdr._sparse
-    if indices.dtype == _INDEX and indices.ndim == 1 and is_valid_row(indices, size):
+    if indices.dtype == INDEX and indices.ndim == 1 and is_valid_row(indices, size):
         return sdr
     try:
         return SDR(size, indices)

@@ -10,7 +10,7 @@ from neocort.core.arrays import Indices
 from neocort.core.batch import SDRBatch
 from neocort.core.checks import LARGEST_SEED, whole
 from neocort.core.errors import InputError
-from neocort.core.indices import UNUSED, first_invalid_row
+from neocort.core.indices import INDEX, UNUSED, first_invalid_row, used_indices
 from neocort.core.model import Parameters
 from neocort.core.sdr import LARGEST_SIZE, SDR
 
@@ -38,7 +38,7 @@ class Encoder(Parameters):
         """An `SDR` for one value, or an `SDRBatch` for a sequence of them."""
         if self._is_one(values):
             size, positions = self._valid_positions([values])
-            return SDR.unchecked(size, positions[positions != UNUSED])
+            return SDR.unchecked(size, used_indices(positions))
         return SDRBatch.from_padded(*self._valid_positions(values))
 
     def _valid_positions(self, values: Any) -> tuple[int, Indices]:
@@ -51,13 +51,13 @@ class Encoder(Parameters):
                 f"{name}.positions must give a row of whole numbers for each value, "
                 f"not {found.dtype} of shape {found.shape}"
             )
-        wide = found if found.dtype == np.int32 else found.astype(np.float64)  # no value wraps round
+        wide = found if found.dtype == INDEX else found.astype(np.float64)  # no value wraps round
         if (row := first_invalid_row(wide, size)) >= 0:
             raise InputError(
                 f"{name}.positions gave {found[row]} for value {row}, but positions must rise within "
                 f"the range 0 to {size - 1}, with {UNUSED} in unused places"
             )
-        return size, wide.astype(np.int32, copy=False)
+        return size, found if wide is found else found.astype(INDEX)
 
     def _is_one(self, values: Any) -> bool:
         return not hasattr(values, "__len__") or isinstance(values, str | bytes | np.generic)
