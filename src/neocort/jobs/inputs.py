@@ -17,6 +17,7 @@ from neocort.jobs.output import open_output
 from neocort.jobs.state.columns import follow_columns, open_like
 from neocort.jobs.state.feed import StateFeed
 from neocort.jobs.state.folder import State
+from neocort.jobs.state.output import continue_output
 from neocort.jobs.state.pending import Pending
 from neocort.jobs.stopping import Attended
 
@@ -96,10 +97,13 @@ def _feeding(
         batches = [_no_rows(layout)] * (job.output is None)  # Standard output still gets its header.
     with context.lock:
         model = context.task.model(layout)
-    if state is not None:
+    if state is None:
+        opened = open_output(job.output, layout, live=job.source is None)
+    else:
         recall(state, name, context)
         follow_columns(state, layout, file, str(source), model)
-    with open_output(job.output, state, layout, job.source is None) as output:
+        opened = continue_output(job.output, state, layout)
+    with opened as output:
         parts = job, context, name, layout, model, output
         if state is None or pending is None:
             feed = Feed(*parts)

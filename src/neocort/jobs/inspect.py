@@ -12,8 +12,8 @@ from neocort.jobs.paths import check_paths
 from neocort.jobs.rounds import number_keys
 from neocort.plots.inspection import Inspection
 from neocort.streams import Detector, Fleet
-from neocort.streams.detection.recording import record_detector
 from neocort.streams.fleet.partitions import Keys
+from neocort.streams.recording import record_detector
 from neocort.tables.messages import counted, quoted
 
 

@@ -12,9 +12,9 @@ from neocort.core.errors import InputError, ParameterError
 from neocort.core.times import NO_TIME, as_times
 from neocort.htm import SpatialPooler, TemporalMemory
 from neocort.plots.inspection import Inspection
-from neocort.streams.detection.recording import Recording, record_detector, record_memory
 from neocort.streams.detector import Detector
 from neocort.streams.frames import is_table
+from neocort.streams.recording import Recording, record_detector, record_memory
 from neocort.streams.stream_model import default_names
 
 MAX_CELLS = 2**20

@@ -13,9 +13,9 @@ from neocort.core.errors import InputError
 from neocort.plots.page import embed, pack, render_page, save_page
 from neocort.plots.spans import Spans, known
 from neocort.plots.thinning import Series, bucket_width, milliseconds
-from neocort.streams.detection.probes import NOTHING, PARTS, Frame
-from neocort.streams.detection.recording import Recording, Window
 from neocort.streams.detections import INCIDENT, LEARNING
+from neocort.streams.probes import NOTHING, PARTS, Frame
+from neocort.streams.recording import Recording, Window
 
 DATA_BYTES = 12_000_000
 """The most that a page's data takes, which leaves room under 15 MB for the rest and for escaping."""

@@ -13,11 +13,11 @@ from neocort.core.batch import SDRBatch
 from neocort.core.model import rebuild
 from neocort.core.sdr import SDR
 from neocort.htm import SpatialPooler, TemporalMemory
-from neocort.streams.detection import probes
+from neocort.streams import probes
 from neocort.streams.detection.kernel import DetectorState
-from neocort.streams.detection.probes import Frame, Outline
 from neocort.streams.detections import INCIDENT, NORMAL, Detections
 from neocort.streams.detector import Detector
+from neocort.streams.probes import Frame, Outline
 
 MAX_ROWS = 2000
 """A stream up to this long is recorded whole, and a longer one in windows of this many rows in all."""

@@ -6,9 +6,9 @@ import pytest
 from neocort import SDR, Detector, SDRBatch
 from neocort.encoders import RandomScalarEncoder
 from neocort.htm import SpatialPooler, TemporalMemory
-from neocort.streams.detection import recording
-from neocort.streams.detection.probes import PARTS
-from neocort.streams.detection.recording import record_detector, record_memory
+from neocort.streams import recording
+from neocort.streams.probes import PARTS
+from neocort.streams.recording import record_detector, record_memory
 
 
 def record(detector, values, times=None, place=None, row=None):
