@@ -3,7 +3,7 @@ import json
 import polars as pl
 import pytest
 
-from neocort.streams.detection import recording
+from neocort.streams import recording
 from tests.jobs.commands import SPIKE, detect, neocort, saved, series
 
 

@@ -154,7 +154,7 @@ def test_a_last_line_that_is_no_row_yet(opened, last, text):
     assert held == replace(held, text=text, row=None)
 
 
-@pytest.mark.parametrize("data", [gzip.compress(b"level\n1\n2"), b'[{"level": 1}, {"level": 2}]'])
+@pytest.mark.parametrize("data", [gzip.compress(b"level\n1\n2", mtime=0), b'[{"level": 1}, {"level": 2}]'])
 def test_what_cannot_be_appended_to_is_read_whole(tmp_path, data):
     (tmp_path / "export").write_bytes(data)
     assert sum(map(len, open_table(tmp_path / "export", last_line=LastLine()).batches())) == 2
