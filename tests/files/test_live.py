@@ -96,6 +96,14 @@ def test_a_bad_line_is_reported_and_missing(bad, message):
     assert [message in warning for warning in warnings] == [True]
 
 
+def test_an_open_quote_among_waiting_lines_costs_only_its_own_row():
+    warnings = []
+    text = b'level,note\n1,"a"\n2,"b\n3,"c"\n4,d\n'
+    (batch,) = open_stream(io.BytesIO(text), ReadOptions(ignore=("note",)), warnings.append).batches()
+    assert batch.frame.rows() == [("1", "a"), ("2", None), ("3", "c"), ("4", "d")]
+    assert ["line 3 opens a quote" in warning for warning in warnings] == [True]
+
+
 def test_bad_cells_in_the_first_row_do_not_end_the_stream():
     _, values, warnings = line_by_line("time,level\n2025-01-01,oops\n2025-01-02,2\n")
     assert (values, len(warnings)) == ([None, 2], 1)

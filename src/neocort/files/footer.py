@@ -42,11 +42,7 @@ def without_footer(chunks: Iterator[Chunk], leave_out: LeaveOut) -> Iterator[Chu
     for line, what in footer.items():
         leave_out(line, what)
     end = min(footer, default=np.inf)
-    kept = [
-        each if each.lines[-1] < end else each.filter(each.lines < end)
-        for each in waiting
-        if each.lines[0] < end
-    ]
+    kept = [each.filter(each.lines < end) for each in waiting if each.lines[0] < end]
     yield from kept[:-1]
     yield Chunk(kept[-1].cells, kept[-1].lines, 1.0)
 

@@ -27,7 +27,7 @@ from neocort.files.formats.records import (
     schema_of,
 )
 from neocort.files.last_line import LastLine
-from neocort.files.text import Block, decode, find_encoding, whole_lines
+from neocort.files.text import Lines, decode, ended, find_encoding, split_lines, whole_lines
 from neocort.tables.batch import Batch, Converter
 from neocort.tables.cells.date_formats import NOT_A_TIME
 from neocort.tables.column_names import export_hints
@@ -52,8 +52,8 @@ class LiveTable:
     ) -> None:
         self._name, self._options, self._earlier, self._last_line = name, options, earlier, last_line
         self._say = warn
-        self._held: Block | None = None
-        """The line that is held back, once it is being tried as a row."""
+        self._held = False
+        """Whether the line that is held back is being tried as a row."""
         self._faulty = False
         self._whole: Callable[[], Iterator[Chunk]] | None = None
         """Reads a JSON document again. It has come whole, so it is judged as a file is."""
@@ -63,7 +63,7 @@ class LiveTable:
                 self._warn(message)
             chunks = without_totals(chunks, lambda line, what: self._warn(f"line {line} {what}; left out"))
             first = next(chunks, None)
-            if first is None or self._held is not None:
+            if first is None or self._held:
                 self._read_held_line(first, hints)
                 raise NoRows
             sample = first.cells if self._whole is None else take_sample(self._whole())
@@ -75,29 +75,24 @@ class LiveTable:
 
     def batches(self) -> Iterator[Batch]:
         """Each row as soon as its line has come, and lines that are already waiting as one batch."""
-        doubtful = self.layout.calendar and self.layout.left_out and not self.layout.keys
-        return self._watching_for_keys(self._converted()) if doubtful else self._converted()
-
-    def _watching_for_keys(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        """A first row cannot show a key, so say when a repeated time suggests that one was left out."""
+        # A first row cannot show a key, so say when a repeated time suggests that one was left out.
+        doubtful = self.layout.left_out if not self.layout.keys else ()
         latest = NOT_A_TIME
-        for batch in batches:
-            times = np.append(latest, () if batch.times is None else batch.times)
-            latest, repeats = times[-1], batch.lines[times[1:] == times[:-1]]
-            if len(repeats):
-                names = quoted(self.layout.left_out)
-                self._warn(
-                    f"line {repeats[0]} repeats a time; if {names} tells series apart, name it with --key"
-                )
-                yield from chain([batch], batches)
-                return
+        for batch in self._converted():
+            if doubtful and batch.times is not None:
+                times = np.append(latest, batch.times)
+                latest, repeats = times[-1], batch.lines[times[1:] == times[:-1]]
+                if len(repeats):
+                    advice = f"if {quoted(doubtful)} tells series apart, name it with --key"
+                    self._warn(f"line {repeats[0]} repeats a time; {advice}")
+                    doubtful = ()
             yield batch
 
     def _converted(self) -> Iterator[Batch]:
         with naming(self._name):
             held = None
             for chunk in self._chunks:
-                if self._held is not None:
+                if self._held:
                     held = chunk
                     break
                 try:
@@ -110,29 +105,22 @@ class LiveTable:
             self._read_held_line(held, self._hints, self._converter)
 
     def _warn(self, message: str) -> None:
-        if self._held is None:
+        if not self._held:
             self._say(f"{self._name}: {message}")
         else:
             self._faulty = True
 
-    def _holding_back(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        """The blocks. One that is held back comes too, but what it gives is not passed on."""
-        for block in blocks:
+    def _holding_back(self, arriving: Iterator[Lines]) -> Iterator[Lines]:
+        """The lines. One that is held back comes too, without an end, but what it gives is not passed on."""
+        for line, text in arriving:
             if self._last_line is not None:
-                self._last_line.look_in(block.text)
-                if block.unended and self._last_line.holds_back(block.text[:-1]):
-                    yield block
-                    return
-            yield replace(block, unended=False) if block.unended else block
-
-    def _noting_held(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        for block in blocks:
-            self._held = block if block.unended else None
-            yield block
+                self._last_line.look_in(text)
+                self._held = not text.endswith("\n") and self._last_line.holds_back(text)
+            yield line, text if self._held else ended(text)
 
     def _read_held_line(self, row: Chunk | None, hints: Hints, converter: Converter | None = None) -> None:
         """Try the held-back line as a row. Without `converter` it is the only one, and shows the layout."""
-        if self._last_line is None or self._held is None or self._faulty:
+        if self._last_line is None or not self._held or self._faulty:
             return
         if row is None:  # It is a header or a comment.
             self._last_line.text = None
@@ -151,31 +139,29 @@ class LiveTable:
             emptied = [cells if cells.name in kept else cells.clear(1) for cells in row.cells]
             return self._converter.convert(Chunk(pl.DataFrame(emptied), row.lines))
 
-    def _open(self, pieces: Iterator[tuple[str, float]]) -> tuple[Iterator[Chunk], Hints]:
+    def _open(self, pieces: Iterator[str]) -> tuple[Iterator[Chunk], Hints]:
         known = known_names(self._options, self._earlier)
         opening = _await_line(pieces)
-        pieces = chain([(opening, 0.0)], pieces)
+        pieces = chain([opening], pieces)
         if is_document(opening, live=True):  # It says nothing until it is whole.
             source = document_source(pieces)
             self._whole = source.chunks
             return source.chunks(), source.hints
-        blocks = self._holding_back(whole_lines(pieces))
-        waiting = _await_data(blocks, self._options.separator, known)
-        ended = [block for block in waiting if not block.unended]
-        start = "".join(block.text for block in waiting)
+        lines = whole_lines(pieces)
+        start = _await_data(lines, self._options.separator, known)
         if not start.strip() and start.count("\n") < HEAD_ROWS:
             raise NoRows
-        first = [Block("".join(block.text for block in ended), 1)] if ended else []
-        arriving = self._noting_held(chain(first, waiting[len(ended) :], blocks))
+        first = whole_lines([start]) if self._last_line else [(1, start)]
+        arriving = self._holding_back(chain(first, lines))
         if is_json(start):
-            chunks, names = self._record_chunks(json_records(block, self._warn) for block in arriving)
+            chunks, names = self._record_chunks(json_records(arriving, self._warn))
             return chunks, export_hints(names)
         if is_influx(start):
             tables = InfluxTables(start, self._warn)
             tables.numbers_only = not (self._earlier.symbols if self._earlier else self._options.values)
             chunks, names = self._record_chunks(tables.read(arriving))
             return chunks, tables.hints(names)
-        splitter = Splitter(Block(start, 1), self._options, known, self._warn)
+        splitter = Splitter(start, self._options, known, self._warn)
         return splitter.chunks(arriving), splitter.heading.hints
 
     def _record_chunks(self, arriving: Iterator[Records]) -> tuple[Iterator[Chunk], list[str]]:
@@ -192,7 +178,7 @@ class LiveTable:
                 if len(known) < limits.COLUMNS and (new := row.keys() - known):
                     self._warn(f"line {line} has the new field {quoted(sorted(new))}; left out")
                     known |= new
-            yield from record_chunks(records, schema)
+            yield from record_chunks([records], schema)
 
 
 def open_stream(
@@ -211,9 +197,7 @@ def open_stream(
     return LiveTable(stream, options, warn, name, earlier, last_line)
 
 
-def _pieces(
-    stream: io.BufferedIOBase, encoding: str | None, *, complete: bool
-) -> Iterator[tuple[str, float]]:
+def _pieces(stream: io.BufferedIOBase, encoding: str | None, *, complete: bool) -> Iterator[str]:
     arrivals = iter(lambda: stream.read1(limits.MEBIBYTE), b"")
     first = b""
     for data in arrivals:
@@ -222,30 +206,29 @@ def _pieces(
             break
     if first.startswith((b"\x1f\x8b", b"PAR1\x15", b"PK\x03\x04")):
         raise InputError("is not text; unpack it into the pipe, or pass it as a file")
-    pieces = ((data, 0.0) for data in chain([first], arrivals))
-    return decode(pieces, encoding or find_encoding(first, complete=complete), "replace", complete=complete)
+    encoding = encoding or find_encoding(first, complete=complete)
+    return decode(chain([first], arrivals), encoding, "replace", complete=complete)
 
 
-def _await_line(pieces: Iterator[tuple[str, float]]) -> str:
+def _await_line(pieces: Iterator[str]) -> str:
     """The text up to the end of the first line that holds something, with any that came along."""
     text = ""
-    for piece, _ in pieces:
+    for piece in pieces:
         text += piece
         if "\n" in text.lstrip() or len(text) > limits.LINE_CHARACTERS:
             break
     return text
 
 
-def _await_data(blocks: Iterator[Block], separator: str | None, known: tuple[str, ...]) -> list[Block]:
+def _await_data(arriving: Iterator[Lines], separator: str | None, known: tuple[str, ...]) -> str:
     """The lines up to the first that holds data, with any that came along."""
-    text, waiting = "", []
-    for block in blocks:
-        text += block.text
-        waiting.append(block)
-        lines = [line for line in text.split("\n", HEAD_ROWS)[:-1] if line.strip()]
+    text = ""
+    for _, more in arriving:
+        text += more
+        lines = [line for line in split_lines(text, HEAD_ROWS) if line.strip()]
         if is_json(text) or text.count("\n") >= HEAD_ROWS or len(text) > limits.LINE_CHARACTERS:
             break
         rows = find_dialect(lines, separator).rows(lines)
         if any(map(count_data, rows)) or any(name in row for row in rows[:-1] for name in known):
             break
-    return waiting
+    return text

@@ -71,7 +71,7 @@ class Table:
         with suppress(InputError):
             source = text_source(file.with_held_line(), self._options, self._known)
             last = next(iter(deque(source.chunks(), maxlen=1)), None)
-            if last is None or last.lines[-1] < file.held.line:  # It is a header or a comment.
+            if last is None or last.lines[-1] < file.held[0]:  # It is a header or a comment.
                 last_line.text = None
                 return
             row = Chunk(last.cells[-1:], last.lines[-1:], 1.0)

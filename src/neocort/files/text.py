@@ -1,4 +1,4 @@
-"""Bytes, gzipped or not, to blocks of whole lines."""
+"""Bytes, gzipped or not, to whole lines."""
 
 import codecs
 import copy
@@ -7,8 +7,8 @@ import io
 import math
 import re
 import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import chardet
@@ -17,73 +17,66 @@ from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.last_line import LastLine
 from neocort.tables.messages import OptionNeededError
+from neocort.tables.source import Chunk
 
 _ENCODINGS = ["utf-8", "utf-16", "cp1252"]
 SAVE_AS_UTF8 = "save it as CSV in UTF-8"
 _READ_BYTES = limits.MEBIBYTE
 _LAST_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z")  # in UTF-8, perhaps cut short
 
-
-@dataclass(frozen=True)
-class Block:
-    """Whole lines, each ended by a line feed."""
-
-    text: str
-    line: int
-    """The number of the first."""
-    progress: float = 0.0
-    unended: bool = False
-    """Whether this is a last line that had no line end, and so may be cut short."""
-
-    def lines(self) -> list[str]:
-        return self.text.split("\n")[:-1]
-
-    def after(self, count: int) -> "Block":
-        """This block without its first `count` lines."""
-        return Block(self.text.split("\n", count)[-1], self.line + count, self.progress, self.unended)
+Lines = tuple[int, str]
+"""The number of the first line, and the text. A last line without a line end may be cut short."""
 
 
 class TextFile:
     """A text file that can be read from its start any number of times, always as far as it went at first."""
 
     def __init__(self, path: Path, encoding: str | None, last_line: LastLine | None = None) -> None:
-        self.held: Block | None = None
+        self.held: Lines | None = None
         """The last line, if it is held back."""
         self._path = path
         with path.open("rb") as file:
             self._packed = file.read(2) == b"\x1f\x8b"
         self._size = None if self._packed else path.stat().st_size
         if self._packed:  # Damaged or oversized gzip is refused before any work is done on it.
-            self._size = sum(len(data) for data, _ in self._read())
+            self._size = sum(map(len, self._read()))
         self._given, self._last_line = encoding, last_line
         self._growing = last_line is not None and not self._packed
-        self._sample = (
-            b"" if encoding else next((data for data, _ in self._read() if not data.isascii()), b"")
-        )
+        self._sample = b"" if encoding else next((data for data in self._read() if not data.isascii()), b"")
         self._encoding = self._find_encoding()
-        self._after: list[Block] = []
+        self._after: list[Lines] = []
 
-    def pieces(self) -> Iterator[tuple[str, float]]:
-        """The text in pieces that end anywhere, each with the share of the file read so far."""
-        return decode(self._read(), self._encoding, "strict", complete=not self._growing)
+    def pieces(self, data: Iterable[bytes] | None = None) -> Iterator[str]:
+        """The text in pieces that end anywhere."""
+        return decode(data or self._read(), self._encoding, "strict", complete=not self._growing)
 
-    def blocks(self) -> Iterator[Block]:
-        for block in whole_lines(self.pieces()):
-            if not block.unended:
-                yield block
-            elif not self._growing:
-                yield replace(block, unended=False)
+    def lines(self, data: Iterable[bytes] | None = None) -> Iterator[Lines]:
+        for line, text in whole_lines(self.pieces(data)):
+            if text.endswith("\n") or not self._growing:
+                yield line, ended(text)
         yield from self._after
+
+    def chunks(self, parse: Callable[[Iterator[Lines]], Iterator[Chunk]]) -> Iterator[Chunk]:
+        """What `parse` makes of the lines, each chunk with the share of the file read so far."""
+        done = 0
+
+        def counted() -> Iterator[bytes]:
+            nonlocal done
+            for data in self._read():
+                done += len(data)
+                yield data
+
+        return (replace(chunk, progress=done / (self._size or 1)) for chunk in parse(self.lines(counted())))
 
     def hold_last_line(self) -> None:
         """Do as `LastLine` asks, now that the file is known to have a row on each line."""
         if self._last_line is None:
             return
-        for block in whole_lines(self.pieces()):
-            if not (block.unended and self._growing):
-                self._last_line.look_in(block.text)
-            elif self._last_line.holds_back(block.text[:-1]):
-                self.held = block
+        for line, text in whole_lines(self.pieces()):
+            if text.endswith("\n") or not self._growing:
+                self._last_line.look_in(text)
+            elif self._last_line.holds_back(text):
+                self.held = line, text
             else:
                 self.take_as_complete()
 
@@ -100,7 +93,7 @@ class TextFile:
     def _find_encoding(self) -> str:
         return self._given or find_encoding(self._sample, complete=not self._growing)
 
-    def _read(self) -> Iterator[tuple[bytes, float]]:
+    def _read(self) -> Iterator[bytes]:
         left = math.inf if self._size is None else self._size
         with self._path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if self._packed else file
@@ -108,7 +101,7 @@ class TextFile:
                 while data := stream.read(int(min(_READ_BYTES, left))):
                     _check_unpacked(stream.tell(), file.tell())
                     left -= len(data)
-                    yield data, stream.tell() / (self._size or math.inf)
+                    yield data
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise InputError(f"the gzip data is cut short or damaged ({error}); copy it again") from None
         if 0 < left < math.inf:
@@ -134,9 +127,7 @@ def find_encoding(sample: bytes, *, complete: bool = True) -> str:
     return encoding
 
 
-def decode(
-    pieces: Iterable[tuple[bytes, float]], encoding: str, errors: str, *, complete: bool = True
-) -> Iterator[tuple[str, float]]:
+def decode(pieces: Iterable[bytes], encoding: str, errors: str, *, complete: bool = True) -> Iterator[str]:
     """Text with line feeds for every kind of line end, and no byte-order marks.
 
     Text that is not `complete` may end in part of a character, which is dropped.
@@ -145,11 +136,11 @@ def decode(
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     line = 1
     try:
-        for data, progress in pieces:
+        for data in pieces:
             text = line_ends.decode(characters.decode(data)).replace("\ufeff", "")
             line += text.count("\n")
-            yield text, progress
-        yield line_ends.decode(characters.decode(b"", final=complete), final=True), 1.0
+            yield text
+        yield line_ends.decode(characters.decode(b"", final=complete), final=True)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
@@ -160,17 +151,26 @@ def decode(
         ) from None
 
 
-def whole_lines(pieces: Iterable[tuple[str, float]]) -> Iterator[Block]:
+def whole_lines(pieces: Iterable[str]) -> Iterator[Lines]:
     """Yield every line as soon as its end has come."""
     line, rest = 1, ""
-    for text, progress in pieces:
+    for text in pieces:
         first_end = text.find("\n")
         if len(rest) + (len(text) if first_end < 0 else first_end) > limits.LINE_CHARACTERS:
             raise limits.long_line(line)
         end = text.rfind("\n") + 1
         if end:
-            yield Block(rest + text[:end], line, progress)
+            yield line, rest + text[:end]
             line, rest = line + text.count("\n"), ""
         rest += text[end:]
     if rest:
-        yield Block(rest + "\n", line, 1.0, unended=True)
+        yield line, rest
+
+
+def ended(text: str) -> str:
+    return text if text.endswith("\n") else text + "\n"
+
+
+def split_lines(text: str, most: int | None = None) -> list[str]:
+    """The lines without their ends. `str.splitlines` would also split at characters that a cell may hold."""
+    return ended(text).split("\n", most or -1)[:-1]

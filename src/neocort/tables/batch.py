@@ -84,15 +84,12 @@ class Batch:
     def _typed_columns(self) -> list[pl.Series]:
         columns = {cells.name: cells for cells in self.frame.get_columns()}
         for name in self.layout.values:
-            columns[name] = _as_numbers(columns[name])
+            if columns[name].dtype == pl.String:
+                columns[name] = columns[name].cast(pl.Float64)
         time = self.layout.time
         if time is not None and self.times is not None and columns[time].dtype == pl.String:
             columns[time] = pl.Series(time, self.times).cast(pl.Datetime("us", "UTC" if self.zoned else None))
         return list(columns.values())
-
-
-def _as_numbers(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.Float64) if cells.dtype == pl.String else cells
 
 
 class Converter:
@@ -131,17 +128,10 @@ class Converter:
                 self._note_words(chunk, numbers.words, name)
             values[:, field], echo[name] = numbers.values, numbers.echo
         zoned = bool(self._timeline and self._timeline.reader and self._timeline.reader.zoned)
-        return Batch(
-            self.layout,
-            pl.DataFrame(
-                [cells if cells.name == name else cells.alias(name) for name, cells in echo.items()]
-            ),
-            times,
-            values,
-            chunk.lines,
-            chunk.progress,
-            zoned,
+        frame = pl.DataFrame(
+            [cells if cells.name == name else cells.alias(name) for name, cells in echo.items()]
         )
+        return Batch(self.layout, frame, times, values, chunk.lines, chunk.progress, zoned)
 
     def _read_times(self, chunk: Chunk, echo: dict[str, pl.Series]) -> NDArray[np.datetime64] | None:
         timeline = self._timeline

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from neocort.core.checks import is_sequence
 from neocort.core.errors import InputError
 from neocort.core.times import as_times
 from neocort.tables import column_names
@@ -137,13 +138,10 @@ class Frame:
             time = self._add_given("times", pl.Series(as_times(times).view("datetime64[us]")))
         else:
             time = None
-        named = (
-            [] if keys is None else list(keys) if np.iterable(keys) and not isinstance(keys, str) else [keys]
-        )
+        named = list(keys) if is_sequence(keys) else [] if keys is None else [keys]
+        # A Series may have a key for each row.
         if self._lone and len(named) == self.height and not {*map(str, named)} <= self.cells.keys():
-            column = self._add_given(
-                "keys", pl.Series(list(map(str, named)))
-            )  # A Series may have a key for each row.
+            column = self._add_given("keys", pl.Series(list(map(str, named))))
             self._lists[column], named = named.copy, [column]
         if keys is not None and not named:
             raise InputError(f"keys must name columns of the table, which has {quoted(self.cells, 20)}")
@@ -197,11 +195,8 @@ class Frame:
             return None
         times = None
         if time is not None:
-            if not (
-                cells[time].dtype in (pl.Datetime, pl.Date)
-                if earlier.calendar
-                else cells[time].dtype.is_numeric()
-            ):
+            dtype = cells[time].dtype
+            if not (dtype in (pl.Datetime, pl.Date) if earlier.calendar else dtype.is_numeric()):
                 return None
             positions = cells[time].to_numpy()
             if not (np.greater_equal if options.keys else np.greater)(positions[1:], positions[:-1]).all():

@@ -5,6 +5,7 @@ import io
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from neocort.core.checks import choice
 from neocort.core.errors import ParameterError
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -39,18 +40,13 @@ class ReadOptions:
     sheet: str | None = None
 
     def __post_init__(self) -> None:
-        _check_choice("--decimal", self.decimal, get_args(DecimalMark))
-        _check_choice("--date-order", self.date_order, get_args(DateOrder))
-        _check_choice("--time-unit", self.time_unit, get_args(TimeUnit))
+        for name, kind in (("decimal", DecimalMark), ("date_order", DateOrder), ("time_unit", TimeUnit)):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, choice(f"--{name.replace('_', '-')}", given, get_args(kind)))
         if self.separator is not None:
             object.__setattr__(self, "separator", _separator(self.separator))
         if self.encoding is not None:
             _check_encoding(self.encoding)
-
-
-def _check_choice(option: str, given: str | None, choices: tuple[str, ...]) -> None:
-    if given is not None and given not in choices:
-        raise ParameterError(f"{option} must be one of {', '.join(map(repr, choices))}, not {given!r}")
 
 
 def _separator(given: str) -> str:

@@ -64,7 +64,7 @@ def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
         copied=copied,
         left_out=left_out,
         newest_first=key_columns.runs_backwards(positions, _present(columns, keys)),
-        date_order=(timeline and timeline.date_order) or earlier.date_order,
+        date_order=(timeline and timeline.reader and timeline.reader.order) or earlier.date_order,
         decimal=_decimal_mark(columns, numeric, earlier.decimal),
         time_unit=timeline.unit(columns) if timeline else None,
         labels=_constant_labels(columns, left_out),

@@ -1,7 +1,7 @@
 """What every format is turned into before any cell is interpreted."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -56,7 +56,7 @@ class Source:
     """A table that can be read from its start any number of times."""
 
     chunks: Callable[[], Iterator[Chunk]]
-    hints: Hints = field(default_factory=Hints)
+    hints: Hints
 
 
 def frame_source(frame: pl.DataFrame, lines: NDArray[np.int64], hints: Hints) -> Source:

@@ -1,7 +1,7 @@
 """Finding the column that orders the rows, and whether it holds calendar time."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -9,17 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.tables import column_names
-from neocort.tables.cells.times import (
-    CountedTimes,
-    Instants,
-    StoredTimes,
-    TimeReader,
-    WrittenTimes,
-    epoch_unit,
-)
+from neocort.tables.cells.times import CountedTimes, Instants, TimeReader, WrittenTimes, epoch_unit
 from neocort.tables.columns import Columns, Content
 from neocort.tables.messages import OptionNeededError, quoted
-from neocort.tables.options import DateOrder, TimeUnit
+from neocort.tables.options import TimeUnit
 from neocort.tables.source import workable
 
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
@@ -33,20 +26,16 @@ class Timeline:
     reader: TimeReader | None
     """None if the column holds no calendar time."""
     clock: str | None = None
-    clock_reader: TimeReader | None = None
-
-    @property
-    def date_order(self) -> DateOrder | None:
-        return self.reader.order if isinstance(self.reader, WrittenTimes) else None
+    clock_reader: TimeReader = field(default_factory=partial(WrittenTimes, "ymd"))
 
     def unit(self, columns: Columns) -> TimeUnit | None:
-        if isinstance(self.reader, CountedTimes):
+        if self.reader is not None:
             return self.reader.unit
-        return "count" if self.reader is None and columns.contents[self.column] is Content.NUMBERS else None
+        return "count" if columns.contents[self.column] is Content.NUMBERS else None
 
     def read_clock(self, cells: pl.DataFrame) -> Instants | None:
         """The time of day, as instants on the first day of 1970."""
-        if self.clock is None or self.clock_reader is None:
+        if self.clock is None:
             return None
         return self.clock_reader.read("1970-01-01 " + workable(cells[self.clock]).cast(pl.String))
 
@@ -166,7 +155,7 @@ def _reader(columns: Columns, name: str) -> TimeReader | None:
     if content is Content.NUMBERS or (unit and content is not Content.DATES):
         return _number_reader(columns, name, written, unit)
     if content in (Content.DATES, Content.NOTHING) or (earlier and cells.dtype == pl.String):
-        return written if cells.dtype == pl.String else StoredTimes()
+        return written if cells.dtype == pl.String else TimeReader()
     garbled = columns.provisional and content is Content.TEXT and not cells.str.contains(r"\d").any()
     return written if garbled else None
 
@@ -229,7 +218,7 @@ def _with_clock(timeline: Timeline, columns: Columns, free: list[str]) -> Timeli
         if name == earlier or column_names.means_time(name) or column_names.is_made_up(name)
     ]
     clock = next(iter(named + clocks * repeated), None)
-    return replace(timeline, clock=clock, clock_reader=WrittenTimes("ymd"))
+    return replace(timeline, clock=clock)
 
 
 def _present(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import io
+import subprocess
+import sys
 from datetime import datetime, timedelta
 
 import pytest
@@ -200,3 +202,42 @@ def test_column_names_survive_exactly(read, name):
     )
     table = read(file.getvalue())
     assert (table.frame.columns, len(table.values)) == (["when", name], 150)
+
+
+@pytest.mark.parametrize("remark", ["", "# A comment keeps Polars from reading these lines.\n"])
+def test_a_cell_may_be_longer_than_the_csv_module_allows(read, remark):
+    limit = csv.field_size_limit()
+    note = "x" * (limit + 1)
+    table = read(f"level,note\n1,short\n{remark}2,{note}\n", ignore=("note",))
+    assert (table.frame["note"].to_list(), csv.field_size_limit()) == (["short", note], limit)
+
+
+def test_the_limit_of_the_csv_module_and_ours_do_not_affect_each_other():
+    program = """
+import csv, importlib, io, pkgutil
+csv.field_size_limit(5)
+import neocort
+for module in pkgutil.iter_modules(neocort.__path__, "neocort."):
+    if module.ispkg:
+        importlib.import_module(module.name)
+from neocort.files import ReadOptions, open_stream
+table = open_stream(io.BytesIO(b"pressure\\n1234.5678\\n"), ReadOptions(), print)
+print(next(table.batches()).values.item(), csv.field_size_limit())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["1234.5678", "5"]
+
+
+@pytest.mark.parametrize(
+    ("separator", "level", "tags"),
+    [(",", "1.5", "a|b|c|d|e"), (";", "1,5", "x,y,z,w"), ("\t", "1,5", "Hall 3, 5"), ("|", "1,5", "a;b;c;d")],
+)
+def test_a_separator_within_every_row_s_text_splits_nothing(read, separator, level, tags):
+    rows = [("when", "level", "tags"), *((str(time), level, tags) for time in TIMES)]
+    table = read("Plant 4\n" + "".join(separator.join(row) + "\n" for row in rows), ignore=("tags",))
+    assert (table.values, table.frame["tags"].to_list()) == ([1.5] * 150, [tags] * 150)
+
+
+@pytest.mark.parametrize("filler", ["", ",,", " ,\xa0,", ",when,level"])
+def test_filler_is_found_beside_a_column_without_a_name(read, filler):
+    lines = [",when,level", *(f",{line}" for line in ROWS.splitlines())]
+    assert read("\n".join([*lines[:90], filler, *lines[90:]]) + "\n").values == VALUES

@@ -1,10 +1,15 @@
-"""Finding how the lines of a text table are split into cells."""
+"""Finding how the lines of a text table are split into cells.
 
-import csv
+The separator is judged by the numbers and times that it sets apart. General sniffers, such as those of DuckDB
+and CleverCSV, favour the most columns, and so split at decimal commas and within a column of tags.
+"""
+
+import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from neocort.files import limits
 from neocort.files.formats.heading import Row, count_data
@@ -14,7 +19,11 @@ _SEPARATORS = "\t;,|"
 DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 ONE_COLUMN = "\x1f"
 
-csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+# The parser of the `csv` module keeps its limit on a cell for the whole program, so we load our own copy.
+_SPEC: Any = importlib.util.find_spec("_csv")
+_csv = importlib.util.module_from_spec(_SPEC)
+_SPEC.loader.exec_module(_csv)
+_csv.field_size_limit(limits.LINE_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -28,12 +37,12 @@ class Dialect:
         if self.separator == " ":
             lines = [line.replace("\t", " ").strip().removeprefix("# ") for line in lines]
         ended = (line + "\n" for line in [*lines, ""])
-        reader = csv.reader(ended, delimiter=self.separator, skipinitialspace=self.spaced)
+        reader = _csv.reader(ended, delimiter=self.separator, skipinitialspace=self.spaced)
         try:
             for row in reader:
                 if row or reader.line_num <= len(lines):
                     yield row, reader.line_num
-        except csv.Error:  # An open quote has made a cell longer than any line may be.
+        except _csv.Error:  # An open quote has made a cell longer than any line may be.
             yield [""], len(lines) + 1
 
     def rows(self, lines: list[str]) -> list[Row]:
@@ -49,13 +58,12 @@ def find_dialect(lines: list[str], given: str | None) -> Dialect:
         return _dialect(separator, filled)
     present = [separator for separator in _SEPARATORS if any(separator in line for line in filled)]
     limits.check_columns(max((line.count(mark) for mark in present for line in filled), default=0) // 8)
-    dialects = [_dialect(separator, filled) for separator in present]
-    split = [dialect for dialect in dialects if _merit(dialect, filled)[0]]
-    if split and not _has_decimal_commas(filled):
-        return max(split, key=lambda dialect: _merit(dialect, filled))
-    whole = Dialect(ONE_COLUMN)
-    spaces = _dialect(" ", filled)
-    return spaces if not split and _merit(spaces, filled)[1] > _merit(whole, filled)[1] else whole
+    scores = {dialect: _score(dialect, filled) for dialect in (_dialect(mark, filled) for mark in present)}
+    best = max(scores, key=scores.__getitem__, default=None)
+    whole, spaces = Dialect(ONE_COLUMN), Dialect(" ", spaced=True)
+    if best and scores[best][0]:
+        return whole if _has_decimal_commas(filled) else best
+    return spaces if _score(spaces, filled)[1] > _score(whole, filled)[1] else whole
 
 
 def _dialect(separator: str, lines: list[str]) -> Dialect:
@@ -63,7 +71,7 @@ def _dialect(separator: str, lines: list[str]) -> Dialect:
     return Dialect(separator, separator == " " or gaps * 2 > sum(line.count(separator) for line in lines))
 
 
-def _merit(dialect: Dialect, lines: list[str]) -> tuple[bool, int, int]:
+def _score(dialect: Dialect, lines: list[str]) -> tuple[bool, int, int]:
     """Whether a dialect splits the rows at all, how much data it finds, and how many rows are as wide."""
     rows = dialect.rows(lines)
     widths = Counter(map(len, rows[len(rows) // 2 :]))

@@ -45,11 +45,8 @@ def kind_of(cell: str) -> Kind:
         return Kind.BLANK
     if (amount := any_amount(cell)) and amount.unit in UNITS:
         return Kind.NUMBER
-    return (
-        Kind.TIME
-        if date_formats.is_date(cell) or date_formats.CLOCK_ONLY.fullmatch(cell.strip())
-        else Kind.WORD
-    )
+    timed = date_formats.is_date(cell) or date_formats.CLOCK_ONLY.fullmatch(cell.strip())
+    return Kind.TIME if timed else Kind.WORD
 
 
 def count_data(row: Row) -> int:

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 
 from neocort.core.errors import InputError
 from neocort.files.formats.dialect import Dialect
 from neocort.files.formats.heading import Row, is_empty
-from neocort.files.formats.records import Record, Records, record_source
-from neocort.files.text import Block, TextFile
+from neocort.files.formats.records import Record, Records, record_chunks, schema_of
+from neocort.files.text import Lines, TextFile, split_lines
 from neocort.tables.cells.numbers import any_amount, is_missing
 from neocort.tables.column_names import export_hints
 from neocort.tables.messages import Warn, counted, quoted
@@ -29,12 +28,14 @@ def is_influx(start: str) -> bool:
 def influx_source(file: TextFile, start: str) -> Source:
     """All the tables as one."""
     tables = InfluxTables(start)
-    source = record_source(lambda: tables.read(file.blocks()))
+    schema = schema_of(tables.read(file.lines()))
     if tables.has_numbers and tables.text_rows:
         tables.numbers_only = True
-        source = record_source(lambda: tables.read(file.blocks()))
-    columns = [name for chunk in islice(source.chunks(), 1) for name in chunk.cells.columns]
-    return Source(source.chunks, tables.hints(columns))
+        schema = schema_of(tables.read(file.lines()))
+    return Source(
+        lambda: file.chunks(lambda lines: record_chunks(tables.read(lines), schema)),
+        tables.hints(list(schema)),
+    )
 
 
 class InfluxTables:
@@ -73,16 +74,16 @@ class InfluxTables:
             hints, time=found.time, keys=tuple(keys), separator=self._dialect.separator, warnings=warnings
         )
 
-    def read(self, blocks: Iterable[Block]) -> Iterator[Records]:
+    def read(self, arriving: Iterable[Lines]) -> Iterator[Records]:
         annotations: dict[str, Row] = {}
         header: Row = []
         first: Record = {}  # of the table that is being read
         text = False
         self.text_rows.clear()
-        for block in blocks:
+        for start, part in arriving:
             rows, lines = [], []
-            for row, count in self._dialect.records(block.lines()):
-                line = block.line + count - 1
+            for row, count in self._dialect.records(split_lines(part)):
+                line = start + count - 1
                 if line < self._first_line or is_empty(row) or row[0].startswith("```"):
                     continue
                 if row[0] in _ANNOTATIONS:
@@ -105,7 +106,7 @@ class InfluxTables:
                         rows.append(record)
                         lines.append(line)
             self._results.update(row.get("result") for row in rows if row)
-            yield Records(rows, lines, block.progress)
+            yield Records(rows, lines)
 
     def _note(self, record: Record, first: Record, text: bool) -> None:
         if text:

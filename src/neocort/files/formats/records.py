@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -15,7 +15,7 @@ import polars as pl
 from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.formats import prometheus
-from neocort.files.text import Block, TextFile
+from neocort.files.text import Lines, TextFile, split_lines
 from neocort.tables import source
 from neocort.tables.column_names import export_hints, mentions_time, surely_time
 from neocort.tables.messages import Warn
@@ -36,7 +36,6 @@ class Records(NamedTuple):
 
     rows: list[Record]
     lines: Sequence[int]
-    progress: float
 
 
 def is_json(start: str) -> bool:
@@ -69,40 +68,37 @@ def _lists_rows(record: Record) -> bool:
 
 
 def json_lines_source(file: TextFile) -> Source:
-    return record_source(lambda: map(json_records, file.blocks()))
+    schema = schema_of(json_records(file.lines()))
+    return Source(
+        lambda: file.chunks(lambda lines: record_chunks(json_records(lines), schema)),
+        export_hints(list(schema)),
+    )
 
 
-def document_source(pieces: Iterable[tuple[str, float]]) -> Source:
+def document_source(pieces: Iterable[str]) -> Source:
     document = _load_document(pieces)
-    if prometheus.is_response(document):
-        response = prometheus.Response(document)
-        return Source(record_source(lambda: _numbered(response, len(response))).chunks, response.hints)
-    rows = _rows_of(document)
-    return record_source(lambda: _numbered(rows, len(rows)), "record")
+    rows = prometheus.Response(document) if prometheus.is_response(document) else _rows_of(document)
+    schema = schema_of(_numbered(rows))
+
+    def chunks() -> Iterator[Chunk]:
+        for chunk in record_chunks(_numbered(rows), schema):
+            yield replace(chunk, progress=int(chunk.lines[-1]) / len(rows))
+
+    return Source(
+        chunks,
+        replace(export_hints(list(schema)), row_word="record") if isinstance(rows, list) else rows.hints,
+    )
 
 
-def json_records(block: Block, warn: Warn | None = None) -> Records:
+def json_records(arriving: Iterable[Lines], warn: Warn | None = None) -> Iterator[Records]:
     """A record for each line. With `warn`, a broken line is reported and gives an empty record."""
-    texts = block.lines()
-    with suppress(ValueError, RecursionError):  # As one list, lines are parsed several times faster.
-        rows = _loads(f"[{','.join(texts)}]")
-        if len(rows) == len(texts):
-            return Records(_all_flat(rows), range(block.line, block.line + len(texts)), block.progress)
-    filled = {line: text for line, text in enumerate(texts, start=block.line) if text.strip()}
-    return Records([_record(text, line, warn) for line, text in filled.items()], list(filled), block.progress)
-
-
-def record_source(records: Callable[[], Iterator[Records]], row_word: str = "line") -> Source:
-    """A table with a column for every field that any record has."""
-    schema = schema_of(records())
-    hints = replace(export_hints(list(schema)), row_word=row_word)
-    return Source(lambda: (chunk for each in records() for chunk in record_chunks(each, schema)), hints)
+    return (_parse_lines(line, split_lines(text), warn) for line, text in arriving)
 
 
 def schema_of(records: Iterable[Records]) -> Schema:
-    """Each field with the one type that holds all of its values unchanged."""
+    """Each field that any record has, with the one type that holds all of its values unchanged."""
     seen: dict[str, set[type]] = {}
-    for rows, _, _ in records:
+    for rows, _ in records:
         names = dict.fromkeys(chain.from_iterable(rows))
         limits.check_columns(len(seen.keys() | names))
         for name in names:
@@ -110,21 +106,31 @@ def schema_of(records: Iterable[Records]) -> Schema:
     return {name: _column_type(types) for name, types in seen.items()}
 
 
-def record_chunks(records: Records, schema: Schema) -> Iterator[Chunk]:
+def record_chunks(arriving: Iterable[Records], schema: Schema) -> Iterator[Chunk]:
     """The records as the columns of `schema`, in chunks of bounded size."""
     most = batch_rows(4 * len(schema))
-    for start in range(0, len(records.rows) if schema else 0, most):
-        rows, lines = records.rows[start : start + most], records.lines[start : start + most]
-        columns = [_column(name, [row.get(name) for row in rows], dtype) for name, dtype in schema.items()]
-        yield Chunk(pl.DataFrame(columns), np.array(lines, dtype=np.int64), records.progress)
+    for records in arriving:
+        for start in range(0, len(records.rows) if schema else 0, most):
+            rows, lines = records.rows[start : start + most], records.lines[start : start + most]
+            columns = [_column(name, [row.get(name) for row in rows], kind) for name, kind in schema.items()]
+            yield Chunk(pl.DataFrame(columns), np.array(lines, dtype=np.int64))
 
 
-def _numbered(rows: Iterable[Record], total: int) -> Iterator[Records]:
+def _numbered(rows: Iterable[Record]) -> Iterator[Records]:
     """The rows of a document, which has no lines to name them by."""
-    remaining = iter(rows)
-    for start in range(0, total, source.BATCH_ROWS):
-        stop = min(start + source.BATCH_ROWS, total)
-        yield Records(list(islice(remaining, stop - start)), range(start + 1, stop + 1), stop / total)
+    remaining, first = iter(rows), 1
+    while some := list(islice(remaining, source.BATCH_ROWS)):
+        yield Records(some, range(first, first + len(some)))
+        first += len(some)
+
+
+def _parse_lines(first: int, texts: list[str], warn: Warn | None) -> Records:
+    with suppress(ValueError, RecursionError):  # As one list, lines are parsed several times faster.
+        rows = _loads(f"[{','.join(texts)}]")
+        if len(rows) == len(texts):
+            return Records(_all_flat(rows), range(first, first + len(texts)))
+    filled = {line: text for line, text in enumerate(texts, start=first) if text.strip()}
+    return Records([_record(text, line, warn) for line, text in filled.items()], list(filled))
 
 
 def _record(text: str, line: int, warn: Warn | None) -> Record:
@@ -191,9 +197,9 @@ def _flat(record: object) -> Record:
     return dict(zip(unique_names(name for name, _ in pairs), (cell for _, cell in pairs), strict=True))
 
 
-def _load_document(arrivals: Iterable[tuple[str, float]]) -> Any:
+def _load_document(arrivals: Iterable[str]) -> Any:
     pieces, length = [], 0
-    for text, _ in arrivals:
+    for text in arrivals:
         pieces.append(text)
         length += len(text)
         if length > limits.JSON_DOCUMENT_CHARACTERS:

@@ -56,7 +56,7 @@ def open_file(
 
 def text_source(file: TextFile, options: ReadOptions, known: tuple[str, ...]) -> Source:
     """The table in a text file. `known` are names that its header is expected to hold."""
-    start = next(file.pieces())[0]
+    start = next(file.pieces())
     if is_document(start):
         file.take_as_complete()
         return document_source(file.pieces())

@@ -1,8 +1,6 @@
 """Written dates: finding the format that Polars then parses, and the order of day and month."""
 
 import re
-from collections.abc import Iterable
-from datetime import UTC, datetime
 from functools import lru_cache
 
 import numpy as np
@@ -105,25 +103,10 @@ def is_date(cell: str) -> bool:
     return not cell.strip().isdigit() and format_of(tidy(cell), "dmy") is not None
 
 
-def has_zone(format_: str) -> bool:
-    return "z" in format_.lower()
-
-
 def parse(texts: pl.Series, format_: str) -> Times:
     """The instants that fit a format, and NaT for the rest."""
     parsed = texts.str.to_datetime(format_, time_unit="us", strict=False, cache=False)
     return within_calendar(parsed.to_numpy())
-
-
-def parse_one(text: str, format_: str) -> datetime | None:
-    """What `parse` gives for one tidy date, without its cost for each call. None leaves the date to it."""
-    try:
-        time = datetime.strptime(text, format_.replace("%.f", ".%f").replace("%#z", "%z"))
-        instant = time if time.tzinfo is None else time.astimezone(UTC).replace(tzinfo=None)
-    except (ValueError, OverflowError):
-        return None
-    disputed = "%y" in format_ and time.year == 1969  # The two libraries turn the century a year apart.
-    return instant if instant.year >= 1000 and not disputed else None
 
 
 def within_calendar(times: Times) -> Times:
@@ -200,8 +183,3 @@ def by_spacing(readings: dict[DateOrder, Times]) -> list[DateOrder]:
 def _unevenness(times: Times) -> float:
     steps = np.diff(np.unique(times[~np.isnat(times)])) / np.timedelta64(1, "D")
     return float(steps.max() / np.median(steps)) if len(steps) else 1.0
-
-
-def all_equal(readings: Iterable[Times]) -> bool:
-    first, *others = readings
-    return all(np.array_equal(first, other, equal_nan=True) for other in others)

@@ -42,11 +42,12 @@ _DIGITS = {
     for mark, other in (".,", ",.")
 }
 _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+_MARKED = re.compile(r"[.,](?:\d|(?<=\d.))")  # a point or comma beside a digit
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
 _WORD = re.compile(r"[^\W\d_][\w-]*")  # It may hold digits, as an error code does.
 _FEWEST_DISTINCT = 4
 _LONGEST = 400
-_FEW = 32
+_GLANCED_CELLS = 32
 _NOTHING = pl.Series([None], dtype=pl.Float64)
 
 
@@ -181,8 +182,6 @@ class NumberReader:
                 return self.read(cells)
         if not unread:
             return Numbers(values, echo, [])
-        if cells.has_nulls():
-            absent &= cells.is_not_null().to_numpy()
         return self._read_spelled(cells, echo, values, np.flatnonzero(absent))
 
     def complaint(self, cell: str) -> str:
@@ -196,12 +195,13 @@ class NumberReader:
 
     def _read_plain(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """The cells that Polars can read all at once, as text and as numbers. The others come back null."""
-        if self.base or (self.mark == "," and len(cells) < _FEW):
+        if self.base:
             return cells, _NOTHING.new_from_index(0, len(cells))
-        if self.mark == ",":
-            cells = cells.str.replace_many([".", ","], ["?", "."])
+        if self.mark == ",":  # Polars would need a query for each column, which live input cannot wait for.
+            pointed = [cell and cell.replace(".", "?").replace(",", ".") for cell in cells.to_list()]
+            cells = pl.Series(cells.name, pointed, pl.String)
         plain = cells.cast(pl.Float64, strict=False)
-        if plain.null_count() > cells.null_count() + _FEW:
+        if plain.null_count() > cells.null_count():
             cells = cells.str.strip_chars()
             plain = cells.cast(pl.Float64, strict=False)
         return cells, plain
@@ -209,15 +209,13 @@ class NumberReader:
     def _read_spelled(
         self, cells: pl.Series, echo: pl.Series, values: NDArray[np.float64], rows: NDArray[np.intp]
     ) -> Numbers:
-        texts = (cells if len(rows) == len(cells) else cells.gather(rows)).to_list()
-        spellings = {text: self._respell(text) for text in set(texts)}
+        texts = cells[rows].to_list()
+        spellings = {text: self._respell(text or "") for text in set(texts)}
         respelled = pl.Series([spellings[text] or None for text in texts], dtype=pl.String)
         values[rows] = _finite(respelled.cast(pl.Float64))
         unread = {text: is_word(text) for text, spelling in spellings.items() if spelling is None}
         odd = [(row, unread[text]) for row, text in zip(rows.tolist(), texts, strict=True) if text in unread]
-        echo = (
-            respelled.alias(cells.name) if len(rows) == len(cells) else echo.clone().scatter(rows, respelled)
-        )
+        echo = echo.clone().scatter(rows, respelled)
         return Numbers(
             values, echo, [row for row, word in odd if not word], [row for row, word in odd if word]
         )
@@ -240,21 +238,21 @@ class NumberReader:
         customary = self._separator in (",", None) and self._earlier != ","
         if customary and pointed.null_count() == cells.null_count():
             certain = any(
-                "." in cell and not re.match(_EITHER_MARK, cell) for cell in cells.head(_FEW) if cell
+                "." in cell and not re.match(_EITHER_MARK, cell)
+                for cell in cells.head(_GLANCED_CELLS)
+                if cell
             )
             if certain or self._neighbours() != ",":
                 return "."
-        if len(cells) < _FEW and not re.search("[.,]", "".join(filter(None, cells.to_list()))):
-            return None
-        marked = cells.filter(cells.str.contains(r"\d[.,]|[.,]\d"))
-        if marked.is_empty():
+        if not _MARKED.search(" ".join(filter(None, cells.to_list()))):
             return None
         votes: Iterable[DecimalMark | None] = map(voted_mark, chain([cells], self._column()))
         shown = next(filter(None, votes), None) or self._neighbours()
-        return shown or self._earlier or self._customary_mark(cells, marked)
+        return shown or self._earlier or self._customary_mark(cells)
 
-    def _customary_mark(self, cells: pl.Series, marked: pl.Series) -> DecimalMark | None:
+    def _customary_mark(self, cells: pl.Series) -> DecimalMark | None:
         """The mark of a column in which every 1.234 or 1,234 can be read both ways."""
+        marked = cells.filter(cells.str.contains("[.,]"))
         example = next((cell for cell in some_cells(marked) if any_amount(cell)), None)
         if example is None:
             return None

@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import chain
-from typing import Protocol, get_args
+from typing import get_args
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from neocort.core.errors import InputError
+from neocort.core.times import as_time
 from neocort.tables.cells import date_formats
 from neocort.tables.cells.date_formats import NOT_A_TIME, Times
 from neocort.tables.cells.numbers import Column, NumberReader, is_missing, some_cells
@@ -35,35 +37,27 @@ class Instants:
     unreadable: list[int]
 
 
-class TimeReader(Protocol):
-    """Reads one column, batch after batch."""
-
-    zoned: bool
-
-    def read(self, cells: pl.Series) -> Instants: ...
-
-    def describe(self) -> str:
-        """How the cells are read, if that is not obvious."""
-
-
-class StoredTimes:
-    """A column that its format stores as dates or instants."""
+class TimeReader:
+    """Reads one column, batch after batch. This one takes what its format stores as dates or instants."""
 
     zoned = False
+    order: DateOrder | None = None
+    unit: TimeUnit | None = None
 
     def read(self, cells: pl.Series) -> Instants:
         return Instants(cells.to_numpy().astype("datetime64[us]"), cells, [])
 
     def describe(self) -> str:
+        """How the cells are read, if that is not obvious."""
         return ""
 
 
-class CountedTimes:
+class CountedTimes(TimeReader):
     """Units since 1970, or a spreadsheet's days since 1900."""
 
     def __init__(self, unit: TimeUnit, numbers: NumberReader, *, guessed: bool) -> None:
         self.zoned = unit != "days"
-        self.unit = unit
+        self.unit: TimeUnit = unit
         self._numbers = numbers
         self._guessed = guessed
 
@@ -107,15 +101,14 @@ def read_lone_time(cell: str | float) -> np.datetime64 | None:
     if not isinstance(cell, str):
         unit = epoch_unit(cell)
         return None if unit is None else np.datetime64(round(cell * _NANOSECONDS[unit] / 1000), "us")
+    if re.match(r"[1-9]\d{3}-\d\d-", cell):
+        with suppress(InputError):
+            return np.datetime64(as_time(cell), "us")
     text = date_formats.tidy(cell)
     orders = ("dmy",) if re.match(r"\d+\.", text) else get_args(DateOrder)
     formats = {date_formats.format_of(text, order) for order in orders}
-    readings = (
-        date_formats.parse_one(text, each) or date_formats.parse(pl.Series([text]), each)[0]
-        for each in formats
-        if each
-    )
-    times = {time for reading in readings if not np.isnat(time := np.datetime64(reading, "us"))}
+    readings = (date_formats.parse(pl.Series([text]), each)[0] for each in formats if each)
+    times = {time for time in readings if not np.isnat(time)}
     return times.pop() if len(times) == 1 else None
 
 
@@ -123,7 +116,7 @@ def _from_microseconds(counts: NDArray[np.float64]) -> Times:
     return np.where(np.abs(counts) < 1e18, np.round(counts), np.nan).astype("datetime64[us]")
 
 
-class WrittenTimes:
+class WrittenTimes(TimeReader):
     """Dates as text. The order of day and month, once found, holds for every row.
 
     Without `column` the input is live, so the order cannot wait for later rows.
@@ -136,7 +129,6 @@ class WrittenTimes:
         column: Column | None = None,
         earlier: DateOrder | None = None,
     ) -> None:
-        self.zoned = False
         self.order = order
         self._earlier = earlier
         self._customary = customary
@@ -146,15 +138,8 @@ class WrittenTimes:
 
     def read(self, cells: pl.Series) -> Instants:
         texts = cells if cells.dtype == pl.String else cells.cast(pl.String)
-        if len(texts) == 1 and (time := self._read_one(texts.item())):
-            times, unreadable = np.array([time], dtype="datetime64[us]"), []
-        else:
-            times = (
-                date_formats.parse(texts, self._formats[0])
-                if self._formats
-                else np.full(len(texts), NOT_A_TIME)
-            )
-            unreadable = self._read_rest(texts, times) if np.isnat(times).any() else []
+        times = _parse_formats(texts, self._formats)
+        unreadable = self._read_rest(texts, times) if np.isnat(times).sum() > texts.null_count() else []
         rewritten = self._local and cells.dtype == pl.String
         return Instants(times, _iso(times, cells.name, zoned=self.zoned) if rewritten else cells, unreadable)
 
@@ -162,30 +147,24 @@ class WrittenTimes:
         remarks = [_ORDER_NAMES.get(self.order or ""), self._local and "written out as ISO 8601"]
         return ", ".join(remark for remark in remarks if remark)
 
-    def _read_one(self, cell: str | None) -> datetime | None:
-        """A live row's time, if it is in a format that is already known."""
-        text = date_formats.tidy(cell or "")
-        format_ = date_formats.format_of(text, self.order or "dmy")
-        return date_formats.parse_one(text, format_) if format_ in self._formats else None
-
     def _read_rest(self, texts: pl.Series, times: Times) -> list[int]:
-        """Fill in what the usual format did not fit, and return the rows that nothing fits."""
-        rows = np.flatnonzero(np.isnat(times) & texts.is_not_null().to_numpy())
-        rest = texts.gather(rows)
-        examples = [date_formats.tidy(cell) for cell in some_cells(rest, 20)]
+        """Fill in what the known formats did not fit, and return the rows that nothing fits."""
+        rows = np.flatnonzero(np.isnat(times))
+        rest, tried = texts[rows], self._formats
+        examples = _examples(rest)
         order = self.order or self._settle_order(rest, examples)
         self._learn(examples, order)
-        times[rows] = _parse_any(rest, order, self._formats)
+        times[rows] = _parse_any(rest, order, [each for each in self._formats if each not in tried])
         rows = rows[np.isnat(times[rows])]
         return [
-            row for row, cell in zip(rows.tolist(), texts.gather(rows), strict=True) if not is_missing(cell)
+            row for row, cell in zip(rows.tolist(), texts[rows], strict=True) if not is_missing(cell or "")
         ]
 
     def _learn(self, examples: list[str], order: DateOrder) -> None:
         for format_ in _formats_of(examples, order):
             if self._local is None:
                 self._local = not format_.startswith("%Y-%m")
-                self.zoned = date_formats.has_zone(format_)
+                self.zoned = "z" in format_.lower()
             settled = self.order is not None or not _depends_on_order(examples)
             if settled and format_ not in self._formats:
                 self._formats = [*self._formats[: _REMEMBERED_FORMATS - 1], format_]
@@ -201,7 +180,8 @@ class WrittenTimes:
             return "dmy"
         readings, turns = self._possible_readings(cells, unsure[0])
         unread = all(np.isnat(times).all() for times in readings.values())
-        if unread or (self._column and len(readings) > 1 and date_formats.all_equal(readings.values())):
+        alike = len({times.tobytes() for times in readings.values()}) == 1
+        if unread or (self._column and len(readings) > 1 and alike):
             return next(iter(readings))
         self.order = self._choose_order(readings, turns, unsure[0], cells.name)
         return self.order
@@ -215,7 +195,7 @@ class WrittenTimes:
         readings = {order: np.array([], dtype="datetime64[us]") for order in orders}
         for texts in chain([cells], self._column() if self._column else ()):
             distinct = texts.drop_nulls().unique(maintain_order=True)
-            examples = [date_formats.tidy(cell) for cell in some_cells(distinct, 20)]
+            examples = _examples(distinct)
             parsed = {order: _parse_any(distinct, order, _formats_of(examples, order)) for order in readings}
             turns.update({order: date_formats.count_turns(times) for order, times in parsed.items()})
             fewest = min(np.isnat(times).sum() for times in parsed.values())
@@ -252,6 +232,10 @@ class WrittenTimes:
         )
 
 
+def _examples(cells: pl.Series) -> list[str]:
+    return [date_formats.tidy(cell) for cell in some_cells(cells, 20)]
+
+
 def _day_first_shaped(cells: pl.Series) -> list[str]:
     return cells.filter(cells.str.contains(r"^\D*\d\d?\D+\d\d?\D+\d\d")).head(20).to_list()
 
@@ -275,16 +259,21 @@ def _thinned(times: Times) -> Times:
     return np.unique(times.astype("datetime64[h]")).astype(times.dtype)
 
 
+def _parse_formats(texts: pl.Series, formats: list[str]) -> Times:
+    """Each cell by the first of the formats that fits it as it stands."""
+    times = date_formats.parse(texts, formats[0]) if formats else np.full(len(texts), NOT_A_TIME)
+    if len(formats) > 1 and len(rows := np.flatnonzero(np.isnat(times))):
+        times[rows] = _parse_formats(texts[rows], formats[1:])
+    return times
+
+
 def _parse_any(texts: pl.Series, order: DateOrder, likely: list[str]) -> Times:
     """Parse with the likely formats, then give each remaining cell the format of its own shape."""
-    times = np.full(len(texts), NOT_A_TIME)
-    rows = np.arange(len(texts))
-    for format_ in likely:
-        if len(rows):
-            times[rows] = date_formats.parse(texts.gather(rows), format_)
-            rows = rows[np.isnat(times[rows])]
+    times = _parse_formats(texts, likely)
+    rows = np.flatnonzero(np.isnat(times))
     shaped: dict[str | None, dict[int, str]] = defaultdict(dict)
-    for row, text in zip(rows.tolist(), map(date_formats.tidy, texts.gather(rows).to_list()), strict=True):
+    for row, cell in zip(rows.tolist(), texts[rows].to_list(), strict=True):
+        text = date_formats.tidy(cell or "")
         shaped[date_formats.format_of(text, order)][row] = text
     for own, group in shaped.items():
         if own is not None:
@@ -296,8 +285,4 @@ def _parse_any(texts: pl.Series, order: DateOrder, likely: list[str]) -> Times:
 
 
 def _iso(times: Times, name: str, *, zoned: bool) -> pl.Series:
-    suffix = "Z" if zoned else ""
-    if len(times) == 1:  # Live input cannot wait for Polars to plan a query.
-        text = str(times[0]).replace("T", " ").removesuffix("000").removesuffix(".000") + suffix
-        return pl.Series(name, [None if np.isnat(times[0]) else text], dtype=pl.String)
-    return pl.Series(name, times).dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{suffix}")
+    return pl.Series(name, times).dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "Z" * zoned)
