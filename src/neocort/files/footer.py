@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from neocort.files.formats.heading import Kind, kind_of
+from neocort.files.formats.heading import CellType, cell_type
 from neocort.tables.source import Chunk
 
 _MOST_ROWS = 50
@@ -54,7 +54,7 @@ def without_totals(chunks: Iterator[Chunk], leave_out: LeaveOut) -> Iterator[Chu
         above = above or _texts(chunk.cells.head(max(min(len(chunk.lines) - 1, _JUDGED_ROWS), 1)))
         last = chunk.cells.row(-1)
         summary = any(isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip()) for cell in last)
-        if summary and _sums_up(_texts(chunk.cells[-1:])[0], above, _usual_kinds(above)):
+        if summary and _is_summary_row(_texts(chunk.cells[-1:])[0], above, _usual_kinds(above)):
             leave_out(int(chunk.lines[-1]), "sums up the others")
             chunk = chunk.filter(chunk.lines < chunk.lines[-1])
         if len(chunk.lines):
@@ -70,7 +70,7 @@ def _texts(cells: pl.DataFrame) -> list[list[str]]:
 
 
 def _footer(rows: list[list[str]], lines: list[int]) -> dict[int, str]:
-    if all(kind_of(cell) in (Kind.NUMBER, Kind.TIME) for cell in rows[-1]):
+    if all(cell_type(cell) in (CellType.NUMBER, CellType.TIME) for cell in rows[-1]):
         return {}
     above = rows[: max(min(len(rows) // 2, _JUDGED_ROWS), 1)]
     kinds = _usual_kinds(above)
@@ -79,7 +79,7 @@ def _footer(rows: list[list[str]], lines: list[int]) -> dict[int, str]:
     doubtful: list[int] = []
     for place in reversed(range(max(len(rows) - _MOST_ROWS, 1), len(rows))):
         row = rows[place]
-        if _sums_up(row, rows[:place], kinds):
+        if _is_summary_row(row, rows[:place], kinds):
             footer[lines[place]] = "sums up the others"
         elif _is_closing_text(row, kinds):
             footer[lines[place]] = "is closing text"
@@ -97,47 +97,49 @@ def _footer(rows: list[list[str]], lines: list[int]) -> dict[int, str]:
     return {line: what for line, what in sorted(footer.items()) if line > max(doubtful, default=0)}
 
 
-def _usual_kinds(rows: list[list[str]]) -> list[Kind]:
-    columns: Iterator[list[Kind]] = (
-        [kind for kind in map(kind_of, column) if kind is not Kind.BLANK]
+def _usual_kinds(rows: list[list[str]]) -> list[CellType]:
+    columns: Iterator[list[CellType]] = (
+        [kind for kind in map(cell_type, column) if kind is not CellType.BLANK]
         for column in zip(*rows, strict=True)
     )
-    return [max(Kind, key=kinds.count) for kinds in columns]
+    return [max(CellType, key=kinds.count) for kinds in columns]
 
 
-def _sums_up(row: list[str], above: list[list[str]], kinds: list[Kind]) -> bool:
+def _is_summary_row(row: list[str], above: list[list[str]], kinds: list[CellType]) -> bool:
     """Whether a row says "Total" in place of a time or a number, or has no time where others do."""
     for column, cell in enumerate(row):
         if _SUMMARY.fullmatch(cell) and all(cell != other[column] for other in above):
             timeless = any(
-                not own and (kind is Kind.TIME or re.match(r"\d{10}", usual))
+                not own and (kind is CellType.TIME or re.match(r"\d{10}", usual))
                 for own, kind, usual in zip(row, kinds, above[0], strict=True)
             )
             first = not any(row[:column])
-            return timeless or kinds[column] is Kind.TIME or (kinds[column] is Kind.NUMBER and first)
+            return timeless or kinds[column] is CellType.TIME or (kinds[column] is CellType.NUMBER and first)
     return False
 
 
-def _is_closing_text(row: list[str], kinds: list[Kind]) -> bool:
+def _is_closing_text(row: list[str], kinds: list[CellType]) -> bool:
     """Whether a row holds words, and neither a time nor a number where the others do."""
     cells = [(cell, kind) for cell, kind in zip(row, kinds, strict=True) if cell]
-    data = (Kind.NUMBER, Kind.TIME)
+    data = (CellType.NUMBER, CellType.TIME)
     if (
         not cells
         or not any(kind in data for kind in kinds)
-        or any(kind in data and kind_of(cell) is kind for cell, kind in cells)
+        or any(kind in data and cell_type(cell) is kind for cell, kind in cells)
     ):
         return False
     text, kind = cells[0]
     sentence = len(text.split()) >= _SENTENCE_WORDS or text.endswith(":") or text.startswith(("#", "©"))
     alone = len(cells) == 1 and len(row) > 1 and row[0] == text and kind in data
     if _RULE.fullmatch(text):
-        return len(row) > 1 and (alone or Kind.TIME in kinds)
+        return len(row) > 1 and (alone or CellType.TIME in kinds)
     return (
-        bool(_WORD.search(text)) and kind_of(text) is Kind.WORD and (sentence or alone or kind is Kind.TIME)
+        bool(_WORD.search(text))
+        and cell_type(text) is CellType.WORD
+        and (sentence or alone or kind is CellType.TIME)
     )
 
 
-def _is_detail(row: list[str], kinds: list[Kind]) -> bool:
+def _is_detail(row: list[str], kinds: list[CellType]) -> bool:
     """Whether a row is such as `Exported rows,399`, with a label where the others have their time."""
-    return kinds[0] is Kind.TIME and kind_of(row[0]) is Kind.WORD and bool(_WORD.match(row[0]))
+    return kinds[0] is CellType.TIME and cell_type(row[0]) is CellType.WORD and bool(_WORD.match(row[0]))

@@ -12,7 +12,7 @@ import polars as pl
 from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.files.footer import without_totals
-from neocort.files.formats.delimited import Splitter
+from neocort.files.formats.delimited import CsvParser
 from neocort.files.formats.dialect import find_dialect
 from neocort.files.formats.heading import HEAD_ROWS, count_data
 from neocort.files.formats.influx import InfluxTables, is_influx
@@ -100,7 +100,7 @@ class LiveTable:
                 except InputError:  # A cell can be read in two ways, and only its own row may suffer.
                     for row in range(chunk.cells.height):
                         yield self._convert_row(Chunk(chunk.cells[row], chunk.lines[row : row + 1]))
-            for message in self._converter.words_met():
+            for message in self._converter.word_warnings():
                 self._say(f"{self._name}: {message}")
             self._read_held_line(held, self._hints, self._converter)
 
@@ -161,8 +161,8 @@ class LiveTable:
             tables.numbers_only = not (self._earlier.symbols if self._earlier else self._options.values)
             chunks, names = self._record_chunks(tables.read(arriving))
             return chunks, tables.hints(names)
-        splitter = Splitter(start, self._options, known, self._warn)
-        return splitter.chunks(arriving), splitter.heading.hints
+        parser = CsvParser(start, self._options, known, self._warn)
+        return parser.chunks(arriving), parser.heading.hints
 
     def _record_chunks(self, arriving: Iterator[Records]) -> tuple[Iterator[Chunk], list[str]]:
         """The fields are those of the first records and those of the earlier input."""

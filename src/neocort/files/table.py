@@ -58,7 +58,7 @@ class Table:
             for line, what in self._footer.items()
             if what != "is empty"
         ]
-        self.words = self._converter.words_met()
+        self.words = self._converter.word_warnings()
         for message in (*self.words, *footer):
             self._warn(f"{self.path}: {message}")
         self._read_held_line(self._converter)

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from neocort.tables.columns import Columns
 from neocort.tables.layout import Layout
 from neocort.tables.messages import OptionNeededError, Warn, counted, quoted
-from neocort.tables.roles import survey
-from neocort.tables.source import Chunk, workable
+from neocort.tables.roles import infer_layout
+from neocort.tables.source import Chunk, escape_name
 from neocort.tables.time_column import at_clock
 
 Results = Mapping[str, NDArray[Any] | Sequence[Any] | pl.Series]
@@ -47,7 +47,7 @@ class Batch:
     @property
     def keys(self) -> pl.DataFrame:
         """The key columns as text, with "" for an empty cell."""
-        texts = {name: workable(self.frame[name]).cast(pl.String) for name in self.layout.keys}
+        texts = {name: escape_name(self.frame[name]).cast(pl.String) for name in self.layout.keys}
         return pl.DataFrame(
             {name: cells.fill_null("") if cells.has_nulls() else cells for name, cells in texts.items()}
         )
@@ -96,10 +96,10 @@ class Converter:
     """Turns chunks into batches. With `warn`, an unreadable cell is reported and missing, not an error."""
 
     def __init__(self, columns: Columns, warn: Warn | None = None) -> None:
-        self.layout, self._timeline = survey(columns)
+        self.layout, self._time_column = infer_layout(columns)
         self._readers = {name: columns.number_reader(name) for name in self.layout.values}
         self._echoed = self.layout.echoed
-        self._absent = [name for name in self.layout.keys if name not in columns.contents]
+        self._absent = [name for name in self.layout.keys if name not in columns.types]
         self._row_word = columns.hints.row_word
         self._ignorable = (
             self.layout.values if len(self.layout.values) > 1 and not columns.options.values else ()
@@ -117,37 +117,37 @@ class Converter:
         cells = chunk.cells
         if absent := [name for name in self._absent if name not in cells.columns]:
             cells = cells.hstack([pl.Series(name, dtype=pl.String).clear(cells.height) for name in absent])
-        echo = {name: workable(cells.get_column(name)) for name in self._echoed}
+        echo = {name: escape_name(cells.get_column(name)) for name in self._echoed}
         times = self._read_times(chunk, echo)
         values = np.empty((chunk.cells.height, len(self._readers)))
         for field, (name, reader) in enumerate(self._readers.items()):
             numbers = reader.read(echo[name])
             for row in numbers.unreadable:
-                self._complain(chunk, row, name, reader.complaint(echo[name][row]))
+                self._report(chunk, row, name, reader.explain(echo[name][row]))
             if numbers.words:
                 self._note_words(chunk, numbers.words, name)
             values[:, field], echo[name] = numbers.values, numbers.echo
-        zoned = bool(self._timeline and self._timeline.reader and self._timeline.reader.zoned)
+        zoned = bool(self._time_column and self._time_column.reader and self._time_column.reader.zoned)
         frame = pl.DataFrame(
             [cells if cells.name == name else cells.alias(name) for name, cells in echo.items()]
         )
         return Batch(self.layout, frame, times, values, chunk.lines, chunk.progress, zoned)
 
     def _read_times(self, chunk: Chunk, echo: dict[str, pl.Series]) -> NDArray[np.datetime64] | None:
-        timeline = self._timeline
-        if timeline is None or timeline.reader is None:
+        time_column = self._time_column
+        if time_column is None or time_column.reader is None:
             return None
-        instants, clock = timeline.reader.read(echo[timeline.column]), timeline.read_clock(chunk.cells)
-        for name, read in ((timeline.column, instants), (timeline.clock, clock)):
+        instants = time_column.reader.read(echo[time_column.column])
+        clock = time_column.read_clock(chunk.cells)
+        for name, read in ((time_column.column, instants), (time_column.clock, clock)):
             if name is not None and read is not None:
                 for row in read.unreadable:
-                    self._complain(
-                        chunk, row, name, f"{quoted([str(echo[name][row])])} is not a time like the others"
-                    )
-        echo[timeline.column] = instants.echo
-        return at_clock(instants.times, clock)
+                    cell = quoted([str(echo[name][row])])
+                    self._report(chunk, row, name, f"{cell} is not a time like the others")
+        echo[time_column.column] = instants.echo
+        return at_clock(instants.values, clock)
 
-    def words_met(self) -> list[str]:
+    def word_warnings(self) -> list[str]:
         """A message for each column that has held words since the last call, unless all were reported."""
         messages = [
             f"column {quoted([name])}: {counted(self._word_counts[name], 'word')} in place of numbers "
@@ -161,13 +161,13 @@ class Converter:
     def _note_words(self, chunk: Chunk, rows: Sequence[int], column: str) -> None:
         self._word_counts[column] += len(rows)
         words = self._words.setdefault(column, {})
-        for row, word in zip(rows, workable(chunk.cells[column]).gather(list(rows)), strict=True):
+        for row, word in zip(rows, escape_name(chunk.cells[column]).gather(list(rows)), strict=True):
             if word not in words and len(words) < _MOST_WORDS:
                 words[word] = int(chunk.lines[row])
                 if self._warn is not None:
-                    self._complain(chunk, row, column, f"{quoted([word])} is not a number")
+                    self._report(chunk, row, column, f"{quoted([word])} is not a number")
 
-    def _complain(self, chunk: Chunk, row: int, column: str, problem: str) -> None:
+    def _report(self, chunk: Chunk, row: int, column: str, problem: str) -> None:
         message = f"{self._row_word} {chunk.lines[row]}, column {quoted([column])}: {problem}"
         if self._warn is None:
             remedy = "correct or empty the cell"

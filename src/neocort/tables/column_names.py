@@ -78,7 +78,7 @@ def means_value(name: str) -> bool:
     return _words(name) == ["value"]
 
 
-def is_made_up(name: str) -> bool:
+def is_generated(name: str) -> bool:
     return re.fullmatch(r"column_\d+", name) is not None
 
 
@@ -105,7 +105,7 @@ def export_hints(columns: Sequence[str]) -> Hints:
     if {"result", "table", "_time"} <= set(columns):  # InfluxDB 2
         bookkeeping = tuple(name for name in ("result", "table", "_start", "_stop") if name in columns)
         fixed = {*bookkeeping, "_time", "_value"}
-        labels = [name for name in columns if name not in fixed and not is_made_up(name)]
+        labels = [name for name in columns if name not in fixed and not is_generated(name)]
         keys = tuple(name for name in labels if "_value" in columns or name.startswith("_"))
         return Hints(time="_time", keys=keys, labelled=True, bookkeeping=bookkeeping)
     return Hints()

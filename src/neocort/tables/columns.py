@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 
 from neocort.tables import source
 from neocort.tables.cells import date_formats
-from neocort.tables.cells.numbers import NumberReader, is_numeric, some_cells, voted_mark
+from neocort.tables.cells.numbers import NumberReader, is_numeric, sample_cells, voted_mark
 from neocort.tables.layout import Layout
 from neocort.tables.messages import NoRows
 from neocort.tables.options import DecimalMark, ReadOptions
-from neocort.tables.source import Chunk, Hints, batch_rows, workable
+from neocort.tables.source import Chunk, Hints, batch_rows, escape_name
 
 _JUDGED_DATES = 40
 _ADDRESS = re.compile(r"((25[0-5]|2[0-4]\d|1?\d?\d)(\.|$)){4}")
 
 
-class Content(Enum):
+class ColumnType(Enum):
     NOTHING = auto()
     NUMBERS = auto()
     DATES = auto()
@@ -37,49 +37,50 @@ def take_sample(chunks: Iterator[Chunk]) -> pl.DataFrame:
     if first is None:
         raise NoRows
     parts = [first.cells]
-    steady = [cells.head(1) for cells in first.cells if not cells.dtype.is_nested() and _is_steady(cells)]
+    constant = [cells.head(1) for cells in first.cells if not cells.dtype.is_nested() and _is_constant(cells)]
     window = batch_rows(first.cells.width) // 32 + 1
     room = 2 * source.BATCH_CELLS
-    while steady and room > 0 and (chunk := next(chunks, None)):
+    while constant and room > 0 and (chunk := next(chunks, None)):
         changes = {
-            cell.name: workable(chunk.cells[cell.name]).ne_missing(cell).arg_true().first() for cell in steady
+            cell.name: escape_name(chunk.cells[cell.name]).ne_missing(cell).arg_true().first()
+            for cell in constant
         }
         wanted = np.zeros(chunk.cells.height, dtype=np.bool_)
         for row in changes.values():
             if isinstance(row, int):
                 wanted[row : row + window] = True
         parts.append(chunk.cells.filter(wanted))
-        steady = [cell for cell in steady if changes[cell.name] is None]
+        constant = [cell for cell in constant if changes[cell.name] is None]
         room -= parts[-1].height * parts[-1].width
     return pl.concat(parts, rechunk=True)
 
 
-def _is_steady(cells: pl.Series) -> bool:
-    return workable(cells).eq_missing(cells.head(1)).all()
+def _is_constant(cells: pl.Series) -> bool:
+    return escape_name(cells).eq_missing(cells.head(1)).all()
 
 
-def content_of(cells: pl.Series) -> Content:
+def infer_type(cells: pl.Series) -> ColumnType:
     if cells.dtype.is_nested() or cells.dtype == pl.Binary:
-        return Content.OBJECTS
+        return ColumnType.OBJECTS
     if is_numeric(cells) and not _holds_addresses(cells):
-        return Content.NUMBERS
+        return ColumnType.NUMBERS
     if cells.dtype != pl.String:
-        stored = {pl.Date: Content.DATES, pl.Datetime: Content.DATES, pl.Time: Content.CLOCKS}
-        return next((content for dtype, content in stored.items() if cells.dtype == dtype), Content.TEXT)
-    examples = some_cells(cells, _JUDGED_DATES)
+        stored = {pl.Date: ColumnType.DATES, pl.Datetime: ColumnType.DATES, pl.Time: ColumnType.CLOCKS}
+        return next((content for dtype, content in stored.items() if cells.dtype == dtype), ColumnType.TEXT)
+    examples = sample_cells(cells, _JUDGED_DATES)
     if not examples:
-        return Content.NOTHING
+        return ColumnType.NOTHING
     if sum(map(date_formats.is_date, examples)) * 2 >= len(examples):
-        return Content.DATES
+        return ColumnType.DATES
     clocks = sum(date_formats.CLOCK_ONLY.fullmatch(cell.strip()) is not None for cell in examples)
-    return Content.CLOCKS if clocks * 2 >= len(examples) else Content.TEXT
+    return ColumnType.CLOCKS if clocks * 2 >= len(examples) else ColumnType.TEXT
 
 
 def _holds_addresses(cells: pl.Series) -> bool:
     """Whether cells such as 192.168.100.101 are IP addresses, not numbers with points between thousands."""
     if cells.dtype != pl.String or not _ADDRESS.fullmatch(str(cells.drop_nulls().first())):
         return False
-    return all(map(_ADDRESS.fullmatch, some_cells(cells)))
+    return all(map(_ADDRESS.fullmatch, sample_cells(cells)))
 
 
 class Columns:
@@ -101,7 +102,7 @@ class Columns:
         self.first = sample.columns[0]
         self.hints = hints
         self.options = options
-        self.contents = {cells.name: content_of(workable(cells)) for cells in sample}
+        self.types = {cells.name: infer_type(escape_name(cells)) for cells in sample}
         self.live = chunks is None
         self.provisional = self.live and sample.height < 3
         """Whether the sample is so short that one bad cell can hide what a column holds."""
@@ -109,14 +110,14 @@ class Columns:
         self._readers: dict[str, NumberReader] = {}
         self._common_mark = cache(self._find_common_mark)
 
-    def holding(self, *contents: Content) -> list[str]:
-        return [name for name, content in self.contents.items() if content in contents]
+    def holding(self, *types: ColumnType) -> list[str]:
+        return [name for name, content in self.types.items() if content in types]
 
     def cells(self, name: str) -> pl.Series:
-        return workable(self.sample[name])
+        return escape_name(self.sample[name])
 
     def whole(self, name: str) -> Iterator[pl.Series]:
-        return (workable(chunk.cells[name]) for chunk in self._chunks())
+        return (escape_name(chunk.cells[name]) for chunk in self._chunks())
 
     def number_reader(self, name: str) -> NumberReader:
         if name not in self._readers:
@@ -135,6 +136,6 @@ class Columns:
         return self.number_reader(name).read(self.cells(name)).values
 
     def _find_common_mark(self) -> DecimalMark | None:
-        texts = [self.cells(name) for name in self.holding(Content.NUMBERS)]
+        texts = [self.cells(name) for name in self.holding(ColumnType.NUMBERS)]
         marks = {voted_mark(cells) for cells in texts if cells.dtype == pl.String} - {None}
         return marks.pop() if len(marks) == 1 else None

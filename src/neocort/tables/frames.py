@@ -18,11 +18,11 @@ from neocort.core.times import as_times
 from neocort.tables import column_names
 from neocort.tables.batch import Converter
 from neocort.tables.cells import objects
-from neocort.tables.columns import Columns, Content, content_of, take_sample
+from neocort.tables.columns import Columns, ColumnType, infer_type, take_sample
 from neocort.tables.layout import Layout
 from neocort.tables.messages import quoted, without_options
 from neocort.tables.options import ReadOptions
-from neocort.tables.source import frame_source, unique_names, workable
+from neocort.tables.source import escape_name, frame_source, unique_names
 from neocort.tables.time_column import is_recent
 
 _ROWS_OF_A_TREND = 3
@@ -98,7 +98,7 @@ class Frame:
             layout = Layout(None, False, options.keys, options.values)
             return Rows(layout, np.empty((0, len(options.values) or 1)), None, [])
         rows = earlier and self._read_like(earlier, options)
-        return rows or self._survey(options, tuple(wanted), earlier and replace(earlier, keys=()))
+        return rows or self._infer(options, tuple(wanted), earlier and replace(earlier, keys=()))
 
     def read_events(self, times: Any = None, fields: Sequence[str] = (), *, keys: Any = None) -> Rows:
         """The cells of the one column of events, as they are. By default it is the only column of text."""
@@ -108,7 +108,7 @@ class Frame:
         if not self.height:
             return Rows(Layout(None, False, options.keys, ()), events, None, [])
         self.cells[name] = pl.Series(name, np.zeros(self.height))
-        rows = self._survey(replace(options, values=(name,)), (), None)
+        rows = self._infer(replace(options, values=(name,)), (), None)
         return replace(rows, values=events[::-1] if rows.layout.newest_first else events)
 
     def _add(self, name: str, cells: pl.Series, as_list: Callable[[], list[Any]]) -> None:
@@ -169,9 +169,9 @@ class Frame:
     def _find_events(self, options: ReadOptions) -> str:
         free = [name for name in self.cells if name not in {*self.index, *options.keys, options.time}]
         free = [name for name in free if not column_names.surely_time(name)]
-        contents = {name: content_of(workable(self.cells[name])) for name in free}
-        texts = [name for name in free if contents[name] is Content.TEXT]
-        codes = [name for name in free if contents[name] in (Content.NUMBERS, Content.NOTHING)]
+        types = {name: infer_type(escape_name(self.cells[name])) for name in free}
+        texts = [name for name in free if types[name] is ColumnType.TEXT]
+        codes = [name for name in free if types[name] in (ColumnType.NUMBERS, ColumnType.NOTHING)]
         codes = [name for name in codes if not column_names.means_row_number(name)]
         likely = ["event"] if "event" in free else texts or codes
         if len(likely) != 1:
@@ -181,7 +181,7 @@ class Frame:
         return likely[0]
 
     def _read_like(self, earlier: Layout, options: ReadOptions) -> Rows | None:
-        """The rows of a small frame whose types leave nothing to decide. A survey would take far longer."""
+        """The rows of a small frame whose types leave nothing to decide. Inference would take far longer."""
         time, cells = earlier.time, self.cells
         alike = (
             self.height < _FEW_ROWS
@@ -205,7 +205,7 @@ class Frame:
         values = np.column_stack([cells[name].cast(pl.Float64).to_numpy() for name in earlier.values])
         return Rows(replace(earlier, newest_first=False), values, times, self._row_keys(options.keys))
 
-    def _survey(self, options: ReadOptions, wanted: tuple[str, ...], earlier: Layout | None) -> Rows:
+    def _infer(self, options: ReadOptions, wanted: tuple[str, ...], earlier: Layout | None) -> Rows:
         hints = replace(
             column_names.export_hints(list(self.cells)),
             index=tuple(self.index),
@@ -220,7 +220,7 @@ class Frame:
             converter = Converter(columns)
             self._check(converter.layout, columns)
             batches = [converter.convert(chunk) for chunk in source.chunks()]
-        for message in converter.words_met():
+        for message in converter.word_warnings():
             warnings.warn(message, stacklevel=5)
         order = slice(None, None, -1 if converter.layout.newest_first else 1)
         times = [batch.times.view(np.int64) for batch in batches if batch.times is not None]
@@ -235,10 +235,10 @@ class Frame:
         for name in layout.symbols:
             raise InputError(f"column {quoted([name])} holds {self.cells[name].dtype}, not numbers")
         time = columns.options.time
-        if time is not None and not layout.calendar and columns.contents[time] is Content.TEXT:
+        if time is not None and not layout.calendar and columns.types[time] is ColumnType.TEXT:
             raise InputError(f"column {quoted([time])} holds no times; name another with times=")
         found = () if columns.options.keys else layout.keys
-        if several := [name for name in found if workable(self.cells[name]).n_unique() > 1]:
+        if several := [name for name in found if escape_name(self.cells[name]).n_unique() > 1]:
             raise InputError(
                 f"the table holds several series, told apart by {quoted(several)}; pass the rows of one, "
                 f"or give each its own model with Fleet(model).run(table, keys={several})"

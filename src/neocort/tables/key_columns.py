@@ -10,7 +10,7 @@ Codes = NDArray[np.int64]
 """A whole number from 0 for each row, the same for rows that are alike."""
 
 _MOST_CANDIDATES = 32
-_FEWEST_TURNS = 4
+_FEWEST_ROUNDS = 4
 _JITTER = 0.25
 """The share by which a series' step in time may differ from its last, and still be regular."""
 _SMOOTHER = 3
@@ -32,10 +32,10 @@ def find_keys(
     known = ~np.isnan(positions)
     if not known.any() or not (labels or identifiers):
         return ()
-    moments = _codes(positions[known])
-    groups = _together([_label_codes(cells.filter(known)) for cells in keys], len(moments))
-    slots = _together([groups, moments], len(moments)) if keys else moments
-    if not _repeats(slots) and not min(_steps(moments, groups)):
+    timestamps = _factorize(positions[known])
+    groups = _group_codes([_label_codes(cells.filter(known)) for cells in keys], len(timestamps))
+    slots = _group_codes([groups, timestamps], len(timestamps)) if keys else timestamps
+    if not _repeats(slots) and not min(_steps(timestamps, groups)):
         return ()
     coded = {
         cells.name: _label_codes(cells.filter(known)) for cells in [*labels, *identifiers][:_MOST_CANDIDATES]
@@ -44,31 +44,31 @@ def find_keys(
     found = (
         _interleaving(slots, texts, slack=4)
         or _interleaving(slots, coded, slack=1.25)
-        or _telling_apart(slots, {name: codes for name, codes in coded.items() if name in likely})
+        or _unique_key(slots, {name: codes for name, codes in coded.items() if name in likely})
     )
-    groups = _together([groups, *(coded[name] for name in found)], len(moments))
+    groups = _group_codes([groups, *(coded[name] for name in found)], len(timestamps))
     for name, codes in coded.items():
-        if _restarts(moments, groups, codes):
+        if _restarts(timestamps, groups, codes):
             found.append(name)
-            groups = _together([groups, codes], len(moments))
+            groups = _group_codes([groups, codes], len(timestamps))
     return tuple(found)
 
 
-def period_of_turns(
+def round_robin_period(
     positions: NDArray[np.float64], cells: pl.Series, keys: Sequence[pl.Series]
 ) -> float | None:
     """If a column's labels take turns, each at regular times of its own, how long a round takes."""
     known = ~np.isnan(positions)
     if (
-        known.sum() < 2 * _FEWEST_TURNS
-        or not 1 < cells.alias("label").n_unique() <= known.sum() / _FEWEST_TURNS
+        known.sum() < 2 * _FEWEST_ROUNDS
+        or not 1 < cells.alias("label").n_unique() <= known.sum() / _FEWEST_ROUNDS
     ):
         return None
     codes = _label_codes(cells.filter(known))
-    groups = _together([_label_codes(key.filter(known)) for key in keys], len(codes))
+    groups = _group_codes([_label_codes(key.filter(known)) for key in keys], len(codes))
     if np.mean(_differences(codes, groups) != 0) < 0.5:
         return None
-    steps = np.abs(_differences(positions[known], _together([groups, codes], len(codes))))
+    steps = np.abs(_differences(positions[known], _group_codes([groups, codes], len(codes))))
     regular = (np.abs(np.diff(steps)) <= _JITTER * steps[1:]) & (steps[1:] > 0)
     return float(np.median(steps)) if len(regular) and np.mean(regular) >= 0.7 else None
 
@@ -81,33 +81,33 @@ def separates(cells: pl.Series, values: NDArray[np.float64]) -> bool:
     return bool(len(within) and _SMOOTHER * np.median(within) < np.median(np.abs(np.diff(values))))
 
 
-def runs_backwards(positions: NDArray[np.float64], keys: Sequence[pl.Series]) -> bool:
+def is_descending(positions: NDArray[np.float64], keys: Sequence[pl.Series]) -> bool:
     """Whether time steps back far more often than forward, within each series."""
     known = ~np.isnan(positions)
-    groups = _together([_label_codes(cells.filter(known)) for cells in keys], int(known.sum()))
+    groups = _group_codes([_label_codes(cells.filter(known)) for cells in keys], int(known.sum()))
     forward, backward = _steps(positions[known], groups)
     if not forward and not backward:
         forward, backward = _steps(positions[known], np.zeros_like(groups))
     return backward > 3 * forward
 
 
-def _interleaving(moments: Codes, candidates: Mapping[str, Codes], slack: float) -> list[str]:
+def _interleaving(timestamps: Codes, candidates: Mapping[str, Codes], slack: float) -> list[str]:
     """The fewest columns under which times that are shared by many rows occur once per label.
 
     There may be `slack` times as many labels as there are rows at the most crowded time.
     """
-    repeats = before = _repeats(moments)
-    if not candidates or repeats < 0.2 * len(moments):
+    repeats = before = _repeats(timestamps)
+    if not candidates or repeats < 0.2 * len(timestamps):
         return []
-    crowd = np.bincount(moments).max()
+    crowd = np.bincount(timestamps).max()
     keys: list[str] = []
-    groups = np.zeros_like(moments)
+    groups = np.zeros_like(timestamps)
     while repeats > 0.05 * before:
-        splits = {name: _together([groups, codes], len(moments)) for name, codes in candidates.items()}
+        splits = {name: _group_codes([groups, codes], len(timestamps)) for name, codes in candidates.items()}
         left = {
-            name: (_repeats(_together([split, moments], len(moments))), split.max())
+            name: (_repeats(_group_codes([split, timestamps], len(timestamps))), split.max())
             for name, split in splits.items()
-            if split.max() < min(slack * crowd, len(moments) - 1)
+            if split.max() < min(slack * crowd, len(timestamps) - 1)
         }
         best = min(left, key=left.__getitem__, default=None)
         if best is None or left[best][0] >= repeats:
@@ -117,24 +117,24 @@ def _interleaving(moments: Codes, candidates: Mapping[str, Codes], slack: float)
     return keys
 
 
-def _telling_apart(moments: Codes, candidates: Mapping[str, Codes]) -> list[str]:
+def _unique_key(timestamps: Codes, candidates: Mapping[str, Codes]) -> list[str]:
     """The columns that between them leave no time repeated, however few rows show it."""
     keys = []
     for name, codes in candidates.items():
-        split = _together([moments, codes], len(moments))
-        if _repeats(split) < _repeats(moments):
+        split = _group_codes([timestamps, codes], len(timestamps))
+        if _repeats(split) < _repeats(timestamps):
             keys.append(name)
-            moments = split
-    return [] if _repeats(moments) else keys
+            timestamps = split
+    return [] if _repeats(timestamps) else keys
 
 
-def _restarts(moments: Codes, groups: Codes, codes: Codes) -> bool:
+def _restarts(timestamps: Codes, groups: Codes, codes: Codes) -> bool:
     """Whether each label has one stretch of rows, and time turns around only between stretches."""
     stretches = np.count_nonzero(np.diff(codes)) + 1
     if stretches != codes.max() + 1 or not 1 < stretches <= len(codes) / 2:
         return False
-    before = min(_steps(moments, groups))
-    after = min(_steps(moments, _together([groups, codes], len(codes))))
+    before = min(_steps(timestamps, groups))
+    after = min(_steps(timestamps, _group_codes([groups, codes], len(codes))))
     return bool(before >= stretches // 2 and after <= 0.2 * before)
 
 
@@ -151,7 +151,7 @@ def _differences(values: NDArray[np.float64] | Codes, groups: Codes) -> NDArray[
         return np.compress(np.diff(groups[order]) == 0, np.diff(values[order].astype(np.float64)))
 
 
-def _codes(values: NDArray[np.float64] | Codes) -> Codes:
+def _factorize(values: NDArray[np.float64] | Codes) -> Codes:
     return np.unique(values, return_inverse=True)[1].astype(np.int64)
 
 
@@ -159,10 +159,10 @@ def _label_codes(cells: pl.Series) -> Codes:
     return cells.alias("label").cast(pl.String).fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
 
 
-def _together(columns: Sequence[Codes], rows: int) -> Codes:
+def _group_codes(columns: Sequence[Codes], rows: int) -> Codes:
     joint = np.zeros(rows, dtype=np.int64)
     for codes in columns:
-        joint = _codes(joint * rows + codes)
+        joint = _factorize(joint * rows + codes)
     return joint
 
 

@@ -11,31 +11,31 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.core.times import DAY
 from neocort.tables import column_names, key_columns
-from neocort.tables.columns import Columns, Content
+from neocort.tables.columns import Columns, ColumnType
 from neocort.tables.layout import Layout
 from neocort.tables.messages import OptionNeededError, quoted
 from neocort.tables.options import DecimalMark, ReadOptions
-from neocort.tables.time_column import Timeline, counts_rows, find_timeline
+from neocort.tables.time_column import TimeColumn, counts_rows, find_time_column
 
 _NO_LAYOUT = Layout(None, False, (), ())
 
 
-def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
+def infer_layout(columns: Columns) -> tuple[Layout, TimeColumn | None]:
     """Options come first, then the earlier export's layout, then the format's hints, and last the sample."""
     options, hints = _resolved(columns.options, columns.sample.columns), columns.hints
-    earlier = _still_holding(columns, options)
+    earlier = _inherited_layout(columns, options)
     copied = options.ignore or earlier.copied
     taken = {*options.values, *options.keys, *copied, *earlier.keys, *earlier.values, *earlier.symbols}
     time = options.time or earlier.time or (None if hints.time in taken else hints.time)
     named = (*options.keys, *(name for name in hints.keys if name not in {*taken, time}))
     keys = tuple(dict.fromkeys((*earlier.keys, *named)))
-    timeline = find_timeline(
+    time_column = find_time_column(
         columns, time, {*taken, *keys, *hints.bookkeeping, *hints.values, *(() if time else earlier.left_out)}
     )
-    timing = (timeline.column, timeline.clock) if timeline else (None, None)
+    timing = (time_column.column, time_column.clock) if time_column else (None, None)
     used = {*options.values, *keys, *copied, *hints.bookkeeping, *timing}
-    free = [name for name in columns.contents if name not in used]
-    positions = timeline.positions(columns) if timeline else np.full(columns.sample.height, np.nan)
+    free = [name for name in columns.types if name not in used]
+    positions = time_column.positions(columns) if time_column else np.full(columns.sample.height, np.nan)
     kept = (*earlier.values, *earlier.symbols)
     values = options.values or _find_values(columns, free, earlier)
     values = (*(name for name in kept if name in values), *(name for name in values if name not in kept))
@@ -43,7 +43,7 @@ def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
         sure = {*kept, *hints.values, *(values if len(values) == 1 else ())}
         spare = [name for name in free if name not in sure]
         found = _find_keys(columns, positions, spare, keys)
-        found += _taking_turns(
+        found += _round_robin_key(
             columns, positions, [name for name in spare if name not in found], (*keys, *found), values
         )
         values = tuple(name for name in values if name not in found) or values[-1:]
@@ -56,39 +56,37 @@ def survey(columns: Columns) -> tuple[Layout, Timeline | None]:
     left_out = tuple(name for name in free if name not in modelled and not _is_padding(columns, name))
     layout = Layout(
         time=timing[0],
-        calendar=timeline is not None and timeline.reader is not None,
+        calendar=time_column is not None and time_column.reader is not None,
         keys=keys,
         values=numeric,
         symbols=symbols,
         clock=timing[1],
         copied=copied,
         left_out=left_out,
-        newest_first=key_columns.runs_backwards(positions, _present(columns, keys)),
-        date_order=(timeline and timeline.reader and timeline.reader.order) or earlier.date_order,
+        newest_first=key_columns.is_descending(positions, _present(columns, keys)),
+        date_order=(time_column and time_column.reader and time_column.reader.order) or earlier.date_order,
         decimal=_decimal_mark(columns, numeric, earlier.decimal),
-        time_unit=timeline.unit(columns) if timeline else None,
+        time_unit=time_column.unit(columns) if time_column else None,
         labels=_constant_labels(columns, left_out),
     )
-    return replace(layout, description=_describe(layout, timeline, columns)), timeline
+    return replace(layout, description=_describe(layout, time_column, columns)), time_column
 
 
-def _still_holding(columns: Columns, options: ReadOptions) -> Layout:
+def _inherited_layout(columns: Columns, options: ReadOptions) -> Layout:
     """The earlier layout, without the columns that are gone or to which an option gives another role."""
     earlier = columns.earlier
     if earlier is None:
         return _NO_LAYOUT
     named = {options.time, *options.values, *options.keys, *options.ignore}
     keys = tuple(name for name in earlier.keys if name in options.keys or name not in named)
-    if not columns.hints.labelled and (gone := [name for name in keys if name not in columns.contents]):
+    if not columns.hints.labelled and (gone := [name for name in keys if name not in columns.types]):
         raise InputError(
             f"has no column {quoted(gone)}, which told the series apart in the earlier input; "
             "export it with that column"
         )
 
     def present(names: Iterable[str | None], again: Collection[str] = ()) -> tuple[str, ...]:
-        return tuple(
-            name for name in names if name in columns.contents and (name in again or name not in named)
-        )
+        return tuple(name for name in names if name in columns.types and (name in again or name not in named))
 
     return replace(
         earlier,
@@ -124,7 +122,7 @@ def _find_values(columns: Columns, free: list[str], earlier: Layout) -> tuple[st
         if (_may_hold_numbers(columns, name) and not _is_padding(columns, name))
         or (
             column_names.means_value(name)
-            and columns.contents[name] is Content.TEXT
+            and columns.types[name] is ColumnType.TEXT
             and columns.hints.has_header
         )
     ]
@@ -133,9 +131,9 @@ def _find_values(columns: Columns, free: list[str], earlier: Layout) -> tuple[st
         or numeric[-1:]
     )
     if not values and columns.provisional:  # The first row's value is a bad cell.
-        values = [name for name in free if columns.contents[name] is Content.TEXT][-1:]
+        values = [name for name in free if columns.types[name] is ColumnType.TEXT][-1:]
     if not values:
-        texts = [name for name in free if columns.contents[name] is Content.TEXT]
+        texts = [name for name in free if columns.types[name] is ColumnType.TEXT]
         remedies = ["add a column of numbers"]
         if columns.sample.width == 1 and columns.hints.row_word == "line":
             remedies.append("name the character between its cells with --separator")
@@ -150,19 +148,19 @@ def _find_values(columns: Columns, free: list[str], earlier: Layout) -> tuple[st
 
 
 def _may_hold_numbers(columns: Columns, name: str) -> bool:
-    return columns.contents[name] in (Content.NUMBERS, Content.NOTHING)
+    return columns.types[name] in (ColumnType.NUMBERS, ColumnType.NOTHING)
 
 
 def _is_padding(columns: Columns, name: str) -> bool:
     """Whether a column has neither a name nor content, as after a separator at the end of each line."""
-    return column_names.is_made_up(name) and columns.contents[name] is Content.NOTHING
+    return column_names.is_generated(name) and columns.types[name] is ColumnType.NOTHING
 
 
 def _find_keys(
     columns: Columns, positions: NDArray[np.float64], spare: list[str], keys: tuple[str, ...]
 ) -> tuple[str, ...]:
-    labels = [name for name in spare if columns.contents[name] is Content.TEXT]
-    numeric = [name for name in spare if columns.contents[name] is Content.NUMBERS]
+    labels = [name for name in spare if columns.types[name] is ColumnType.TEXT]
+    numeric = [name for name in spare if columns.types[name] is ColumnType.NUMBERS]
     identifiers = [name for name in numeric if not column_names.means_value(name)]
     if columns.earlier is not None:
         likely = [name for name, _ in columns.earlier.labels]
@@ -173,7 +171,7 @@ def _find_keys(
     )
 
 
-def _taking_turns(
+def _round_robin_key(
     columns: Columns,
     positions: NDArray[np.float64],
     spare: list[str],
@@ -186,16 +184,16 @@ def _taking_turns(
     labels that come round within a day and that evidently separate the values.
     """
     for name in spare:
-        named, content = column_names.means_identifier(name), columns.contents[name]
-        counted = content is Content.NUMBERS and (named or column_names.is_made_up(name))
+        named, content = column_names.means_identifier(name), columns.types[name]
+        counted = content is ColumnType.NUMBERS and (named or column_names.is_generated(name))
         others = [other for other in values if other != name and _may_hold_numbers(columns, other)]
         if (
-            not (content is Content.TEXT or (counted and not np.any(columns.numbers(name) % 1 > 0)))
+            not (content is ColumnType.TEXT or (counted and not np.any(columns.numbers(name) % 1 > 0)))
             or not others
         ):
             continue
         cells = columns.sample[name]
-        period = key_columns.period_of_turns(positions, cells, _present(columns, keys))
+        period = key_columns.round_robin_period(positions, cells, _present(columns, keys))
         if period is not None and (
             named
             or (
@@ -208,7 +206,7 @@ def _taking_turns(
 
 
 def _present(columns: Columns, names: Iterable[str]) -> list[pl.Series]:
-    return [columns.sample[name] for name in names if name in columns.contents]
+    return [columns.sample[name] for name in names if name in columns.types]
 
 
 def _decimal_mark(
@@ -222,25 +220,25 @@ def _decimal_mark(
 
 def _constant_labels(columns: Columns, left_out: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
     """A number counts as a label only in several rows, since in one it may be the row's own number."""
-    kinds = (Content.TEXT, Content.NUMBERS) if columns.sample.height > 1 else (Content.TEXT,)
-    distinct = {name: columns.cells(name).unique() for name in left_out if columns.contents[name] in kinds}
+    kinds = (ColumnType.TEXT, ColumnType.NUMBERS) if columns.sample.height > 1 else (ColumnType.TEXT,)
+    distinct = {name: columns.cells(name).unique() for name in left_out if columns.types[name] in kinds}
     lone = {name: cells.cast(pl.String).item() for name, cells in distinct.items() if len(cells) == 1}
     return tuple((name, label) for name, label in lone.items() if label)
 
 
 def _check_flat(columns: Columns, chosen: Iterable[str]) -> None:
     for name in chosen:
-        if columns.contents.get(name) is Content.OBJECTS:
+        if columns.types.get(name) is ColumnType.OBJECTS:
             raise InputError(
                 f"column {quoted([name])} holds {columns.sample[name].dtype}, not numbers or text; "
                 "name another"
             )
 
 
-def _describe(layout: Layout, timeline: Timeline | None, columns: Columns) -> str:
+def _describe(layout: Layout, time_column: TimeColumn | None, columns: Columns) -> str:
     found = not (columns.options.keys or columns.hints.keys or columns.earlier)
     parts = [
-        _describe_time(timeline),
+        _describe_time(time_column),
         "newest row first" * layout.newest_first,
         _listing("key", layout.keys) + " (a series for each label)" * (found and bool(layout.keys)),
         _listing("value", layout.values + layout.symbols),
@@ -257,12 +255,12 @@ def _listing(role: str, chosen: tuple[str, ...]) -> str:
     return f"{role}{'s' * (len(chosen) > 1)} {quoted(chosen)}" if chosen else ""
 
 
-def _describe_time(timeline: Timeline | None) -> str:
-    if timeline is None:
+def _describe_time(time_column: TimeColumn | None) -> str:
+    if time_column is None:
         return "no time column"
-    remark = "no calendar time" if timeline.reader is None else timeline.reader.describe()
-    clock = "" if timeline.clock is None else f" with {quoted([timeline.clock])}"
-    return f"time {quoted([timeline.column])}{clock}" + f" ({remark})" * bool(remark)
+    remark = "no calendar time" if time_column.reader is None else time_column.reader.describe()
+    clock = "" if time_column.clock is None else f" with {quoted([time_column.clock])}"
+    return f"time {quoted([time_column.column])}{clock}" + f" ({remark})" * bool(remark)
 
 
 def _describe_numbers(layout: Layout, columns: Columns) -> list[str]:

@@ -90,7 +90,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return given
 
 
-def workable(cells: pl.Series) -> pl.Series:
+def escape_name(cells: pl.Series) -> pl.Series:
     """A column that Polars can work on: it would take a name such as `^cpu.*$` for a pattern."""
     name = cells.name
     return cells.alias(f" {name}") if name.startswith("^") and name.endswith("$") else cells

@@ -9,11 +9,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.tables import column_names
-from neocort.tables.cells.times import CountedTimes, Instants, TimeReader, WrittenTimes, epoch_unit
-from neocort.tables.columns import Columns, Content
+from neocort.tables.cells.numbers import Parsed
+from neocort.tables.cells.times import NumericTimeReader, TextTimeReader, TimeReader, epoch_unit
+from neocort.tables.columns import Columns, ColumnType
 from neocort.tables.messages import OptionNeededError, quoted
 from neocort.tables.options import TimeUnit
-from neocort.tables.source import workable
+from neocort.tables.source import escape_name
 
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
 _RECENT_SECONDS = (0.95e9, 2.2e9)  # 2000 to 2039
@@ -21,51 +22,51 @@ _EPOCH = np.datetime64(0, "us")
 
 
 @dataclass(frozen=True)
-class Timeline:
+class TimeColumn:
     column: str
     reader: TimeReader | None
     """None if the column holds no calendar time."""
     clock: str | None = None
-    clock_reader: TimeReader = field(default_factory=partial(WrittenTimes, "ymd"))
+    clock_reader: TimeReader = field(default_factory=partial(TextTimeReader, "ymd"))
 
     def unit(self, columns: Columns) -> TimeUnit | None:
         if self.reader is not None:
             return self.reader.unit
-        return "count" if columns.contents[self.column] is Content.NUMBERS else None
+        return "count" if columns.types[self.column] is ColumnType.NUMBERS else None
 
-    def read_clock(self, cells: pl.DataFrame) -> Instants | None:
+    def read_clock(self, cells: pl.DataFrame) -> Parsed | None:
         """The time of day, as instants on the first day of 1970."""
         if self.clock is None:
             return None
-        return self.clock_reader.read("1970-01-01 " + workable(cells[self.clock]).cast(pl.String))
+        return self.clock_reader.read("1970-01-01 " + escape_name(cells[self.clock]).cast(pl.String))
 
     def positions(self, columns: Columns) -> NDArray[np.float64]:
         """A number for each row of the sample that grows with time, or NaN."""
         if self.reader is None:
-            numeric = columns.contents[self.column] is Content.NUMBERS
+            numeric = columns.types[self.column] is ColumnType.NUMBERS
             return columns.numbers(self.column) if numeric else np.full(columns.sample.height, np.nan)
-        times = self.reader.read(columns.cells(self.column)).times
+        times = self.reader.read(columns.cells(self.column)).values
         return (at_clock(times, self.read_clock(columns.sample)) - _EPOCH) / np.timedelta64(1, "us")
 
 
-def at_clock(days: NDArray[np.datetime64], clock: Instants | None) -> NDArray[np.datetime64]:
-    return days if clock is None else days + (clock.times - _EPOCH)
+def at_clock(days: NDArray[np.datetime64], clock: Parsed | None) -> NDArray[np.datetime64]:
+    return days if clock is None else days + (clock.values - _EPOCH)
 
 
-def find_timeline(columns: Columns, given: str | None, taken: Collection[str]) -> Timeline | None:
-    """The timeline in the `given` column, or in the likeliest of those not `taken` for another role."""
-    free = [name for name in columns.contents if name not in taken]
+def find_time_column(columns: Columns, given: str | None, taken: Collection[str]) -> TimeColumn | None:
+    """The `given` column, or the likeliest of those not `taken` for another role."""
+    free = [name for name in columns.types if name not in taken]
     column = given if given is not None else _likeliest(columns, free)
     if column is None:
         return None
-    return _with_clock(Timeline(column, _reader(columns, column)), columns, free)
+    return _with_clock(TimeColumn(column, _reader(columns, column)), columns, free)
 
 
 def counts_rows(columns: Columns, name: str) -> bool:
     """Whether a numeric column only numbers the rows, or gives their time once more."""
     first = name == columns.first
     numbered = column_names.means_row_number(name) or (
-        first and column_names.is_made_up(name) and columns.hints.has_header
+        first and column_names.is_generated(name) and columns.hints.has_header
     )
     placed = first or column_names.mentions_row_number(name)
     if not (placed or numbered or column_names.mentions_time(name) or column_names.means_time(name)):
@@ -83,27 +84,27 @@ def counts_rows(columns: Columns, name: str) -> bool:
 
 
 def _likeliest(columns: Columns, free: list[str]) -> str | None:
-    dated = [name for name in free if columns.contents[name] is Content.DATES]
-    numeric = [name for name in free if columns.contents[name] is Content.NUMBERS]
-    spare = len(numeric) + len(columns.holding(Content.NOTHING)) > 1 or bool(columns.options.values)
+    dated = [name for name in free if columns.types[name] is ColumnType.DATES]
+    numeric = [name for name in free if columns.types[name] is ColumnType.NUMBERS]
+    spare = len(numeric) + len(columns.holding(ColumnType.NOTHING)) > 1 or bool(columns.options.values)
     rivals = [name for name in numeric if not dated or column_names.surely_time(name)]
     counted = [name for name in rivals if _counts_time(columns, name, spare)]
     calendar = dated + [name for name in counted if _reader(columns, name) is not None]
     if calendar:
-        return _finest(columns, calendar) if len(calendar) > 1 else calendar[0]
-    clocks = [name for name in free if columns.contents[name] is Content.CLOCKS]
+        return _highest_resolution(columns, calendar) if len(calendar) > 1 else calendar[0]
+    clocks = [name for name in free if columns.types[name] is ColumnType.CLOCKS]
     wordy = [
-        name for name in free if columns.contents[name] is Content.TEXT and column_names.surely_time(name)
+        name for name in free if columns.types[name] is ColumnType.TEXT and column_names.surely_time(name)
     ]
     return next(iter(counted + clocks + wordy), None)
 
 
-def _finest(columns: Columns, candidates: list[str]) -> str:
+def _highest_resolution(columns: Columns, candidates: list[str]) -> str:
     """Of several calendar columns, one that tells rows apart: written dates first, then by name."""
     distinct = {name: columns.cells(name).n_unique() for name in candidates}
     fine = [name for name in candidates if 2 * distinct[name] > max(distinct.values())]
     return max(
-        fine, key=lambda name: (columns.contents[name] is Content.DATES, column_names.surely_time(name))
+        fine, key=lambda name: (columns.types[name] is ColumnType.DATES, column_names.surely_time(name))
     )
 
 
@@ -128,15 +129,15 @@ def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
         return spare and _is_ordered(values)
     if not spare or not _is_ordered(values):
         return False
-    unnamed = column_names.is_made_up(name)
+    unnamed = column_names.is_generated(name)
     if epoch and (column_names.mentions_time(name) or (first and is_recent(usual))):
         return True
     return (first or epoch) and _is_regular(values) and (epoch or unnamed or values.min() == 0)
 
 
 def _reader(columns: Columns, name: str) -> TimeReader | None:
-    options, cells, content = columns.options, columns.cells(name), columns.contents[name]
-    if content is Content.OBJECTS:
+    options, cells, content = columns.options, columns.cells(name), columns.types[name]
+    if content is ColumnType.OBJECTS:
         raise OptionNeededError(
             f"column {quoted([name])} holds {cells.dtype}, not times",
             "name another with --time",
@@ -145,18 +146,18 @@ def _reader(columns: Columns, name: str) -> TimeReader | None:
     earlier = columns.earlier if columns.earlier and columns.earlier.time == name else None
     if options.time_unit == "count" or cells.dtype == pl.Duration:
         return None
-    if earlier and not earlier.calendar and content is not Content.DATES and options.time_unit is None:
+    if earlier and not earlier.calendar and content is not ColumnType.DATES and options.time_unit is None:
         return None
     whole = None if columns.live else partial(columns.whole, name)
-    written = WrittenTimes(
+    written = TextTimeReader(
         options.date_order, columns.hints.date_order, whole, earlier.date_order if earlier else None
     )
     unit = earlier.time_unit if earlier and earlier.calendar else None
-    if content is Content.NUMBERS or (unit and content is not Content.DATES):
+    if content is ColumnType.NUMBERS or (unit and content is not ColumnType.DATES):
         return _number_reader(columns, name, written, unit)
-    if content in (Content.DATES, Content.NOTHING) or (earlier and cells.dtype == pl.String):
+    if content in (ColumnType.DATES, ColumnType.NOTHING) or (earlier and cells.dtype == pl.String):
         return written if cells.dtype == pl.String else TimeReader()
-    garbled = columns.provisional and content is Content.TEXT and not cells.str.contains(r"\d").any()
+    garbled = columns.provisional and content is ColumnType.TEXT and not cells.str.contains(r"\d").any()
     return written if garbled else None
 
 
@@ -165,25 +166,25 @@ def _number_reader(
 ) -> TimeReader | None:
     numbers = columns.number_reader(name)
     if columns.options.time_unit is not None:
-        return CountedTimes(columns.options.time_unit, numbers, guessed=False)
+        return NumericTimeReader(columns.options.time_unit, numbers, guessed=False)
     values = _present(columns.numbers(name))
     usual = float(np.quantile(values, 0.5, method="lower")) if len(values) else 0.0
     if earlier is not None and not is_recent(usual):
-        return CountedTimes(earlier, numbers, guessed=epoch_unit(usual) == earlier)
+        return NumericTimeReader(earlier, numbers, guessed=epoch_unit(usual) == earlier)
     if not len(values):
         return None
     if (
         _is_compact_date(usual)
-        and not np.isnat(written.read(columns.cells(name).drop_nulls()[:200]).times).any()
+        and not np.isnat(written.read(columns.cells(name).drop_nulls()[:200]).values).any()
     ):
         return written
     if values.min() < usual / 2 and _is_regular(values):  # Counted from a start, however far it has come.
         return None
     if unit := epoch_unit(usual):
-        return CountedTimes(unit, numbers, guessed=True)
+        return NumericTimeReader(unit, numbers, guessed=True)
     days = _SPREADSHEET_DAYS[0] <= usual < _SPREADSHEET_DAYS[1] and np.ptp(values) < 20_000
     return (
-        CountedTimes("days", numbers, guessed=True)
+        NumericTimeReader("days", numbers, guessed=True)
         if days and not column_names.mentions_time_unit(name)
         else None
     )
@@ -199,26 +200,26 @@ def _is_compact_date(number: float) -> bool:
     return any(1900 <= number / 10**digits < 2100 for digits in (4, 8, 10))
 
 
-def _with_clock(timeline: Timeline, columns: Columns, free: list[str]) -> Timeline:
+def _with_clock(time_column: TimeColumn, columns: Columns, free: list[str]) -> TimeColumn:
     """Add the time of day, if it has a column beside a column of whole days."""
     earlier = columns.earlier and columns.earlier.clock
     clocks = (
-        [earlier] if earlier in free else [name for name in free if columns.contents[name] is Content.CLOCKS]
+        [earlier] if earlier in free else [name for name in free if columns.types[name] is ColumnType.CLOCKS]
     )
-    if timeline.reader is None or not clocks:
-        return timeline
-    days = timeline.reader.read(columns.cells(timeline.column)).times
+    if time_column.reader is None or not clocks:
+        return time_column
+    days = time_column.reader.read(columns.cells(time_column.column)).values
     days = days[~np.isnat(days)]
     if np.any(days != days.astype("datetime64[D]")):
-        return timeline
+        return time_column
     repeated = len(np.unique(days)) < len(days)
     named = [
         name
         for name in clocks
-        if name == earlier or column_names.means_time(name) or column_names.is_made_up(name)
+        if name == earlier or column_names.means_time(name) or column_names.is_generated(name)
     ]
     clock = next(iter(named + clocks * repeated), None)
-    return replace(timeline, clock=clock)
+    return replace(time_column, clock=clock)
 
 
 def _present(values: NDArray[np.float64]) -> NDArray[np.float64]:

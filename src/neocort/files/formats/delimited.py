@@ -15,14 +15,14 @@ from neocort.files.text import SAVE_AS_UTF8, Lines, TextFile, ended, split_lines
 from neocort.tables import source
 from neocort.tables.messages import OptionNeededError, Warn
 from neocort.tables.options import ReadOptions
-from neocort.tables.source import Chunk, Source, batch_rows, workable
+from neocort.tables.source import Chunk, Source, batch_rows, escape_name
 
-_REMARKS = ("# ", "```")
+_COMMENT_STARTS = ("# ", "```")
 _PROBED_COLUMNS = 8
 """In how many columns a row is searched for a sign of content, before it is judged cell by cell."""
 
 
-class Splitter:
+class CsvParser:
     """Turns lines into chunks of text cells.
 
     With `warn` the input is live: a row is one line, and a broken line is reported and left empty. Polars
@@ -50,7 +50,7 @@ class Splitter:
         unclosed = ""  # The lines of a row whose quote is still open.
         for line, text in self._bounded(arriving):
             line, text = line - unclosed.count("\n"), unclosed + text
-            chunk, unclosed = None if self._warn else self._parse_regular(line, text), ""
+            chunk, unclosed = self._parse_regular(line, text), ""
             if chunk is None:
                 chunk, unclosed = self._parse_irregular(line, text)
                 line += text.count("\n", 0, -len(unclosed))
@@ -74,10 +74,10 @@ class Splitter:
                 yield line, text
 
     def _parse_regular(self, line: int, text: str) -> Chunk | None:
-        """Parse with Polars, or return None unless each line is one well-formed row."""
+        """Parse with Polars, or return None unless this is a file and each line is one well-formed row."""
         dialect, count = self._dialect, text.count("\n")
-        commented = any(start[0] in text and f"\n{start}" in f"\n{text}" for start in _REMARKS)
-        if commented or dialect.separator == " " or (dialect.spaced and '"' in text):
+        commented = any(start[0] in text and f"\n{start}" in f"\n{text}" for start in _COMMENT_STARTS)
+        if self._warn or commented or dialect.separator == " " or (dialect.spaced and '"' in text):
             return None
         # A first line of our own fixes the width, and keeps Polars from taking the text for compressed data.
         data = (dialect.separator.join("_" * self._width) + "\n" + text).encode(errors="replace")
@@ -120,7 +120,7 @@ class Splitter:
             plain = len(row) == width and row[0].strip() and not row[0].startswith(suspect)
             if plain or not self._is_filler(row):
                 if not plain and len(row) < width and not text.endswith("\n"):
-                    self._complain(f"line {line} is cut short")
+                    self._report(f"line {line} is cut short")
                 cells += row if plain else self._fitted(row, line + done)
                 numbers.append(line + done)
             done = end
@@ -140,7 +140,7 @@ class Splitter:
         for index in range(done, len(lines)):
             row, end = next(self._dialect.records([lines[index]]))
             if end > 1:
-                self._complain(f"line {line + index} opens a quote that it does not close")
+                self._report(f"line {line + index} opens a quote that it does not close")
                 row = [*row[:-1], ""]
             yield row, index + 1
 
@@ -149,17 +149,17 @@ class Splitter:
             return self._width > 1 or self._double_spaced
         header = self.heading.header or []
         repeated = row[: len(header)] == header and is_empty(row[len(header) :])
-        return repeated or (row[0].startswith(_REMARKS) and is_empty(row[1:]))
+        return repeated or (row[0].startswith(_COMMENT_STARTS) and is_empty(row[1:]))
 
     def _fitted(self, row: Row, line: int) -> Row:
         if len(row) > self._width and not is_empty(row[self._width :]):
             if not count_data(row):  # A sentence with commas, which may be closing text.
                 return [self._dialect.separator.join(row)] + [""] * (self._width - 1)
-            self._complain(f"line {line} has {len(row)} cells where the table has {self._width} columns")
+            self._report(f"line {line} has {len(row)} cells where the table has {self._width} columns")
             return [""] * self._width
         return row[: self._width] + [""] * (self._width - len(row))
 
-    def _complain(self, problem: str) -> None:
+    def _report(self, problem: str) -> None:
         if self._warn is None:
             remedy = "correct the line, with quotes around any cell that holds the separator"
             raise OptionNeededError(problem, f"{remedy}, or name another with --separator", remedy)
@@ -167,13 +167,13 @@ class Splitter:
 
 
 def delimited_source(file: TextFile, options: ReadOptions, known: tuple[str, ...]) -> Source:
-    splitter = Splitter(_head(file), options, known)
+    parser = CsvParser(_head(file), options, known)
 
     def chunks() -> Iterator[Chunk]:
-        found = file.chunks(splitter.chunks)
-        return _without_empty_end(found) if len(splitter.heading.names) == 1 else found
+        found = file.chunks(parser.chunks)
+        return _without_empty_end(found) if len(parser.heading.names) == 1 else found
 
-    return Source(chunks, splitter.heading.hints)
+    return Source(chunks, parser.heading.hints)
 
 
 def _head(file: TextFile) -> str:
@@ -195,7 +195,7 @@ def _without_empty_end(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     held = range(0)
     for chunk in chunks:
         column = chunk.cells.to_series()
-        filled = (workable(column).str.strip_chars() != "").arg_true()
+        filled = (escape_name(column).str.strip_chars() != "").arg_true()
         if not filled.is_empty():
             for start in range(0, len(held), source.BATCH_ROWS):
                 lines = np.array(held[start : start + source.BATCH_ROWS], dtype=np.int64)

@@ -13,7 +13,7 @@ from typing import Any
 
 from neocort.files import limits
 from neocort.files.formats.heading import Row, count_data
-from neocort.tables.cells.numbers import parse_amount
+from neocort.tables.cells.numbers import parse_quantity
 
 _SEPARATORS = "\t;,|"
 DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
@@ -83,7 +83,7 @@ def _score(dialect: Dialect, lines: list[str]) -> tuple[bool, int, int]:
 def _has_decimal_commas(lines: list[str]) -> bool:
     """Whether the commas belong to the numbers of a single column, as its header shows."""
     lone = not any(separator in lines[0] for separator in _SEPARATORS) and not count_data(lines[:1])
-    numbers = sum(parse_amount(line, ",") is not None for line in lines[1:])
+    numbers = sum(parse_quantity(line, ",") is not None for line in lines[1:])
     return (
         lone
         and numbers >= 0.9 * (len(lines) - 1)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from neocort.files import limits
 from neocort.tables import column_names
 from neocort.tables.cells import date_formats
-from neocort.tables.cells.numbers import any_amount, is_missing
+from neocort.tables.cells.numbers import any_quantity, is_missing
 from neocort.tables.cells.units import UNITS
 from neocort.tables.source import Hints, unique_names
 
@@ -23,7 +23,7 @@ _DESCRIPTION = re.compile(
 _COMMENTED = re.compile(r"# (?!of\b)")  # a header as NumPy writes it, but not "# of calls"
 
 
-class Kind(Enum):
+class CellType(Enum):
     BLANK = auto()
     NUMBER = auto()
     TIME = auto()
@@ -40,18 +40,18 @@ class Heading:
     hints: Hints
 
 
-def kind_of(cell: str) -> Kind:
+def cell_type(cell: str) -> CellType:
     if is_missing(cell):
-        return Kind.BLANK
-    if (amount := any_amount(cell)) and amount.unit in UNITS:
-        return Kind.NUMBER
+        return CellType.BLANK
+    if (quantity := any_quantity(cell)) and quantity.unit in UNITS:
+        return CellType.NUMBER
     timed = date_formats.is_date(cell) or date_formats.CLOCK_ONLY.fullmatch(cell.strip())
-    return Kind.TIME if timed else Kind.WORD
+    return CellType.TIME if timed else CellType.WORD
 
 
 def count_data(row: Row) -> int:
     """How many of a row's cells are numbers or times."""
-    return sum(kind_of(cell) in (Kind.NUMBER, Kind.TIME) for cell in row[:_JUDGED_COLUMNS])
+    return sum(cell_type(cell) in (CellType.NUMBER, CellType.TIME) for cell in row[:_JUDGED_COLUMNS])
 
 
 def is_empty(row: Row) -> bool:
@@ -69,9 +69,9 @@ def find_heading(rows: list[Row], named: tuple[str, ...] = ()) -> Heading:
         position, first = naming_all[0], len(rows)
     width = _usual_width(rows[first:])
     if position is None:
-        made_up = ["value"] if width == 1 else [f"column_{number + 1}" for number in range(width)]
-        start = next((index for index, row in enumerate(rows) if not _is_remark(row, width)), 0)
-        return Heading(made_up, None, start, Hints(has_header=False, notes=_skipped(rows[:start])))
+        generated = ["value"] if width == 1 else [f"column_{number + 1}" for number in range(width)]
+        start = next((index for index, row in enumerate(rows) if not _is_comment(row, width)), 0)
+        return Heading(generated, None, start, Hints(has_header=False, notes=_skipped(rows[:start])))
     start = position + 1
     # In a single column, a row that says nothing is a missing value.
     while start < first and _describes(rows[start]) and (width > 1 or not all(map(is_missing, rows[start]))):
@@ -83,43 +83,43 @@ def find_heading(rows: list[Row], named: tuple[str, ...] = ()) -> Heading:
     return Heading(columns, rows[position], start, hints)
 
 
-def _body_kinds(rows: list[Row]) -> dict[int, Kind]:
+def _body_kinds(rows: list[Row]) -> dict[int, CellType]:
     """The columns that hold numbers or times, judged from the later rows."""
     filled = [row for row in rows if not is_empty(row)]
-    votes: dict[int, Counter[Kind]] = {}
+    votes: dict[int, Counter[CellType]] = {}
     later = filled[len(filled) // 2 :][-20:]
     for row in [row for row in later if count_data(row)] or [row for row in filled if count_data(row)][-20:]:
         for column, cell in enumerate(row[:_JUDGED_COLUMNS]):
-            if (kind := kind_of(cell)) is not Kind.BLANK:
+            if (kind := cell_type(cell)) is not CellType.BLANK:
                 votes.setdefault(column, Counter())[kind] += 1
     usual = {column: counts.most_common(1)[0][0] for column, counts in votes.items()}
-    return {column: kind for column, kind in usual.items() if kind is not Kind.WORD}
+    return {column: kind for column, kind in usual.items() if kind is not CellType.WORD}
 
 
-def _fit(row: Row, body: dict[int, Kind]) -> tuple[list[Kind], int]:
+def _fit(row: Row, body: dict[int, CellType]) -> tuple[list[CellType], int]:
     """The kinds in which a row agrees with the body, and the number of cells in which it does not."""
-    found = [(kind_of(row[column]), kind) for column, kind in body.items() if column < len(row)]
+    found = [(cell_type(row[column]), kind) for column, kind in body.items() if column < len(row)]
     agreed = [kind for kind, expected in found if kind is expected]
-    return agreed, sum(kind not in (expected, Kind.BLANK) for kind, expected in found)
+    return agreed, sum(kind not in (expected, CellType.BLANK) for kind, expected in found)
 
 
-def _first_data_row(rows: list[Row], body: dict[int, Kind]) -> int:
+def _first_data_row(rows: list[Row], body: dict[int, CellType]) -> int:
     """The first row that surely is data. Rows between it and the header may be data with bad cells."""
     width = _usual_width(rows[len(rows) // 2 :])
     for index, row in enumerate(rows):
         agreed, clashes = _fit(row, body)
-        if not agreed or _is_remark(row, width) or (index == 0 and _numbers_the_columns(rows)):
+        if not agreed or _is_comment(row, width) or (index == 0 and _numbers_the_columns(rows)):
             continue
-        dated = Kind.TIME in agreed and body.get(0) is Kind.TIME
+        dated = CellType.TIME in agreed and body.get(0) is CellType.TIME
         if (dated or not clashes) and not _header_follows(rows, index, body):
             return index
     return len(rows)
 
 
-def _header_follows(rows: list[Row], index: int, body: dict[int, Kind]) -> bool:
+def _header_follows(rows: list[Row], index: int, body: dict[int, CellType]) -> bool:
     """Whether a row that looks like data, such as `Rows,399`, is a detail above the header."""
-    kinds = [kind_of(cell) for cell in rows[index][:_JUDGED_COLUMNS] if cell.strip()]
-    if len(kinds) > 1 and kinds[0] is not Kind.WORD and not _fit(rows[index], body)[1]:
+    kinds = [cell_type(cell) for cell in rows[index][:_JUDGED_COLUMNS] if cell.strip()]
+    if len(kinds) > 1 and kinds[0] is not CellType.WORD and not _fit(rows[index], body)[1]:
         return False
     for row in rows[index + 1 : index + 12]:
         if row in rows[:index] and not is_empty(row):
@@ -137,22 +137,22 @@ def _numbers_the_columns(rows: list[Row]) -> bool:
 
 
 def _header_position(
-    rows: list[Row], body: dict[int, Kind], named: tuple[str, ...], data: list[Row]
+    rows: list[Row], body: dict[int, CellType], named: tuple[str, ...], data: list[Row]
 ) -> int | None:
     labels = {
         place
         for row in data
         if count_data(row)
         for place in enumerate(row[:_JUDGED_COLUMNS])
-        if kind_of(place[1]) is Kind.WORD
+        if cell_type(place[1]) is CellType.WORD
     }
     filled = {index: row for index, row in enumerate(rows) if not all(map(is_missing, row))}
     width = max(body, default=0) + 1
-    candidates = [index for index, row in filled.items() if not _is_remark(row, min(width, 2))]
+    candidates = [index for index, row in filled.items() if not _is_comment(row, min(width, 2))]
     if not candidates:
         return None
 
-    def merit(index: int) -> tuple[bool | int, ...]:
+    def score(index: int) -> tuple[bool | int, ...]:
         row = rows[index]
         cells = [cell.strip() for cell in row if cell.strip()]
         known = any(map(column_names.surely_time, cells)) or any(map(column_names.means_value, cells))
@@ -171,14 +171,14 @@ def _header_position(
             -index if lone or _fit(row, body)[0] else index,
         )
 
-    return max(candidates, key=merit)
+    return max(candidates, key=score)
 
 
-def _is_remark(row: Row, width: int) -> bool:
+def _is_comment(row: Row, width: int) -> bool:
     """Whether a row is empty, a title or a comment, in a table `width` columns wide."""
     if is_empty(row) or row[0].startswith("```"):
         return True
-    return width > 1 and len(row) == 1 and kind_of(row[0]) is Kind.WORD
+    return width > 1 and len(row) == 1 and cell_type(row[0]) is CellType.WORD
 
 
 def _gives_types(row: Row) -> bool:

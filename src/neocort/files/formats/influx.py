@@ -10,7 +10,7 @@ from neocort.files.formats.dialect import Dialect
 from neocort.files.formats.heading import Row, is_empty
 from neocort.files.formats.records import Record, Records, record_chunks, schema_of
 from neocort.files.text import Lines, TextFile, split_lines
-from neocort.tables.cells.numbers import any_amount, is_missing
+from neocort.tables.cells.numbers import any_quantity, is_missing
 from neocort.tables.column_names import export_hints
 from neocort.tables.messages import Warn, counted, quoted
 from neocort.tables.source import Hints, Source
@@ -118,7 +118,7 @@ class InfluxTables:
             self.has_numbers = True
         if not self._grouping and "_value" not in record:  # A tag is the same throughout a table.
             fields = (name for name, cell in record.items() if cell != first.get(name))
-            numbers = (name for name, cell in record.items() if not cell or any_amount(cell))
+            numbers = (name for name, cell in record.items() if not cell or any_quantity(cell))
             self._varying.update(numbers if record is first else fields)
 
     def _fields(self, header: Row, row: Row, defaults: Row | None, line: int) -> Record:
@@ -140,7 +140,7 @@ def _holds_text(first: Record, types: dict[str, str]) -> bool:
     cell = first.get("_value") or ""
     if "_value" in types:
         return types["_value"] in ("string", "boolean")
-    return not is_missing(cell) and not ((amount := any_amount(cell)) and not amount.unit)
+    return not is_missing(cell) and not ((quantity := any_quantity(cell)) and not quantity.unit)
 
 
 def _left_out(field: str) -> str:

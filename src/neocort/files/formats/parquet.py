@@ -16,7 +16,7 @@ from neocort.core.errors import InputError
 from neocort.files import limits
 from neocort.tables.cells import stored
 from neocort.tables.messages import quoted
-from neocort.tables.source import Chunk, Hints, Source, batch_rows, unique_names, workable
+from neocort.tables.source import Chunk, Hints, Source, batch_rows, escape_name, unique_names
 
 _CHUNKS_PER_READ = 8
 _OFFSET = r"[-+]\d\d:?\d\d"
@@ -97,7 +97,7 @@ def _in_known_zone(cells: pl.Series) -> pl.Series:
 def _checked(chunk: Chunk) -> Chunk:
     texts = [cells for cells in chunk.cells if cells.dtype in (pl.String, pl.Binary)]
     for cells in (cells for cells in texts if cells.estimated_size() > limits.PARQUET_TEXT_BYTES):
-        long = (workable(cells).cast(pl.Binary).bin.size() > limits.PARQUET_TEXT_BYTES).arg_true()
+        long = (escape_name(cells).cast(pl.Binary).bin.size() > limits.PARQUET_TEXT_BYTES).arg_true()
         if len(long):
             raise InputError(
                 f"row {chunk.lines[long[0]]}, column {quoted([cells.name])}: has over "

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import polars as pl
 
-from neocort.tables.source import workable
+from neocort.tables.source import escape_name
 
 _FORMULA = r"^(?: *[=+@]|[\t\r]| *-(?:$|[^0-9]|[0-9]+(?:[^0-9.]|\.[0-9]*[^0-9])))"  # or a rarer number
 _NUMBER = r"^ *[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *$"
@@ -39,7 +39,7 @@ class Delimited:
         return self.rows(pl.DataFrame([columns], orient="row"))
 
     def rows(self, frame: pl.DataFrame) -> bytes:
-        columns, buffer = [_flattened(workable(cells)) for cells in frame.get_columns()], io.BytesIO()
+        columns, buffer = [_flattened(escape_name(cells)) for cells in frame.get_columns()], io.BytesIO()
         texts = pl.Series(dtype=pl.String)  # One search of all the text costs a live row less than several.
         for cells in columns:
             if cells.dtype == pl.String:
@@ -61,7 +61,7 @@ class JsonLines:
 
     def rows(self, frame: pl.DataFrame) -> bytes:
         columns = [
-            cells if cells.dtype.is_nested() else _flattened(workable(cells)).alias(cells.name)
+            cells if cells.dtype.is_nested() else _flattened(escape_name(cells)).alias(cells.name)
             for cells in frame
         ]
         return pl.DataFrame(columns).write_ndjson().encode()

@@ -206,5 +206,5 @@ def is_timed(layout: Layout, job: Job) -> bool:
     """Whether the time column can tell old rows from new. Row numbers start afresh in each export."""
     if layout.time is None:
         return False
-    numbers_rows = column_names.is_made_up(layout.time) or column_names.means_row_number(layout.time)
+    numbers_rows = column_names.is_generated(layout.time) or column_names.means_row_number(layout.time)
     return layout.calendar or job.reading.time is not None or not numbers_rows

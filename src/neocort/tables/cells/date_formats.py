@@ -1,4 +1,8 @@
-"""Written dates: finding the format that Polars then parses, and the order of day and month."""
+"""Written dates: finding the format that Polars then parses, and the order of day and month.
+
+The format comes from a date's shape, since Polars and pandas infer few of the spellings that exports hold,
+and dateutil, which reads most, gives no format and so takes a call for every cell.
+"""
 
 import re
 from functools import lru_cache
@@ -42,7 +46,7 @@ _WORDS = (
     | {"ist": "+0530", "am": "AM", "pm": "PM"}
 )
 _DAY = r"(?:\d[-/.]\d\d?[-/.]\d|[^\W\d]{3}\.? (?:\d\d?,? )?\d{4})"
-_TIDYING = [
+_REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"\s*(\([^()]*\)|\[[\w/+-]+\])$", ""),
@@ -76,21 +80,21 @@ NOT_A_TIME = np.datetime64("NaT", "us")
 CLOCK_ONLY = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?(Z|[-+]\d\d:?\d\d)?")
 
 
-def tidy(cell: str) -> str:
+def normalize(cell: str) -> str:
     """A date without weekday or ordinal, with an English month and a numeric zone.
 
-    >>> tidy("Fri, 1st März 2024 09:30 CET")
+    >>> normalize("Fri, 1st März 2024 09:30 CET")
     '1 Mar 2024 09:30 +0100'
     """
     text = " ".join(cell[: _LONGEST + 1].split())
-    for pattern, replacement in _TIDYING:
+    for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     text = _WORD.sub(lambda word: _WORDS.get(word[1].lower(), word[0]), text)
     return " ".join(text.split()).strip(", ") if len(cell) <= _LONGEST else ""
 
 
 def format_of(text: str, order: DateOrder) -> str | None:
-    """The format that a tidy date has, or None if it is no date.
+    """The format that a normalized date has, or None if it is no date.
 
     >>> format_of("3/1/24 1:00 PM", "mdy")
     '%m/%d/%y %I:%M %p'
@@ -100,7 +104,7 @@ def format_of(text: str, order: DateOrder) -> str | None:
 
 def is_date(cell: str) -> bool:
     """Whether a cell is shaped like a date and not like a number."""
-    return not cell.strip().isdigit() and format_of(tidy(cell), "dmy") is not None
+    return not cell.strip().isdigit() and format_of(normalize(cell), "dmy") is not None
 
 
 def parse(texts: pl.Series, format_: str) -> Times:
@@ -168,7 +172,7 @@ def _clock_format(clock: re.Match[str]) -> str:
     return digits + half + re.sub("[-+].*", "%#z", clock["zone"] or "")
 
 
-def count_turns(times: Times) -> int:
+def count_reversals(times: Times) -> int:
     """How many steps go against the way that the times mostly run."""
     steps = np.diff(times[~np.isnat(times)].view(np.int64))
     return int(min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
@@ -176,10 +180,10 @@ def count_turns(times: Times) -> int:
 
 def by_spacing(readings: dict[DateOrder, Times]) -> list[DateOrder]:
     """The orders under which the dates are not far more unevenly spaced than under another."""
-    unevenness = {order: _unevenness(times) for order, times in readings.items()}
-    return [order for order in readings if unevenness[order] <= 3 * min(unevenness.values())]
+    irregularity = {order: _irregularity(times) for order, times in readings.items()}
+    return [order for order in readings if irregularity[order] <= 3 * min(irregularity.values())]
 
 
-def _unevenness(times: Times) -> float:
+def _irregularity(times: Times) -> float:
     steps = np.diff(np.unique(times[~np.isnat(times)])) / np.timedelta64(1, "D")
     return float(steps.max() / np.median(steps)) if len(steps) else 1.0

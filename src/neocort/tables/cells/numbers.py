@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -30,7 +30,7 @@ _TYPOGRAPHY = str.maketrans(
     | {chr(0xFF00 + code): chr(0x20 + code) for code in range(1, 0x5F)}
 )
 _CURRENCY = "|".join(map(re.escape, sorted(CURRENCIES)))
-_AMOUNT = re.compile(
+_QUANTITY = re.compile(
     rf"'?(?P<sign>[-+]?)(?:(?P<currency>{_CURRENCY}) *(?P<late_sign>-?))?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,4})?(?P<last_sign>-?)"
     r"(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°$€£¥₹₩₽])[^0-9]{0,11})?"
@@ -51,18 +51,20 @@ _GLANCED_CELLS = 32
 _NOTHING = pl.Series([None], dtype=pl.Float64)
 
 
-class Amount(NamedTuple):
+class Quantity(NamedTuple):
     number: str
     """As Python spells it."""
     unit: str
 
 
 @dataclass(frozen=True)
-class Numbers:
-    values: NDArray[np.float64]
-    """NaN where missing or unreadable."""
+class Parsed:
+    """A column's cells as numbers or times."""
+
+    values: NDArray[Any]
+    """NaN or NaT where missing or unreadable."""
     echo: pl.Series
-    """The cells, with plain numbers in place of any other spelling."""
+    """The cells, with plain numbers or ISO 8601 in place of a local spelling."""
     unreadable: list[int]
     words: Sequence[int] = ()
     """The rows that hold a word, which counts as a missing value."""
@@ -78,18 +80,18 @@ def is_word(cell: str) -> bool:
     >>> [is_word(cell) for cell in ("no signal", "E42", "about 5", "1.2.3")]
     [True, True, False, False]
     """
-    return not any(map(str.isdigit, cell)) or bool(_WORD.fullmatch(cell.strip()) and not any_amount(cell))
+    return not any(map(str.isdigit, cell)) or bool(_WORD.fullmatch(cell.strip()) and not any_quantity(cell))
 
 
-def parse_amount(cell: str, mark: DecimalMark) -> Amount | None:
+def parse_quantity(cell: str, mark: DecimalMark) -> Quantity | None:
     """One cell's number and unit, or None if it holds none under this decimal mark.
 
-    >>> parse_amount("($1,234.50)", ".")
-    Amount(number='-1234.50', unit='$')
+    >>> parse_quantity("($1,234.50)", ".")
+    Quantity(number='-1234.50', unit='$')
     """
     text = cell.translate(_TYPOGRAPHY).strip()
     bracketed = text.startswith("(") and text.endswith(")")
-    parts = _AMOUNT.fullmatch(text[1:-1] if bracketed else text) if len(text) <= _LONGEST else None
+    parts = _QUANTITY.fullmatch(text[1:-1] if bracketed else text) if len(text) <= _LONGEST else None
     digits = parts and _DIGITS[mark].fullmatch(parts["digits"])
     if not parts or not digits:
         return None
@@ -99,14 +101,14 @@ def parse_amount(cell: str, mark: DecimalMark) -> Amount | None:
         return None
     whole = digits[1].replace(digits[2], "") if digits[2] else digits[1]
     fraction = f".{digits[4]}" if digits[4] else ""
-    return Amount(f"{signs.strip('+')}{whole or 0}{fraction}{parts['exponent'] or ''}", unit)
+    return Quantity(f"{signs.strip('+')}{whole or 0}{fraction}{parts['exponent'] or ''}", unit)
 
 
-def any_amount(cell: str) -> Amount | None:
-    return parse_amount(cell, ".") or parse_amount(cell, ",")
+def any_quantity(cell: str) -> Quantity | None:
+    return parse_quantity(cell, ".") or parse_quantity(cell, ",")
 
 
-def some_cells(cells: pl.Series, most: int = 200) -> list[str]:
+def sample_cells(cells: pl.Series, most: int = 200) -> list[str]:
     """An even spread of the cells that hold something."""
     present = cells.drop_nulls()
     if len(present) > most:
@@ -123,16 +125,16 @@ def is_numeric(cells: pl.Series) -> bool:
         return cells.dtype.is_numeric() or cells.dtype == pl.Duration
     if cells.cast(pl.Float64, strict=False).is_finite().sum() * 2 > len(cells):
         return True
-    if _mostly_amounts(some_cells(cells)):
+    if _mostly_quantities(sample_cells(cells)):
         return True
-    distinct = some_cells(cells.unique(maintain_order=True))
+    distinct = sample_cells(cells.unique(maintain_order=True))
     numbers = [cell for cell in distinct if not is_word(cell)]
-    return len(numbers) >= max(_FEWEST_DISTINCT, 0.75 * len(distinct)) and _mostly_amounts(numbers)
+    return len(numbers) >= max(_FEWEST_DISTINCT, 0.75 * len(distinct)) and _mostly_quantities(numbers)
 
 
-def _mostly_amounts(cells: list[str]) -> bool:
-    amounts = list(map(any_amount, cells))
-    units = [amount and amount.unit for amount in amounts]
+def _mostly_quantities(cells: list[str]) -> bool:
+    quantities = list(map(any_quantity, cells))
+    units = [quantity and quantity.unit for quantity in quantities]
     uniform = len(set(units)) == 1 and units[0] is not None
     bases = Counter(UNITS[unit].base for unit in units if unit in UNITS)
     return uniform or bases.total() == len(units) > 0 or max(bases.values(), default=0) * 2 >= len(units) > 0
@@ -141,7 +143,7 @@ def _mostly_amounts(cells: list[str]) -> bool:
 def voted_mark(cells: pl.Series) -> DecimalMark | None:
     """The decimal mark of the cells that can be read in only one way."""
     telling = cells.filter(cells.str.contains("[.,]") & ~cells.str.contains(_EITHER_MARK)).head(100)
-    votes = Counter(mark for cell in telling.to_list() for mark in _MARKS if parse_amount(cell, mark))
+    votes = Counter(mark for cell in telling.to_list() for mark in _MARKS if parse_quantity(cell, mark))
     return None if votes["."] == votes[","] else max(_MARKS, key=votes.__getitem__)
 
 
@@ -166,10 +168,10 @@ class NumberReader:
         self._neighbours = neighbours
         self._earlier = earlier
 
-    def read(self, cells: pl.Series) -> Numbers:
+    def read(self, cells: pl.Series) -> Parsed:
         if cells.dtype != pl.String:
             numbers = cells.dt.total_microseconds() / 1e6 if cells.dtype == pl.Duration else cells
-            return Numbers(_finite(numbers.cast(pl.Float64)), cells, [])
+            return Parsed(_finite(numbers.cast(pl.Float64)), cells, [])
         if self.mark is None and cells.cast(pl.Int64, strict=False).null_count() > cells.null_count():
             self.mark = self._settle_mark(cells)
         echo, plain = self._read_plain(cells)
@@ -177,19 +179,19 @@ class NumberReader:
         absent = np.isnan(values)
         unread = np.count_nonzero(absent) - cells.null_count()
         if self.base is None and len(cells) > cells.null_count():
-            self.base = _usual_base(some_cells(cells)) if unread else ""
+            self.base = _usual_base(sample_cells(cells)) if unread else ""
             if self.base:
                 return self.read(cells)
         if not unread:
-            return Numbers(values, echo, [])
-        return self._read_spelled(cells, echo, values, np.flatnonzero(absent))
+            return Parsed(values, echo, [])
+        return self._read_formatted(cells, echo, values, np.flatnonzero(absent))
 
-    def complaint(self, cell: str) -> str:
+    def explain(self, cell: str) -> str:
         """Why `cell` is unreadable."""
-        if (amount := parse_amount(cell, self.mark or ".")) is not None:
-            mixed = f"{amount.unit or 'no unit'} and {self.base or 'no unit'}"
+        if (quantity := parse_quantity(cell, self.mark or ".")) is not None:
+            mixed = f"{quantity.unit or 'no unit'} and {self.base or 'no unit'}"
             return f"{quoted([cell])} mixes units that do not convert ({mixed})"
-        if any_amount(cell):
+        if any_quantity(cell):
             return f"{quoted([cell])} does not use the column's decimal mark {self.mark!r}"
         return f"{quoted([cell])} is not a number"
 
@@ -206,32 +208,36 @@ class NumberReader:
             plain = cells.cast(pl.Float64, strict=False)
         return cells, plain
 
-    def _read_spelled(
+    def _read_formatted(
         self, cells: pl.Series, echo: pl.Series, values: NDArray[np.float64], rows: NDArray[np.intp]
-    ) -> Numbers:
+    ) -> Parsed:
         texts = cells[rows].to_list()
-        spellings = {text: self._respell(text or "") for text in set(texts)}
-        respelled = pl.Series([spellings[text] or None for text in texts], dtype=pl.String)
-        values[rows] = _finite(respelled.cast(pl.Float64))
+        spellings = {text: self._normalize(text or "") for text in set(texts)}
+        normalized = pl.Series([spellings[text] or None for text in texts], dtype=pl.String)
+        values[rows] = _finite(normalized.cast(pl.Float64))
         unread = {text: is_word(text) for text, spelling in spellings.items() if spelling is None}
         odd = [(row, unread[text]) for row, text in zip(rows.tolist(), texts, strict=True) if text in unread]
-        echo = echo.clone().scatter(rows, respelled)
-        return Numbers(
+        echo = echo.clone().scatter(rows, normalized)
+        return Parsed(
             values, echo, [row for row, word in odd if not word], [row for row, word in odd if word]
         )
 
-    def _respell(self, cell: str) -> str | None:
+    def _normalize(self, cell: str) -> str | None:
         """The cell as a plain number in the base unit: empty if missing, None if unreadable."""
-        amount = parse_amount(cell, self.mark or ".")
-        if amount is None:
+        quantity = parse_quantity(cell, self.mark or ".")
+        if quantity is None:
             return "" if is_missing(cell) else None
-        unit = Unit(amount.unit) if amount.unit == self.base else UNITS.get(amount.unit, Unit(amount.unit))
+        unit = (
+            Unit(quantity.unit)
+            if quantity.unit == self.base
+            else UNITS.get(quantity.unit, Unit(quantity.unit))
+        )
         if unit.base != self.base:
-            understood = self.base in CURRENCIES or self.base in UNSCALED or float(amount.number) == 0
-            return amount.number if not amount.unit and understood else None
+            understood = self.base in CURRENCIES or self.base in UNSCALED or float(quantity.number) == 0
+            return quantity.number if not quantity.unit and understood else None
         if unit.factor == 1:
-            return amount.number
-        return repr(float(Decimal(amount.number) * Decimal(repr(unit.factor)))).removesuffix(".0")
+            return quantity.number
+        return repr(float(Decimal(quantity.number) * Decimal(repr(unit.factor)))).removesuffix(".0")
 
     def _settle_mark(self, cells: pl.Series) -> DecimalMark | None:
         pointed = cells.cast(pl.Float64, strict=False)
@@ -253,7 +259,7 @@ class NumberReader:
     def _customary_mark(self, cells: pl.Series) -> DecimalMark | None:
         """The mark of a column in which every 1.234 or 1,234 can be read both ways."""
         marked = cells.filter(cells.str.contains("[.,]"))
-        example = next((cell for cell in some_cells(marked) if any_amount(cell)), None)
+        example = next((cell for cell in sample_cells(marked) if any_quantity(cell)), None)
         if example is None:
             return None
         self.guessed_from = example
@@ -272,7 +278,7 @@ class NumberReader:
 
 
 def _usual_base(cells: list[str]) -> str | None:
-    units = [amount.unit for amount in map(any_amount, cells) if amount]
+    units = [quantity.unit for quantity in map(any_quantity, cells) if quantity]
     if not units:
         return None
     if set(units) == {"K"}:  # Kelvin, unless other cells show that it means thousands.

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain
 from typing import get_args
 
@@ -15,7 +14,7 @@ from neocort.core.errors import InputError
 from neocort.core.times import as_time
 from neocort.tables.cells import date_formats
 from neocort.tables.cells.date_formats import NOT_A_TIME, Times
-from neocort.tables.cells.numbers import Column, NumberReader, is_missing, some_cells
+from neocort.tables.cells.numbers import Column, NumberReader, Parsed, is_missing, sample_cells
 from neocort.tables.messages import OptionNeededError, quoted
 from neocort.tables.options import DateOrder, TimeUnit
 
@@ -28,31 +27,22 @@ _REMEMBERED_FORMATS = 4
 _MOST_SPACINGS = 100_000
 
 
-@dataclass(frozen=True)
-class Instants:
-    times: Times
-    """In microseconds; UTC if the cells name a zone; NaT where missing or unreadable."""
-    echo: pl.Series
-    """The cells, in ISO 8601 if their spelling is local."""
-    unreadable: list[int]
-
-
 class TimeReader:
-    """Reads one column, batch after batch. This one takes what its format stores as dates or instants."""
+    """Reads one column as microseconds, in UTC if the cells name a zone. This one takes stored dates."""
 
     zoned = False
     order: DateOrder | None = None
     unit: TimeUnit | None = None
 
-    def read(self, cells: pl.Series) -> Instants:
-        return Instants(cells.to_numpy().astype("datetime64[us]"), cells, [])
+    def read(self, cells: pl.Series) -> Parsed:
+        return Parsed(cells.to_numpy().astype("datetime64[us]"), cells, [])
 
     def describe(self) -> str:
         """How the cells are read, if that is not obvious."""
         return ""
 
 
-class CountedTimes(TimeReader):
+class NumericTimeReader(TimeReader):
     """Units since 1970, or a spreadsheet's days since 1900."""
 
     def __init__(self, unit: TimeUnit, numbers: NumberReader, *, guessed: bool) -> None:
@@ -61,7 +51,7 @@ class CountedTimes(TimeReader):
         self._numbers = numbers
         self._guessed = guessed
 
-    def read(self, cells: pl.Series) -> Instants:
+    def read(self, cells: pl.Series) -> Parsed:
         numbers = self._numbers.read(cells)
         counts = numbers.values
         with np.errstate(over="ignore", invalid="ignore"):
@@ -70,7 +60,7 @@ class CountedTimes(TimeReader):
         wild = np.flatnonzero(np.isnat(times) & ~np.isnan(counts)).tolist()
         rewritten = self.unit == "days" and cells.dtype == pl.String
         echo = _iso(times, cells.name, zoned=False) if rewritten else numbers.echo
-        return Instants(times, echo, sorted([*numbers.unreadable, *numbers.words, *wild]))
+        return Parsed(times, echo, sorted([*numbers.unreadable, *numbers.words, *wild]))
 
     def describe(self) -> str:
         return "spreadsheet day numbers" if self.unit == "days" else f"epoch {_UNIT_NAMES[self.unit]}"
@@ -104,7 +94,7 @@ def read_lone_time(cell: str | float) -> np.datetime64 | None:
     if re.match(r"[1-9]\d{3}-\d\d-", cell):
         with suppress(InputError):
             return np.datetime64(as_time(cell), "us")
-    text = date_formats.tidy(cell)
+    text = date_formats.normalize(cell)
     orders = ("dmy",) if re.match(r"\d+\.", text) else get_args(DateOrder)
     formats = {date_formats.format_of(text, order) for order in orders}
     readings = (date_formats.parse(pl.Series([text]), each)[0] for each in formats if each)
@@ -116,7 +106,7 @@ def _from_microseconds(counts: NDArray[np.float64]) -> Times:
     return np.where(np.abs(counts) < 1e18, np.round(counts), np.nan).astype("datetime64[us]")
 
 
-class WrittenTimes(TimeReader):
+class TextTimeReader(TimeReader):
     """Dates as text. The order of day and month, once found, holds for every row.
 
     Without `column` the input is live, so the order cannot wait for later rows.
@@ -136,12 +126,12 @@ class WrittenTimes(TimeReader):
         self._formats: list[str] = []
         self._local: bool | None = None
 
-    def read(self, cells: pl.Series) -> Instants:
+    def read(self, cells: pl.Series) -> Parsed:
         texts = cells if cells.dtype == pl.String else cells.cast(pl.String)
         times = _parse_formats(texts, self._formats)
         unreadable = self._read_rest(texts, times) if np.isnat(times).sum() > texts.null_count() else []
         rewritten = self._local and cells.dtype == pl.String
-        return Instants(times, _iso(times, cells.name, zoned=self.zoned) if rewritten else cells, unreadable)
+        return Parsed(times, _iso(times, cells.name, zoned=self.zoned) if rewritten else cells, unreadable)
 
     def describe(self) -> str:
         remarks = [_ORDER_NAMES.get(self.order or ""), self._local and "written out as ISO 8601"]
@@ -174,46 +164,48 @@ class WrittenTimes(TimeReader):
         unsure = [text for text in examples if _depends_on_order([text])]
         if not unsure:
             unsure = [
-                text for text in map(date_formats.tidy, _day_first_shaped(cells)) if _depends_on_order([text])
+                text
+                for text in map(date_formats.normalize, _day_first_shaped(cells))
+                if _depends_on_order([text])
             ]
         if not unsure:
             return "dmy"
-        readings, turns = self._possible_readings(cells, unsure[0])
+        readings, reversals = self._possible_readings(cells, unsure[0])
         unread = all(np.isnat(times).all() for times in readings.values())
         alike = len({times.tobytes() for times in readings.values()}) == 1
         if unread or (self._column and len(readings) > 1 and alike):
             return next(iter(readings))
-        self.order = self._choose_order(readings, turns, unsure[0], cells.name)
+        self.order = self._choose_order(readings, reversals, unsure[0], cells.name)
         return self.order
 
     def _possible_readings(
         self, cells: pl.Series, example: str
     ) -> tuple[dict[DateOrder, Times], Counter[DateOrder]]:
-        """The column's distinct times, and how often they turn, under each order that reads the most."""
-        turns: Counter[DateOrder] = Counter()
+        """The column's distinct times, and their reversals, under each order that reads the most."""
+        reversals: Counter[DateOrder] = Counter()
         orders: list[DateOrder] = [*get_args(DateOrder)[: 3 if _has_short_year(example) else 2]]
         readings = {order: np.array([], dtype="datetime64[us]") for order in orders}
         for texts in chain([cells], self._column() if self._column else ()):
             distinct = texts.drop_nulls().unique(maintain_order=True)
             examples = _examples(distinct)
             parsed = {order: _parse_any(distinct, order, _formats_of(examples, order)) for order in readings}
-            turns.update({order: date_formats.count_turns(times) for order, times in parsed.items()})
+            reversals.update({order: date_formats.count_reversals(times) for order, times in parsed.items()})
             fewest = min(np.isnat(times).sum() for times in parsed.values())
             readings = {
-                order: _thinned(np.union1d(readings[order], times))
+                order: _downsampled(np.union1d(readings[order], times))
                 for order, times in parsed.items()
                 if np.isnat(times).sum() == fewest
             }
             if len(readings) == 1:
                 break
-        return readings, turns
+        return readings, reversals
 
     def _choose_order(
-        self, readings: dict[DateOrder, Times], turns: Counter[DateOrder], example: str, name: str
+        self, readings: dict[DateOrder, Times], reversals: Counter[DateOrder], example: str, name: str
     ) -> DateOrder:
         if self._earlier in readings:
             return self._earlier
-        orders = [order for order in readings if not turns[order]] or list(readings)
+        orders = [order for order in readings if not reversals[order]] or list(readings)
         if "dmy" in orders and re.match(r"\d+\.", example):  # Hardly anyone writes yy.mm.dd.
             orders = [order for order in orders if order != "ymd"]
         orders = date_formats.by_spacing({order: readings[order] for order in orders})
@@ -233,7 +225,7 @@ class WrittenTimes(TimeReader):
 
 
 def _examples(cells: pl.Series) -> list[str]:
-    return [date_formats.tidy(cell) for cell in some_cells(cells, 20)]
+    return [date_formats.normalize(cell) for cell in sample_cells(cells, 20)]
 
 
 def _day_first_shaped(cells: pl.Series) -> list[str]:
@@ -252,7 +244,7 @@ def _formats_of(texts: list[str], order: DateOrder) -> list[str]:
     return list(dict.fromkeys(filter(None, (date_formats.format_of(text, order) for text in texts))))
 
 
-def _thinned(times: Times) -> Times:
+def _downsampled(times: Times) -> Times:
     """At most about as many times as it takes to judge their spacing."""
     if len(times) <= _MOST_SPACINGS:
         return times
@@ -273,7 +265,7 @@ def _parse_any(texts: pl.Series, order: DateOrder, likely: list[str]) -> Times:
     rows = np.flatnonzero(np.isnat(times))
     shaped: dict[str | None, dict[int, str]] = defaultdict(dict)
     for row, cell in zip(rows.tolist(), texts[rows].to_list(), strict=True):
-        text = date_formats.tidy(cell or "")
+        text = date_formats.normalize(cell or "")
         shaped[date_formats.format_of(text, order)][row] = text
     for own, group in shaped.items():
         if own is not None:
