@@ -101,14 +101,16 @@ def _feeding(
         opened = open_output(job.output, layout, live=job.source is None)
     else:
         recall(state, name, context)
-        follow_columns(state, layout, file, str(source), model)
+        columns = follow_columns(state, layout, file, str(source), model)
         opened = continue_output(job.output, state, layout)
     with opened as output:
         parts = job, context, name, layout, model, output
         if state is None or pending is None:
             feed = Feed(*parts)
         else:
-            feed = StateFeed(*parts, state=state, pending=pending, reread=file.batches if file else None)
+            feed = StateFeed(
+                *parts, state=state, columns=columns, pending=pending, reread=file.batches if file else None
+            )
         yield feed, batches if table is None else table.batches()
     for line in feed.summary():
         say(f"{source}: {line}")

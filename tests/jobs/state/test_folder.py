@@ -155,7 +155,14 @@ def test_the_layout_is_the_documented_one(tmp_path, state):
         "values": [[2.5], [3]],
         "parameters": {"sensitivity": 1},
     }
-    ends = {"latest": 2e6, "last": 2e6, "recent": [1e6, 2e6], "floor": -np.inf, "checksum": None}
+    ends = {
+        "latest": 2e6,
+        "last": 2e6,
+        "recent": [1e6, 2e6],
+        "saved": -np.inf,
+        "floor": -np.inf,
+        "checksum": None,
+    }
     assert facts["mark", '["a"]'] == {"number": 1, "rows": 2, **ends}
     assert piece == [1, 0, 2, 1, 1e6, 2e6]
     assert list(struct.iter_unpack("<dIH??d", data)) == [

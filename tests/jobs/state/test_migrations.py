@@ -73,3 +73,16 @@ def test_a_migration_that_fails_leaves_the_old_layout_whole(unpack, monkeypatch)
     monkeypatch.setattr(History, "add", mock.Mock(side_effect=[None, MemoryError]))
     assert neocort(*command).status == 2
     assert dump() == before
+
+
+def test_a_stored_state_is_not_given_another_host_or_a_new_key_unawares(unpack):
+    command = unpack("mistyped_year")
+    rows = pl.read_csv("in.csv", infer_schema=False).with_columns(host=pl.lit("a"))
+    pl.concat([rows, rows.with_columns(host=pl.lit("b"))]).write_csv("both.csv")
+    both = [command[0], "both.csv", *command[2:]]
+    assert "run once on an export of only that series" in neocort(*both).err
+    rows.with_columns(host=pl.lit("b"), value=pl.lit("1")).write_csv("in.csv")
+    assert "give it its own --state" in neocort(*command).err
+    rows.write_csv("in.csv")
+    assert neocort(*command).status == neocort(*both).status == 0
+    assert table("out")["host"].to_list() == ["a"] * 1500 + ["b"] * 1500

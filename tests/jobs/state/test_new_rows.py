@@ -54,12 +54,48 @@ def test_late_rows_are_scored_once_and_only_their_spike_alerts(cron, spike, over
     assert alerts(cron.table) == [whole["time"][spike]]
 
 
-def test_late_rows_score_as_they_would_have_in_their_turn_and_leave_the_model_alone(tmp_path):
-    cron, whole = Cron(tmp_path, command="forecast"), series(1200)
-    prompt = pl.concat([whole[:800], whole[820:]])
-    cron.run(prompt[:1000], whole)
-    assert cron.table[1000:1020].equals(cron.at_once(whole)[800:820])
-    assert cron.table[1020:].equals(cron.at_once(prompt)[1000:])
+@pytest.mark.parametrize(("first", "options"), [(900, []), (5500, []), (5500, ["--memory", "0"])])
+def test_late_rows_leave_the_model_as_if_they_had_come_in_time(tmp_path, first, options):
+    """It starts again from its first row, or from its file."""
+    cron, whole = Cron(tmp_path, command="forecast"), series(first + 400)
+    gap = first + 100
+    cron.run(whole[:first], pl.concat([whole[:gap], whole[gap + 20 : gap + 200]]), whole, options=options)
+    expected = cron.at_once(whole)
+    assert cron.table[-120:-100].equals(expected[gap : gap + 20])
+    assert cron.table[-100:].equals(expected[-100:])
+
+
+def test_late_rows_from_before_the_model_file_are_scored_by_a_stand_in(tmp_path):
+    cron, whole = Cron(tmp_path, command="forecast"), series(6000)
+    prompt = pl.concat([whole[:5000], whole[5020:]])
+    cron.run(prompt[:5500], whole)
+    late = cron.table[5500:5520]
+    assert (late["forecast_1"] - whole["value"][5001:5021]).abs().max() < 0.25
+    assert cron.table[5520:].equals(cron.at_once(prompt)[5500:])
+
+
+@pytest.mark.parametrize("lag", [1, 10])
+def test_a_column_that_lags_raises_no_alert_but_for_its_spike(cron, lag):
+    whole = series(1500).with_columns(other=np.random.default_rng(1).normal(5, 1, 1500))
+    for end in (1300, 1350, SPIKE + 1, 1450):
+        cron.run(changed(whole, range(end - lag, end), value=None)[:end])
+    assert alerts(cron.table) == [whole["time"][SPIKE]]
+
+
+def test_a_row_that_was_dated_a_day_ahead_does_not_hide_the_real_one(cron):
+    whole = series()
+    typed = changed(whole, SPIKE - 288, time=whole["time"][SPIKE])
+    cron.run(typed[: SPIKE - 287], typed[SPIKE - 300 : SPIKE - 100], typed[SPIKE - 110 :])
+    assert cron.table.select(typed.columns).equals(typed)
+    assert whole["time"][SPIKE] in alerts(cron.table)
+
+
+@pytest.mark.parametrize("between", ["", "time,value\n", None])
+def test_a_held_line_gives_way_to_a_row_with_its_time(cron, between):
+    whole = series(60)
+    half = whole[:51].write_csv().rpartition(",")[0] + ",5"
+    cron.run(half, whole[:20] if between is None else between, whole[40:])
+    assert cron.table.equals(cron.at_once(whole))
 
 
 @pytest.mark.usefixtures("small_rounds")

@@ -30,9 +30,14 @@ def test_silent_keys_are_archived_do_not_count_and_come_back_with_what_they_lear
     assert cron.table.equals(whole)
 
 
-def test_a_mistyped_year_archives_nothing(cron):
+@pytest.mark.parametrize(("host", "date"), [("b", "2042-03"), ("b", "2024-05"), ("new", "2042-03")])
+def test_a_mistyped_date_archives_nothing(cron, host, date):
     frame = pods(3, "a", "b")
-    cron.run(pl.concat([frame, frame[-1].with_columns(pl.col("time").str.replace("2024", "2042"))]))
+    cron.run(
+        pl.concat(
+            [frame, frame[-1].with_columns(pl.col("time").str.replace("2024-03", date), host=pl.lit(host))]
+        )
+    )
     assert shown(cron.state, "--archived") == []
 
 

@@ -1,5 +1,6 @@
 """Reading an export as the earlier ones were read, and following its columns where they change."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,15 +9,17 @@ from typing import Any
 from neocort.files import Layout, Table
 from neocort.jobs.state.folder import State
 from neocort.jobs.state.ledger import StateError
+from neocort.jobs.state.migrations import FROM_LAYOUT_1
 from neocort.jobs.state.models import ADJUSTABLE
 from neocort.tables.column_names import means_identifier
 from neocort.tables.messages import quoted
 
 _TELLING_ROWS = 3  # In fewer, any text may be the same throughout.
 
+_TRUTHS = ("true", "false", "yes", "no", "on", "off")
 _REMARK = re.compile(
     "status|state|level|severity|quality|flag|mode|result|note|comment|remark|message|description|version|"
-    "time_?zone|batch|export|file|(^|_| )run|request|trace",
+    "time_?zone|batch|export|file|(^|_| )run|request|trace|day$|week|month|shift|^is_",
     re.IGNORECASE,
 )
 
@@ -31,14 +34,20 @@ def open_like(state: State, open_with: Callable[[Layout | None], Table]) -> Tabl
     return open_with(replace(earlier, keys=earlier.keys + keys)) if keys else table
 
 
-def follow_columns(state: State, layout: Layout, table: Table | None, name: str, model: Any) -> None:
+def follow_columns(state: State, layout: Layout, table: Table | None, name: str, model: Any) -> Layout:
     """Hold the state to an input's columns and its model's settings, and take up any new key columns.
 
-    Without a `table`, the input is live or has no rows.
+    Without a `table`, the input is live or has no rows. Returns what to remember once rows are accepted.
     """
     earlier = state.layout
+    if layout.calendar and all(mark.latest == -math.inf for mark in state.marks.active.values()):
+        state.release("calendar time")  # No time was understood before, so none can be misunderstood.
     state.hold_to(_settings(layout, model))
-    labels = {column: cell for column, cell in layout.labels if not _is_remark(column)}
+    labels = {
+        column: cell
+        for column, cell in layout.labels
+        if not _is_remark(column) and cell.casefold() not in _TRUTHS
+    }
     unsure = [column for column in labels if not _names_series(column)]
     if unsure and (table is None or len(next(table.batches(), ())) < _TELLING_ROWS):
         labels = {column: cell for column, cell in labels.items() if column not in unsure}
@@ -54,7 +63,8 @@ def follow_columns(state: State, layout: Layout, table: Table | None, name: str,
         for column in set(layout.copied) - set(earlier.echoed):
             state.ledger.put("added", column, before.get(column, ""))
         labels = {column: cell for column, cell in before.items() if column in layout.left_out} | labels
-    state.remember(replace(layout, labels=tuple(labels.items())))
+    state.remember(layout if earlier is None else replace(earlier, keys=layout.keys))
+    return replace(layout, labels=tuple(labels.items()), description="")
 
 
 def _names_series(column: str) -> bool:
@@ -79,6 +89,13 @@ def _add_keys(state: State, earlier: Layout, layout: Layout) -> None:
         raise StateError(
             f"{state.folder}: was made with key columns {quoted(earlier.keys) or '(none)'}, so its models "
             f"have learned rows that {quoted(mixed or layout.keys)} tells apart; name another --state"
+            + f", or pass --ignore {quoted(mixed[:1])}"
+            * bool(mixed)
+        )
+    if added and not earlier.keys and earlier.description == FROM_LAYOUT_1:
+        raise StateError(
+            f"{state.folder}: is from a release that did not note which {quoted(added)} it learned; "
+            "run once on an export of only that series, without --key, or name another --state"
         )
     if added:
         state.marks.extend_keys(tuple(labels.get(name, "") for name in added))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from neocort.tables import column_names
 from neocort.tables.messages import counted
 
 _SWEEPS = 24  # How often silent keys are looked for, in the time that it takes to fall silent.
+_LEAP = DAY / 2  # A last row so far ahead of the one before may be misdated, and makes no other row late.
 
 
 class _Key:
@@ -29,7 +31,8 @@ class _Key:
 
     def __init__(self, mark: Watermark, overlap: Overlap) -> None:
         self.mark, self.overlap = mark, overlap
-        self.frontier = mark.last
+        leaps = mark.recent[1:] == [mark.last] and mark.last - mark.recent[0] > _LEAP
+        self.frontier = mark.recent[0] if leaps else mark.last
         """Until the input reaches this time, its new rows are late."""
         self.time = -np.inf
         self.opened = False
@@ -59,10 +62,8 @@ class Continuation:
         """How many rows were skipped, revised, late and blank."""
         self.taken = 0
         self._state, self._layout, self._last_filled, self._resumed = state, layout, last_filled, resumed
-        self._name, self._choice = (
-            job.source or "standard input",
-            job.overlap or ("skip" if resumed else None),
-        )
+        self._name = job.source or "standard input"
+        self._choice = job.overlap or ("skip" if resumed else None)
         self._timed = is_timed(layout, job)
         self._keys: dict[Key, _Key] = {}
         self._scored: list[tuple[Key, Rows, Mask]] = []
@@ -98,7 +99,7 @@ class Continuation:
 
     def accept(self, outliers: Mapping[Key, NDArray[np.intp]]) -> None:
         """Make the written round part of the next commit. `outliers` are places among the timely rows."""
-        self._state.models.accept()
+        saved = self._state.models.accept()
         for name, rows, timely in self._scored:
             key = self._keys[name]
             rows["opens"][0], key.opened = not key.opened, True
@@ -107,13 +108,12 @@ class Continuation:
             sound = (rows["timed"] & (rows["filled"] > 0))[timely]
             sound[outliers.get(name, slice(0))] = False
             times = rows["time"][timely][sound]
-            key.mark.rows, key.mark.latest = (
-                key.mark.rows + len(rows),
-                max(key.mark.latest, rows["time"].max()),
-            )
-            key.mark.last = times[-1] if len(times) else key.mark.last
+            mark = key.mark
+            mark.rows, mark.latest = mark.rows + len(rows), max(mark.latest, rows["time"].max())
+            mark.last = times[-1] if len(times) else mark.last
+            mark.saved = mark.last if mark.number in saved else mark.saved
             self._state.marks.save(name)
-        now = max((self._keys[name].mark.last for name, _, _ in self._scored), default=-np.inf)
+        now = _present(self._keys[name].mark.recent for name, _, _ in self._scored)
         if now > self._next_sweep or len(self._state.marks.active) > rounds.MAX_KEYS:
             silent = self._silent({}, now)
             self._state.marks.archive(silent)
@@ -122,13 +122,11 @@ class Continuation:
 
     def summary(self) -> Iterable[str]:
         """What became of the rows that were not simply scored."""
-        skipped, revised, late, blank = (
-            self.counts[name] for name in ("skipped", "revised", "late", "blank")
+        skipped, revised, late, blank = map(self.counts.__getitem__, ("skipped", "revised", "late", "blank"))
+        others = (
+            f"; {revised:,} of them now {'has' if revised == 1 else 'have'} other values" if revised else ""
         )
         if skipped:
-            others = f"; {revised:,} of them now {'has' if revised == 1 else 'have'} other values" * bool(
-                revised
-            )
             yield f"skipped {counted(skipped, 'row')} that the state had learned{self.reach}{others}"
         if late:
             yield f"scored {counted(late, 'late row')}"
@@ -138,11 +136,13 @@ class Continuation:
     @property
     def reach(self) -> str:
         """For a message, how far the state had come."""
-        return f" (its latest time was {shown_time(self._latest, self._layout)})" * (self._latest > -np.inf)
+        if self._latest == -np.inf:
+            return ""
+        return f" (its latest time was {shown_time(self._latest, self._layout)})"
 
     def _begin(self, name: Key) -> _Key:
         mark = self._state.marks.find(name)
-        self._keys[name] = _Key(mark, Overlap(self.history(mark), mark, self._choice, self._layout.calendar))
+        self._keys[name] = _Key(mark, Overlap(self.history(mark), mark, self._choice, self._layout))
         return self._keys[name]
 
     def _known(self, key: _Key, rows: Rows, partition: Partition, buffer: Buffer) -> Mask:
@@ -176,9 +176,10 @@ class Continuation:
         if frontier == -np.inf or key.overlap.clock_put_back or self._layout.symbols:
             return np.zeros(len(rows), np.bool_)
         near = rows["timed"] & (np.abs(times - frontier) <= FAR)
-        reached = np.logical_or.accumulate((times >= frontier) & (near | (times == times[-1])))
+        arrived = (times >= frontier) & (near | (times == times[-1])) & ~key.overlap.refilled
+        reached = np.logical_or.accumulate(arrived)
         key.frontier = -np.inf if reached[-1] else frontier
-        late: Mask = near & ~reached
+        late: Mask = near & ~reached & (times <= frontier)
         return late
 
     def _admit(self) -> None:
@@ -187,7 +188,8 @@ class Continuation:
         arriving = [name for name, _, _ in self._scored if name not in marks.active]
         if (count := len(marks.active) + len(arriving)) > rounds.MAX_KEYS:
             ends = {name: rows["time"][-1] for name, rows, _ in self._scored}
-            if count - len(self._silent(ends, max(ends.values(), default=-np.inf))) > rounds.MAX_KEYS:
+            now = _present(rows["time"][-2:] for _, rows, _ in self._scored)
+            if count - len(self._silent(ends, now)) > rounds.MAX_KEYS:
                 problem = f"{self._name}: more than {rounds.MAX_KEYS:,} keys that are not silent"
                 raise key_refusal(problem, self._layout.keys, ", or drop some with `neocort state forget`")
         for name in arriving:
@@ -200,6 +202,11 @@ class Continuation:
         self._next_sweep = now + silence / _SWEEPS if silence < np.inf else now
         ends = {name: mark.end for name, mark in marks.active.items()} | ends
         return [name for name, end in ends.items() if end < now - silence]
+
+
+def _present(times: Iterable[Iterable[float]]) -> float:
+    """The data's own present: the second latest of some keys' times, since any one may be wrong."""
+    return [-np.inf, -np.inf, *sorted(chain.from_iterable(times))][-2]
 
 
 def is_timed(layout: Layout, job: Job) -> bool:

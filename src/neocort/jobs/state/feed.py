@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.threads import in_threads
-from neocort.files import Batch
+from neocort.files import Batch, Layout
 from neocort.jobs.feed import Feed, Outcomes
 from neocort.jobs.job import Alerting, Key
 from neocort.jobs.rounds import Buffer
@@ -25,13 +25,20 @@ from neocort.streams.fleet.partitions import Partition
 class StateFeed(Feed):
     """A feed that goes on from a state, and scores only the rows that are new to it.
 
-    `reread` gives a file's batches once more. Live input has None.
+    `columns` is remembered once some rows are accepted. `reread` gives a file's batches once more, and live
+    input has None.
     """
 
     def __init__(
-        self, *feed: Any, state: State, pending: Pending, reread: Callable[[], Iterable[Batch]] | None
+        self,
+        *feed: Any,
+        state: State,
+        columns: Layout,
+        pending: Pending,
+        reread: Callable[[], Iterable[Batch]] | None,
     ) -> None:
         self._state, self._pending = state, pending
+        self._unsaved_columns = [columns]
         super().__init__(*feed)
         job, layout = self._job, self._layout
         self._timed = is_timed(layout, job)
@@ -104,13 +111,15 @@ class StateFeed(Feed):
             if self._alerting and (excerpt := self._alerting.excerpt(partition, results)) is not None:
                 self._state.ledger.add("untold", marks[partition.key].number, [partition.key, excerpt])
         rows.accept(outliers)
+        while self._unsaved_columns:
+            self._state.remember(self._unsaved_columns.pop())
         self._observe(outcomes)
 
     def _score_late(self, rows: Continuation, positions: NDArray[np.float64], late: Partition) -> Outcomes:
         self._context.stop.check()
-        past = rows.history(self._state.marks.active[late.key]).with_values()
-        own = partial(self._driver.model, late.key)
-        return score_late(late, positions[late.rows], past, self._driver.new, own)
+        mark = self._state.marks.active[late.key]
+        past = rows.history(mark).with_values()
+        return score_late(late, positions[late.rows], past, mark, self._state.models, self._driver)
 
     def _last_filled(self, reread: Callable[[], Iterable[Batch]]) -> Mapping[Key, float]:
         times = {}

@@ -35,6 +35,11 @@ class State:
                 )
         self.ledger.put("settings", None, settings)
 
+    def release(self, setting: str) -> None:
+        """Let one setting change."""
+        settings = self.ledger.get("settings", None, {})
+        self.ledger.put("settings", None, {name: each for name, each in settings.items() if name != setting})
+
     @property
     def layout(self) -> Layout | None:
         """How the last input was read, once anything has been learned."""
@@ -43,7 +48,7 @@ class State:
 
     def remember(self, layout: Layout) -> None:
         """Keep how an input was read, for the next."""
-        self.ledger.put("layout", None, dataclasses.asdict(layout) | {"description": ""})
+        self.ledger.put("layout", None, dataclasses.asdict(layout))
 
     def within(self, file: str) -> Path:
         """Where the state of one file of a folder is."""

@@ -1,41 +1,71 @@
 """Scoring late rows where they belong in time.
 
 Out of turn, they would look like faults to a key's model and would spoil what it expects next. So a model
-that is then thrown away goes through the recorded rows before and among them.
+goes through the recorded rows once more, with the late rows among them.
 """
 
 import copy
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neocort.jobs.state.history import KEPT_ROWS, Rows
+from neocort.core.arrays import Datetimes, Floats
+from neocort.jobs.state.history import KEPT_ROWS, Rows, as_rows
+from neocort.jobs.state.models import Models
+from neocort.jobs.state.watermarks import Watermark
+from neocort.streams.fleet.driver import Driver
 from neocort.streams.fleet.partitions import Partition
 
 _ENOUGH_ROWS = 512
-"""After so many rows a new model has ended its warm-up. With fewer, a copy of the key's own stands in."""
+"""A new model may still be warming up in so many rows, so there a copy of the key's own stands in."""
 
 
 def score_late(
-    late: Partition,
-    positions: NDArray[np.float64],
-    past: Rows,
-    new: Callable[[], Any],
-    own: Callable[[], Any],
+    late: Partition, positions: Floats, past: Rows, mark: Watermark, models: Models, driver: Driver
 ) -> list[tuple[Partition, Any]]:
-    """Each run of late rows with its results. `new` makes a model, and `own` gives the key's."""
-    past = past[past["timed"] & (past["filled"] > 0)]
-    past = past[np.argsort(past["time"], kind="stable")]
+    """Each run of late rows with its results, given the rows whose values are recorded.
+
+    If those reach back to the key's model file or to its first row, and the late rows do not, the key's own
+    model is rewound, and is then as if they had come in time. Otherwise a stand-in scores them.
+    """
     order = np.argsort(positions, kind="stable")
-    places = past["time"].searchsorted(positions[order], "right")
-    model = new() if places[0] >= _ENOUGH_ROWS else copy.deepcopy(own()) or new()
-    done, outcomes = max(int(places[0]) - KEPT_ROWS, 0), []
-    for place in np.unique(places).tolist():
-        between, run = past[done:place], late.take(order[places == place])
-        times = None if late.times is None else between["time"].astype(np.int64).view("datetime64[us]")
-        model.run(between["values"].copy(), times)
-        outcomes.append((run, model.run(run.values, run.times)))
-        done = place
+    whole = len(past) == mark.rows and mark.floor == -np.inf
+    from_file = past["time"].min(initial=np.inf) <= mark.saved < positions.min()
+    since = mark.saved if from_file else -np.inf
+    past = past[(past["time"] > since) & (past["time"] <= mark.last)]
+    rows = np.concatenate([past, as_rows(positions[order], late.values[order])])
+    sources = _in_time_order(rows, len(past))
+    rows, places = rows[sources], np.flatnonzero(sources >= len(past))
+    done = 0 if from_file or whole else max(places[0] - KEPT_ROWS, 0)
+    if from_file:
+        model = models.saved(mark.number) or driver.new()
+    elif places[-1 if whole else 0] < _ENOUGH_ROWS <= mark.rows:
+        model = copy.deepcopy(driver.model(late.key))
+    else:
+        model = driver.new()
+    replayed = Partition(
+        late.key, rows["values"].copy(), _times(rows) if late.times is not None else None, sources
+    )
+    outcomes = []
+    for run in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1):
+        between, scored = replayed.take(slice(done, run[0])), late.take(order[sources[run] - len(past)])
+        model.run(between.values, between.times)
+        outcomes.append((scored, model.run(scored.values, scored.times)))
+        done = run[-1] + 1
+    if from_file or whole:
+        models.rewind(mark, replayed, keep_file=from_file)
+        driver.drop(late.key)
     return outcomes
+
+
+def _in_time_order(rows: Rows, recorded: int) -> Any:
+    """The places of the rows by time, without those recorded ones that a fuller row has replaced."""
+    order = np.argsort(rows["time"], kind="stable")
+    times, filled = rows["time"][order], rows["filled"][order]
+    replaced = np.append((times[:-1] == times[1:]) & (filled[:-1] < filled[1:]), False)
+    return order[~(replaced & (order < recorded))]
+
+
+def _times(rows: Rows) -> Datetimes:
+    microseconds = np.where(rows["timed"], rows["time"], 0).astype(np.int64)
+    return np.where(rows["timed"], microseconds.view("datetime64[us]"), np.datetime64("NaT", "us"))

@@ -12,6 +12,9 @@ from neocort.core.times import DAY
 from neocort.jobs.state import history
 from neocort.jobs.state.ledger import Ledger
 
+FROM_LAYOUT_1 = "layout 1"
+"""Describes the columns of a state that did not note its labels, until it has taken another input."""
+
 
 def _from_1_to_2(folder: Path, ledger: Ledger) -> None:
     """Streams get numbers and a history of their rows. Key columns and sensitivity are no longer fixed."""
@@ -22,6 +25,7 @@ def _from_1_to_2(folder: Path, ledger: Ledger) -> None:
         return
     role = "symbols" if settings["model"].endswith("EventDetector") else "values"
     layout = {"time": settings["time column"], "calendar": settings["calendar time"], "values": []}
+    layout["description"] = FROM_LAYOUT_1
     ledger.put(
         "layout", None, layout | {"keys": settings.pop("key columns"), role: settings["value columns"]}
     )
@@ -67,7 +71,9 @@ def _history_from_1(
     )
     recent = rows["time"][sound][-2:].tolist()
     ends = {"latest": latest, "last": recent[-1] if recent else floor, "recent": recent, "floor": floor}
-    return {"number": stream, "rows": len(rows), "checksum": checksum, **ends}
+    if model is not None or not journaled:  # Without the journal's times, no row can be placed among them.
+        ends["saved"] = math.nextafter(floor, -math.inf) if journaled else math.inf
+    return {"number": stream, "rows": len(rows), "checksum": None if journaled else checksum, **ends}
 
 
 MIGRATIONS = (_from_1_to_2,)

@@ -19,7 +19,7 @@ from neocort.core.model import load, rebuild
 from neocort.core.times import NO_TIME
 from neocort.jobs.job import Key
 from neocort.jobs.state.ledger import Ledger, StateError
-from neocort.jobs.state.watermarks import Watermarks
+from neocort.jobs.state.watermarks import Watermark, Watermarks
 from neocort.streams.fleet.partitions import Partition
 from neocort.tables.messages import quoted
 
@@ -49,9 +49,14 @@ class Models:
         self._new = new
         self._parameters = {name: getattr(model, name) for name in ADJUSTABLE if hasattr(model, name)}
 
+    def saved(self, stream: int) -> Any:
+        """A stream's model as its file has it, without the journal, or None."""
+        name = self._ledger.get("model", stream)
+        return None if name is None else _adjusted(load(self._folder / name), self._parameters)
+
     def fetch(self, key: Key) -> Any:
         stream = self._marks.active[key].number
-        model = None if (name := self._ledger.get("model", stream)) is None else load(self._folder / name)
+        model = self.saved(stream)
         self._journal_rows[stream] = 0
         for parameters, entries in groupby(self._ledger.read("rows", stream), itemgetter("parameters")):
             rows = [row for entry in entries for row in zip(entry["values"], entry["times"], strict=True)]
@@ -71,17 +76,25 @@ class Models:
     def spill(self, key: Key, model: Any) -> None:
         """All that it has learned is noted already."""
 
-    def accept(self) -> None:
-        """Make what was noted part of the next commit."""
-        for stream, change in self._noted:
+    def accept(self) -> set[int]:
+        """Make what was noted part of the next commit, and return the streams that have new files."""
+        noted, self._noted = self._noted, []
+        for stream, change in noted:
             if isinstance(change, Partition):
-                times = [None] * len(change.values) if change.times is None else _microseconds(change.times)
-                entry = {"times": times, "values": change.values.tolist(), "parameters": self._parameters}
-                self._ledger.add("rows", stream, entry)
+                self._journal(stream, change)
             else:
                 self.replace(stream, change)
                 self._uncommitted.add(change)
-        self._noted = []
+        return {stream for stream, change in noted if isinstance(change, str)}
+
+    def rewind(self, mark: Watermark, rows: Partition, keep_file: bool) -> None:
+        """Make these the only rows that a stream has learned since its model file, or without one, at all."""
+        self._ledger.put("rows", mark.number, None)
+        if not keep_file:
+            self.replace(mark.number, None)
+            mark.saved = -np.inf
+        self._journal(mark.number, rows)
+        self._marks.save(rows.key)
 
     def replace(self, stream: int, name: str | None) -> None:
         """Give a stream another model file, or none, and an empty journal."""
@@ -112,6 +125,11 @@ class Models:
             raise self._ledger.damage(f"the model file {quoted(sorted(missing), 1)} is missing")
         for name in found - wanted:
             (self._folder / name).unlink()
+
+    def _journal(self, stream: int, rows: Partition) -> None:
+        times = [None] * len(rows.values) if rows.times is None else _microseconds(rows.times)
+        entry = {"times": times, "values": rows.values.tolist(), "parameters": self._parameters}
+        self._ledger.add("rows", stream, entry)
 
     def _save(self, model: Any) -> str:
         name = f"{secrets.token_hex(16)}.npz"

@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neocort.core.times import HOUR
+from neocort.files import Layout
 from neocort.jobs.state.history import History, Rows, repeats
 from neocort.jobs.state.watermarks import Watermark
+from neocort.tables.column_names import means_identifier
 
 Mask = NDArray[np.bool_]
 
@@ -35,15 +37,17 @@ class Overlap:
         history: What was scored.
         mark: The key's mark as the input begins.
         choice: What the user wants done in doubt: "skip" or "score".
-        local: Whether the times are those of a clock that may be put back.
+        layout: The input's columns.
     """
 
-    def __init__(self, history: History, mark: Watermark, choice: str | None, local: bool) -> None:
+    def __init__(self, history: History, mark: Watermark, choice: str | None, layout: Layout) -> None:
         self.revised = 0
         """How many known rows had other values."""
         self.clock_put_back = False
-        self._history, self._choice, self._local = history, choice, local
-        self._latest, self._floor, self._checksum = mark.latest, mark.floor, mark.checksum
+        self.refilled: Mask | bool = False
+        """Which of the latest rows fill in blanks of rows that were scored."""
+        self._history, self._mark, self._choice, self._layout = history, mark, choice, layout
+        self._latest = mark.latest
         self._claimed = np.zeros(mark.rows, np.bool_)
         self._furthest = -np.inf
         self._votes: Counter[str] = Counter()
@@ -53,6 +57,7 @@ class Overlap:
         times, begins = rows["time"], self._furthest == -np.inf
         furthest = np.maximum.accumulate(np.append(self._furthest, times))
         self._furthest, in_order = furthest[-1], times > furthest[:-1]
+        self.refilled = False
         if self._latest == -np.inf or times.min() > self._latest:
             return np.zeros(len(rows), np.bool_)
         leading = times == -np.inf
@@ -68,14 +73,32 @@ class Overlap:
         shared = rows["timed"] & np.isin(times, past["time"][past["timed"]])
         if begins and (twins < 0).any() and self._is_split(rows, values, shared, past):
             return np.zeros(len(rows), np.bool_)
+        if self._mark.checksum is not None:
+            self._meet_layout_1(rows, values)
         free[twins[twins >= 0]] = False
-        known: Mask = (twins >= 0) | (~leading & (times <= self._floor))
+        known: Mask = (twins >= 0) | (~leading & (times <= self._mark.floor))
         rivals = np.full(len(rows), -1)
         rivals[~known & shared] = _pair(rows[~known & shared], past, free & past["timed"], by_values=False)
+        turns = np.append(places, len(self._claimed))[np.maximum(twins, rivals)]  # New rows come last.
+        in_order &= np.diff(turns, prepend=-1) > 0  # A row that was scored before its time was misdated.
         same = self._settle(rows, past, (twins >= 0) & shared, rivals, in_order)
         known = (known | same) & ~(self.clock_put_back & _in_hour_to(times, self._latest))
         self._claimed[places[np.maximum(twins, np.where(same, rivals, -1))[(twins >= 0) | same]]] = True
         return known
+
+    def _meet_layout_1(self, rows: Rows, values: NDArray[Any]) -> None:
+        """Learn what can be learned from the one row that layout 1 knew, if the input has it."""
+        mark, row = self._mark, int((rows["time"] == self._latest).argmax())
+        if rows["time"][row] != self._latest or not row:
+            return
+        if mark.floor == -np.inf and row + 1 < len(rows):  # Its year is mistyped, and it stands in its turn.
+            mark.floor = rows["time"][row - 1]
+        named = any(means_identifier(column) for column, _ in self._layout.labels)
+        if named and self._choice != "skip" and _crc(values, row) != mark.checksum:
+            if self._choice is None:
+                raise AmbiguousOverlapError(row, "has other values than were scored at its time")
+            mark.floor = -np.inf
+        mark.checksum = None
 
     def _is_split(self, rows: Rows, values: NDArray[Any], shared: Mask, past: Rows) -> bool:
         """Whether the input takes up among the rows of one time, where an earlier one was cut off.
@@ -87,9 +110,8 @@ class Overlap:
         scored, given = past[past["timed"] & (past["time"] == time)], rows["digest"][shared]
         first = int(shared.argmax())
         if not scored["digest"].all():
-            checksum = zlib.crc32(json.dumps(values[first : first + 1].tolist()).encode())
-            return first == 0 and time == self._latest and self._checksum not in (None, checksum)
-        if len(scored) == len(given) == 1 and repeats(rows) + repeats(past) == 0:
+            return first == 0 and time == self._latest and self._mark.checksum not in (None, _crc(values, 0))
+        if len(scored) == len(given) and not _repeating(rows, past):
             return False
         ending, goes_on = scored["digest"], (rows["time"] > time).any()
         if first and not goes_on:  # The input ends where what was scored begins.
@@ -120,8 +142,9 @@ class Overlap:
         earlier = past[rivals]
         contested &= rows["filled"] <= earlier["filled"]  # A row that fills in a blank is news.
         forgotten: Mask = contested & (earlier["digest"] == 0)
-        if repeats(past) >= _REPEATING * len(past) or repeats(rows) >= _REPEATING * len(rows):
+        if _repeating(rows, past):
             return forgotten
+        self.refilled = (rivals >= 0) & ~contested
         emptier = (rows["values"] == earlier["values"]) | np.isnan(rows["values"])
         stale: Mask = contested & emptier.all(axis=1)
         changed: Mask = contested & in_order & ~forgotten & ~stale
@@ -138,7 +161,11 @@ class Overlap:
         equal, slight, other = (self._votes[name] for name in ("equal", "slight", "other"))
         if self._votes["opening"] == _OPENING_ROWS or self._choice == "skip":
             return True
-        if slight + other > equal and self._local and _in_hour_to(times[changed], self._latest).all():
+        if (
+            slight + other > equal
+            and self._layout.calendar
+            and _in_hour_to(times[changed], self._latest).all()
+        ):
             self.clock_put_back = self.clock_put_back or _comes_twice(times[changed][0])
         if self.clock_put_back or equal + slight + other == 1:
             return False
@@ -148,6 +175,14 @@ class Overlap:
             reason = f"is the first of {other:,} rows with other values than were scored at their times"
             raise AmbiguousOverlapError(int(changed.argmax()), reason)
         return False
+
+
+def _crc(values: NDArray[Any], row: int) -> int:
+    return zlib.crc32(json.dumps(values[row : row + 1].tolist()).encode())
+
+
+def _repeating(*stretches: Rows) -> bool:
+    return any(repeats(rows) >= _REPEATING * len(rows) for rows in stretches)
 
 
 def _pair(rows: Rows, past: Rows, free: Mask, by_values: bool) -> NDArray[np.intp]:

@@ -47,11 +47,12 @@ class Pending:
 
     def __init__(self, state: State, source: Path | None) -> None:
         self._state = state
-        self._held = [_Held(**each) for each in state.ledger.read("held", None)]
         self._path = None if source is None else os.fspath(source.resolve())
         self._size = 0 if source is None else source.stat().st_size
+        held = [_Held(**each) for each in state.ledger.read("held", None)]
+        self._held = [each for each in held if not self._is_settled(each)]
         self._blanks: list[_Held] = []
-        self._changed = False
+        self._changed = len(held) != len(self._held)
         self.last_line = LastLine([each.text for each in self._held if each.text is not None])
 
     @property
@@ -88,9 +89,10 @@ class Pending:
             for partition in partitions:
                 own, times = positions[partition.rows], arrived.get(partition.key, np.empty(0))
                 again[partition.rows] = np.isin(own, times)
+                covered = bool(again.all() and times[0] < own[0])
                 due[partition.rows] = ~(own > np.fmax.reduce(times, initial=-np.inf))
             if held.text is not None:
-                again[:], due[:] = self._judge_line(held, timed, bool(due.all()))
+                again[:], due[:] = self._judge_line(held, timed, covered, bool(due.all()))
             if (again | due).any():
                 waiting = ~(again | due)
                 held.rows, self._changed = _packed(batch.take(waiting)) if waiting.any() else None, True
@@ -114,11 +116,20 @@ class Pending:
                 self._state.ledger.add("held", None, vars(each))
             self._changed = False
 
-    def _judge_line(self, held: _Held, timed: bool, passed: bool) -> tuple[bool, bool]:
-        """Whether this input has the line, and whether it is due. Without times, many lines begin alike."""
+    def _judge_line(self, held: _Held, timed: bool, covered: bool, passed: bool) -> tuple[bool, bool]:
+        """Whether this input has the line, and whether it is due. Without times, many lines begin alike.
+
+        `covered` says that the input has a row at the line's time and an earlier one, and `passed` that it
+        has come as far.
+        """
         fate, here = held.fate(), held.path == self._path
-        again = held.text in self.last_line.found if timed else here and fate != "gone"
+        again = (covered or held.text in self.last_line.found) if timed else here and fate == "unchanged"
         return again, (passed or not timed) if here or fate == "gone" else fate == "unchanged"
+
+    def _is_settled(self, held: _Held) -> bool:
+        """Whether this file has gone on from a line. Another line may well begin with the same text."""
+        here = held.path is not None and held.path == self._path
+        return here and held.fate() in (("grown",) if held.rows else ("grown", "gone"))
 
     def _is_unchanged(self, held: _Held) -> bool:
         same_stream = held.path is self._path is None and self.last_line.text is None

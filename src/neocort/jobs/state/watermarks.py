@@ -27,6 +27,8 @@ class Watermark:
     """The time of the last row that had a value and came in its turn."""
     recent: list[float] = field(default_factory=list)
     """The last two times that came in their turn."""
+    saved: float = -math.inf
+    """What `last` was when its model file was written."""
     floor: float = -math.inf
     """Layout 1 kept no history, so rows up to this time count as scored."""
     checksum: int | None = None

@@ -95,6 +95,12 @@ class Driver:
                 self._store.spill(idle[0], self._residents[idle[0]].model)
                 self.nbytes -= self._residents.pop(idle[0]).size
 
+    def drop(self, key: Hashable) -> None:
+        """Let go of a key's model, so that it is next fetched from the store."""
+        with self._lock:
+            if key in self._residents:
+                self.nbytes -= self._residents.pop(key).size
+
     def _idlest(self, spared: Hashable) -> tuple[Hashable] | None:
         return next(((key,) for key in self._residents if key not in self._busy and key != spared), None)
 
