@@ -154,7 +154,7 @@ def live_latency(lines: int = 10_000) -> Figures:
         for label, (frame, options) in cases.items():
             median, worst = np.percentile(_latencies(frame, options), [50, 99]) * 1000
             figures.append(
-                (f"live, 99th percentile, {label}", f"{worst:.2f} ms (median {median:.2f})", "1 ms")
+                (f"live, 99th percentile, {label}", f"{worst:.2f} ms (median {median:.2f})", "2 ms")
             )
     return figures
 

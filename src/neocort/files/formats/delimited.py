@@ -17,6 +17,7 @@ from neocort.tables.messages import OptionNeededError, Warn
 from neocort.tables.options import ReadOptions
 from neocort.tables.source import Chunk, Source, batch_rows, escape_name
 
+_BACKLOG = 4096  # Live input with fewer characters waiting is not worth starting Polars for.
 _COMMENT_STARTS = ("# ", "```")
 _PROBED_COLUMNS = 8
 """In how many columns a row is searched for a sign of content, before it is judged cell by cell."""
@@ -74,10 +75,15 @@ class CsvParser:
                 yield line, text
 
     def _parse_regular(self, line: int, text: str) -> Chunk | None:
-        """Parse with Polars, or return None unless this is a file and each line is one well-formed row."""
+        """Parse with Polars, or return None unless each line is one well-formed row."""
         dialect, count = self._dialect, text.count("\n")
         commented = any(start[0] in text and f"\n{start}" in f"\n{text}" for start in _COMMENT_STARTS)
-        if self._warn or commented or dialect.separator == " " or (dialect.spaced and '"' in text):
+        if (
+            (self._warn and len(text) < _BACKLOG)
+            or commented
+            or dialect.separator == " "
+            or (dialect.spaced and '"' in text)
+        ):
             return None
         # A first line of our own fixes the width, and keeps Polars from taking the text for compressed data.
         data = (dialect.separator.join("_" * self._width) + "\n" + text).encode(errors="replace")
