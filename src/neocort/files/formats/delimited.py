@@ -26,8 +26,7 @@ _PROBED_COLUMNS = 8
 class CsvParser:
     """Turns lines into chunks of text cells.
 
-    With `warn` the input is live: a row is one line, and a broken line is reported and left empty. Polars
-    cannot read in that way, so live input always takes the parser for a file's irregular rows.
+    With `warn` the input is live: a row is one line, and a broken line is reported and left empty.
     """
 
     def __init__(

@@ -10,8 +10,9 @@ import polars as pl
 
 from neocort.tables.source import escape_name
 
-_FORMULA = r"^(?: *[=+@]|[\t\r]| *-(?:$|[^0-9]|[0-9]+(?:[^0-9.]|\.[0-9]*[^0-9])))"  # or a rarer number
+_FORMULA = r"^(?: *[=+\-@]|[\t\r])"
 _NUMBER = r"^ *[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? *$"
+_MINUS_TEXT = re.compile(rb"\n-(?![0-9]+\.?[0-9]*(?:e-?[0-9]+)?\n)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -39,15 +40,23 @@ class Delimited:
         return self.rows(pl.DataFrame([columns], orient="row"))
 
     def rows(self, frame: pl.DataFrame) -> bytes:
-        columns, buffer = [_flattened(escape_name(cells)) for cells in frame.get_columns()], io.BytesIO()
-        texts = pl.Series(dtype=pl.String)  # One search of all the text costs a live row less than several.
-        for cells in columns:
-            if cells.dtype == pl.String:
-                texts.append(cells)
-        if texts.str.contains(_FORMULA).any():
-            columns = [_defused(cells) if cells.dtype == pl.String else cells for cells in columns]
+        columns = [_flattened(escape_name(cells)) for cells in frame.get_columns()]
+        data = self._written(columns)
+        if self._may_hold_formula(data):
+            return self._written(
+                [_defused(cells) if cells.dtype == pl.String else cells for cells in columns]
+            )
+        return data
+
+    def _written(self, columns: list[pl.Series]) -> bytes:
+        buffer = io.BytesIO()
         pl.DataFrame(columns).write_csv(buffer, include_header=False, separator=self.separator)
         return buffer.getvalue()
+
+    def _may_hold_formula(self, data: bytes) -> bool:
+        """A look at the written bytes, each cell on a line, costs far less than a search of each column."""
+        cells = b"\n" + data.translate(bytes.maketrans(b" +@\t\r" + self.separator.encode(), b"=====\n"))
+        return b'"' in cells or b"\n=" in cells or _MINUS_TEXT.search(cells) is not None
 
     def continues(self, first_line: bytes, columns: list[str]) -> bool:
         return first_line == self.header(columns).splitlines(keepends=True)[0]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import resource
 import signal
 from contextlib import contextmanager
@@ -11,11 +12,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neocort.core.errors import InputError
 from neocort.files import OutputError, ReadOptions, open_table, open_writer, output_name
+from neocort.files.writing.rendering import Delimited
 
 NAMES = ["out.csv", "out.tsv", "out.csv.gz", "out.jsonl", "out.ndjson.gz", "out.parquet"]
 
@@ -232,3 +234,15 @@ def test_odd_column_names_pass_through_every_format(read, tmp_path, name, odd):
             writer.write(batch, {})
     written = read(tmp_path / name)
     assert (written.frame.columns, written.values) == (columns, [row % 5 + 0.5 for row in range(40)][::-1])
+
+
+@given(st.text(' \t\r\n"=+-@,.e1x', min_size=1, max_size=5), st.sampled_from(",\t"), st.booleans())
+@settings(max_examples=400)
+def test_exactly_the_cells_that_a_spreadsheet_would_run_get_an_apostrophe(text, separator, first):
+    frame = pl.DataFrame({"a": [text if first else "1"], "b": ["1" if first else text]})
+    (row,) = csv.reader(
+        io.StringIO(Delimited(separator).rows(frame).decode(), newline=""), delimiter=separator
+    )
+    signed = re.fullmatch(r" *[-+](1+\.?1*|\.1+)(e[-+]?1+)? *", text)
+    runs = text[0] in "\t\r" or (text.lstrip(" ")[:1] in tuple("=+-@") and not signed)
+    assert row[not first] == "'" * runs + text
