@@ -46,7 +46,7 @@ def test_a_layout_says_how_cells_were_read(opened):
 
 def test_the_earlier_layout_settles_what_one_row_cannot(opened):
     earlier = stored(opened(GERMAN).layout)
-    table = opened("b;a;Werk;Ort;Nr;Zeit\n;1.234;7;Ulm;99;01/04/2024\n", earlier=earlier)
+    table = opened("b;a;Werk;Ort;Nr;Zeit\n;1.234;Süd;Ulm;99;01/04/2024\n", earlier=earlier)
     (batch,) = table.batches()
     assert (table.layout.keys, table.layout.values) == (("Ort",), ("a", "b"))
     assert (batch.times.tolist(), batch.values[0, 0]) == ([datetime(2024, 4, 1)], 1234)
@@ -55,8 +55,9 @@ def test_the_earlier_layout_settles_what_one_row_cannot(opened):
 
 def test_evidence_and_options_win_over_the_earlier_layout(opened):
     earlier = opened(GERMAN).layout
-    (batch,) = opened("Zeit;Ort;a;b\n04/13/2024;Ulm;1.5;2\n", earlier=earlier).batches()
-    assert (batch.times.tolist(), batch.values.tolist()) == ([datetime(2024, 4, 13)], [[1.5, 2]])
+    (batch,) = opened("Zeit;Ort;a;b\n04/13/2024;Ulm;1.5;2\n04/14/2024;Ulm;2.5;2\n", earlier=earlier).batches()
+    assert (batch.times[0].item(), batch.values[0].tolist()) == (datetime(2024, 4, 13), [1.5, 2])
+    assert (batch.layout.date_order, batch.layout.decimal) == ("mdy", ".")
     options = ReadOptions(date_order="mdy", keys=("Werk",), values=("b",))
     (batch,) = opened("Zeit;Werk;Ort;a;b\n01/04/2024;N;Ulm;1;2\n", options, earlier=earlier).batches()
     assert (batch.times.item().month, batch.layout.keys, batch.layout.values) == (1, ("Ort", "Werk"), ("b",))
@@ -95,7 +96,14 @@ def test_a_label_that_no_series_has_is_empty(opened):
     assert batch.keys.rows(named=True) == [{"rack": "", "host": "a"}]
 
 
-@pytest.mark.parametrize("text", ["", "\r\n", "time,level\n", "Report,2024-01-01\n\ntime,level\n", INFLUX])
+FOOTERS = ["Total,0.00\n", "\nTotal,0.00\nExported by X\n", "Sum:,0\nAverage,\n", "No rows were found\n"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "\r\n", "time,level\n", "Report,2024-01-01\n\ntime,level\n", INFLUX]
+    + [f"time,level\n{footer}" for footer in FOOTERS],
+)
 def test_text_without_rows(opened, text):
     with pytest.raises(NoRows, match=": has no data rows"):
         opened(text, earlier=Layout("time", True, (), ("level",)), last_line=LastLine())

@@ -246,3 +246,11 @@ def test_an_empty_frame_decides_nothing():
 def test_arrays_need_no_library_for_tables():
     code = "import sys, neocort; neocort.Fleet().run([1.0], keys=['a']); print('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_a_constant_identifier_is_no_field_unless_the_model_has_it():
+    frame = pd.DataFrame({"time": TIMES, "device_id": 7, "load": LOAD})
+    model, bound = Forecaster(), Forecaster(fields=["device_id", "load"])
+    model.run(frame)
+    bound.run(frame)
+    assert (model.field_names, bound.field_names) == (("load",), ("device_id", "load"))

@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from neocort.files.formats.heading import CellType, cell_type
+from neocort.files.formats.heading import CellType, cell_type, count_data
+from neocort.tables.column_names import means_time, mentions_time
 from neocort.tables.source import Chunk
 
 _MOST_ROWS = 50
@@ -38,6 +39,8 @@ def without_footer(chunks: Iterator[Chunk], leave_out: LeaveOut) -> Iterator[Chu
     tail = _MOST_ROWS + _JUDGED_ROWS
     cells = pl.concat([each.cells.tail(tail) for each in waiting]).tail(tail)
     lines = np.concatenate([each.lines[-tail:] for each in waiting])[-tail:]
+    if cells.height < _MOST_ROWS and _is_only_footer(cells):
+        return
     footer = _footer(_texts(cells), lines.tolist())
     for line, what in footer.items():
         leave_out(line, what)
@@ -51,6 +54,8 @@ def without_totals(chunks: Iterator[Chunk], leave_out: LeaveOut) -> Iterator[Chu
     """A stream's chunks, without a row of totals at the end of what has arrived."""
     above: list[list[str]] = []
     for chunk in chunks:
+        if not above and len(chunk.lines) < _MOST_ROWS and _is_only_footer(chunk.cells):
+            continue
         above = above or _texts(chunk.cells.head(max(min(len(chunk.lines) - 1, _JUDGED_ROWS), 1)))
         last = chunk.cells.row(-1)
         summary = any(isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip()) for cell in last)
@@ -67,6 +72,16 @@ def _texts(cells: pl.DataFrame) -> list[list[str]]:
         [cell.strip() if isinstance(cell, str) else "" if cell is None else "0" for cell in row]
         for row in cells.rows()
     ]
+
+
+def _is_only_footer(cells: pl.DataFrame) -> bool:
+    """Whether rows begin with a total or a sentence, and have nothing in the column named for the time."""
+    timed = [*filter(means_time, cells.columns), *filter(mentions_time, cells.columns)]
+    rows = _texts(cells)
+    first = next(filter(None, rows[0]), "")
+    sentence = len(first.split()) >= _SENTENCE_WORDS and not count_data(rows[0])
+    closing = timed and (sentence or _SUMMARY.fullmatch(first))
+    return bool(closing) and not any(count_data([row[cells.columns.index(timed[0])]]) for row in rows)
 
 
 def _footer(rows: list[list[str]], lines: list[int]) -> dict[int, str]:

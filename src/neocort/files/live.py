@@ -32,7 +32,7 @@ from neocort.tables.batch import Batch, Converter
 from neocort.tables.cells.date_formats import NOT_A_TIME
 from neocort.tables.column_names import export_hints
 from neocort.tables.columns import Columns, take_sample
-from neocort.tables.layout import Layout, known_names
+from neocort.tables.layout import Layout, known_names, optional_fields
 from neocort.tables.messages import NoRows, Warn, naming, quoted
 from neocort.tables.options import ReadOptions
 from neocort.tables.source import Chunk, Hints
@@ -68,6 +68,8 @@ class LiveTable:
                 raise NoRows
             sample = first.cells if self._whole is None else take_sample(self._whole())
             self._converter = Converter(Columns(sample, self._whole, hints, options, earlier), self._warn)
+            for message in self._converter.warnings:
+                self._warn(message)
             if self._converter.layout.newest_first and first.cells.height > 2:
                 raise InputError("has its newest row first, which a stream cannot be; pass it as a file")
         self._chunks, self._hints = chain([first], chunks), hints
@@ -144,7 +146,7 @@ class LiveTable:
         opening = _await_line(pieces)
         pieces = chain([opening], pieces)
         if is_document(opening, live=True):  # It says nothing until it is whole.
-            source = document_source(pieces)
+            source = document_source(pieces, optional_fields(self._earlier))
             self._whole = source.chunks
             return source.chunks(), source.hints
         lines = whole_lines(pieces)
@@ -167,8 +169,7 @@ class LiveTable:
     def _record_chunks(self, arriving: Iterator[Records]) -> tuple[Iterator[Chunk], list[str]]:
         """The fields are those of the first records and those of the earlier input."""
         first = list(islice((records for records in arriving if any(records.rows)), 1))
-        before = self._earlier.echoed if self._earlier and first else ()
-        schema = dict.fromkeys([*schema_of(first), *before], pl.String)
+        schema = dict.fromkeys(schema_of(first, self._earlier.echoed if self._earlier else ()), pl.String)
         return self._fitted(chain(first, arriving), schema), list(schema)
 
     def _fitted(self, arriving: Iterator[Records], schema: Schema) -> Iterator[Chunk]:

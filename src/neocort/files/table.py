@@ -17,7 +17,7 @@ from neocort.files.last_line import LastLine
 from neocort.files.spool import Spool
 from neocort.tables.batch import Batch, Converter
 from neocort.tables.columns import Columns, take_sample
-from neocort.tables.layout import Layout, known_names
+from neocort.tables.layout import Layout, known_names, optional_fields
 from neocort.tables.messages import NoRows, Warn, naming
 from neocort.tables.options import ReadOptions
 from neocort.tables.source import Chunk, Source, unique_names
@@ -34,10 +34,13 @@ class Table:
         """Once the batches have ended, a message for each column that held words among its numbers."""
         self._options, self._warn, self._earlier, self._last_line = options, warn, earlier, last_line
         self._known = known_names(options, earlier)
+        self._fields = optional_fields(earlier)
         self._footer: dict[int, str] = {}
         with naming(str(path)):
             self._file = file = open_file(path, options, self._known, last_line)
-            self._source = file if isinstance(file, Source) else text_source(file, options, self._known)
+            self._source = (
+                file if isinstance(file, Source) else text_source(file, options, self._known, self._fields)
+            )
             for message in self._source.hints.warnings:
                 warn(f"{path}: {message}")
             try:
@@ -47,6 +50,8 @@ class Table:
                 raise
             self._converter = Converter(Columns(sample, self._chunks, self._source.hints, options, earlier))
         self.layout = self._converter.layout
+        for message in self._converter.warnings:
+            warn(f"{path}: {message}")
 
     def batches(self) -> Iterator[Batch]:
         """Every row once, oldest first: from the last to the first if `layout.newest_first`."""
@@ -69,7 +74,7 @@ class Table:
         if last_line is None or isinstance(file, Source) or file.held is None:
             return
         with suppress(InputError):
-            source = text_source(file.with_held_line(), self._options, self._known)
+            source = text_source(file.with_held_line(), self._options, self._known, self._fields)
             last = next(iter(deque(source.chunks(), maxlen=1)), None)
             if last is None or last.lines[-1] < file.held[0]:  # It is a header or a comment.
                 last_line.text = None

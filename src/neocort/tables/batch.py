@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.tables.columns import Columns
+from neocort.tables.column_names import means_identifier
+from neocort.tables.columns import Columns, ColumnType
+from neocort.tables.key_columns import as_labels
 from neocort.tables.layout import Layout
 from neocort.tables.messages import OptionNeededError, Warn, counted, quoted
 from neocort.tables.roles import infer_layout
@@ -47,7 +49,10 @@ class Batch:
     @property
     def keys(self) -> pl.DataFrame:
         """The key columns as text, with "" for an empty cell."""
-        texts = {name: escape_name(self.frame[name]).cast(pl.String) for name in self.layout.keys}
+        endings = dict(self.layout.endings)
+        texts = {
+            name: as_labels(escape_name(self.frame[name]), endings.get(name)) for name in self.layout.keys
+        }
         return pl.DataFrame(
             {name: cells.fill_null("") if cells.has_nulls() else cells for name, cells in texts.items()}
         )
@@ -108,6 +113,17 @@ class Converter:
         """For each column, the first few words that stood in place of numbers, each with its first line."""
         self._word_counts: Counter[str] = Counter()
         self._warn = warn
+        earlier = columns.earlier
+        self._mark_option = "--decimal" if earlier and earlier.decimal else None
+        self._order_option = "--date-order" if earlier and earlier.date_order else None
+        self.warnings = [
+            f"column {quoted([name])} now holds numbers, but stays left out since it held text before; "
+            f"start a new --state to model it, or pass --ignore {quoted([name])}"
+            for name in self.layout.texts
+            if columns.types[name] is ColumnType.NUMBERS
+            and not (columns.options.values or means_identifier(name))
+        ]
+        """What the user must be told about the columns' roles."""
 
     def fits(self, chunk: Chunk) -> bool:
         """Whether a chunk from another reading of the table has the columns of this one."""
@@ -123,7 +139,7 @@ class Converter:
         for field, (name, reader) in enumerate(self._readers.items()):
             numbers = reader.read(echo[name])
             for row in numbers.unreadable:
-                self._report(chunk, row, name, reader.explain(echo[name][row]))
+                self._report(chunk, row, name, reader.explain(echo[name][row]), self._mark_option)
             if numbers.words:
                 self._note_words(chunk, numbers.words, name)
             values[:, field], echo[name] = numbers.values, numbers.echo
@@ -143,7 +159,9 @@ class Converter:
             if name is not None and read is not None:
                 for row in read.unreadable:
                     cell = quoted([str(echo[name][row])])
-                    self._report(chunk, row, name, f"{cell} is not a time like the others")
+                    self._report(
+                        chunk, row, name, f"{cell} is not a time like the others", self._order_option
+                    )
         echo[time_column.column] = instants.echo
         return at_clock(instants.values, clock)
 
@@ -167,10 +185,12 @@ class Converter:
                 if self._warn is not None:
                     self._report(chunk, row, column, f"{quoted([word])} is not a number")
 
-    def _report(self, chunk: Chunk, row: int, column: str, problem: str) -> None:
+    def _report(self, chunk: Chunk, row: int, column: str, problem: str, option: str | None = None) -> None:
+        """`option` overrides what was remembered of the column's format."""
         message = f"{self._row_word} {chunk.lines[row]}, column {quoted([column])}: {problem}"
         if self._warn is None:
             remedy = "correct or empty the cell"
             ignoring = f", or pass --ignore {quoted([column])}" * (column in self._ignorable)
-            raise OptionNeededError(message, remedy + ignoring, remedy)
+            changed = f", or pass {option} if the format has changed" if option else ""
+            raise OptionNeededError(message, remedy + ignoring + changed, remedy)
         self._warn(f"{message}; treated as missing")

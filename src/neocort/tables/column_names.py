@@ -24,6 +24,12 @@ _IDENTIFIER_WORDS = _vocabulary(
     "id uuid guid key serial mac address sensor device host hostname node channel station site machine meter "
     "probe unit instance pod server series entity metric source name room gerät kanal"
 )
+_INSTRUMENT_WORDS = _vocabulary("sensor channel meter probe metric series source unit")
+_OCCURRENCE_WORDS = _vocabulary("event message transaction order request log entry reading measurement")
+_TEXT_WORDS = _vocabulary(
+    "status state mode result outcome quality flag severity health condition type kind category class label "
+    "event error reason message note comment description version region zone location country user"
+)
 _ROW_NUMBER = re.compile(
     r"|#|n|i|no|nr|num|id|idx|index|row|line|seq|sequence|sample|step|tick|frame|record|unnamed \d+"
     r"|(row|line|seq|sample|record) (id|no|nr|num|number|index)|index level \d+|level \d+"
@@ -72,6 +78,25 @@ def means_identifier(name: str) -> bool:
     return bool(words) and (
         words[-1] in _IDENTIFIER_WORDS or words[-1].removesuffix("id") in _IDENTIFIER_WORDS
     )
+
+
+def means_series(name: str, *, surely: bool) -> bool:
+    """Whether a name says which series a row is of, as `node` does and `event_id` does not.
+
+    `sensor` and `temp_room` may, but not `surely`, since they could name a measurement.
+    """
+    words = _words(name)
+    if not means_identifier(name) or means_row_number(name) or not _OCCURRENCE_WORDS.isdisjoint(words):
+        return False
+    measurable = words[-1] in _INSTRUMENT_WORDS or (words[-1] in _IDENTIFIER_WORDS and len(words) > 1)
+    return not (surely and measurable) or words[-1] in ("id", "serial")
+
+
+def means_text(name: str) -> bool:
+    """Whether a name, such as `status` or `host`, promises words and not measurements."""
+    words = _words(name)
+    labelled = means_series(name, surely=True) or not _TEXT_WORDS.isdisjoint(words[-1:])
+    return labelled or words in (["level"], ["log", "level"])
 
 
 def means_value(name: str) -> bool:

@@ -98,6 +98,7 @@ class Columns:
         earlier: Layout | None = None,
     ) -> None:
         self.earlier = earlier
+        self._earlier_mark = earlier.decimal if earlier else None
         self.sample = sample
         self.first = sample.columns[0]
         self.hints = hints
@@ -123,11 +124,7 @@ class Columns:
         if name not in self._readers:
             column = partial(self.whole, name)
             self._readers[name] = NumberReader(
-                self.options.decimal,
-                self.hints.separator,
-                column,
-                self._common_mark,
-                self.earlier.decimal if self.earlier else None,
+                self.options.decimal, self.hints.separator, column, self._common_mark, self._earlier_mark
             )
         return self._readers[name]
 
@@ -137,5 +134,7 @@ class Columns:
 
     def _find_common_mark(self) -> DecimalMark | None:
         texts = [self.cells(name) for name in self.holding(ColumnType.NUMBERS)]
-        marks = {voted_mark(cells) for cells in texts if cells.dtype == pl.String} - {None}
+        marks = {voted_mark(cells, self._earlier_mark) for cells in texts if cells.dtype == pl.String} - {
+            None
+        }
         return marks.pop() if len(marks) == 1 else None

@@ -15,6 +15,23 @@ _JITTER = 0.25
 """The share by which a series' step in time may differ from its last, and still be regular."""
 _SMOOTHER = 3
 """How many times smaller the values' steps must be within labels, to show several series."""
+_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]*)(\.0)?$"
+
+
+def whole_number_ending(cells: pl.Series) -> str | None:
+    """If all labels are whole numbers, what the first ends in: `.0` or nothing."""
+    labels = cells.drop_nulls().unique(maintain_order=True).cast(pl.String)
+    if labels.is_empty() or not labels.str.contains(_WHOLE_NUMBER).all():
+        return None
+    return ".0" if labels[0].endswith(".0") else ""
+
+
+def as_labels(cells: pl.Series, ending: str | None) -> pl.Series:
+    """Cells as text. With an `ending`, `1` and `1.0` are one label: a null makes pandas turn to floats."""
+    labels = cells.cast(pl.String)
+    if ending is None or (labels.str.ends_with(".0") == bool(ending)).all():
+        return labels
+    return labels.str.replace(_WHOLE_NUMBER, "${1}" + ending)
 
 
 def find_keys(

@@ -34,11 +34,16 @@ class Layout:
     """What a numeric time counts."""
     labels: tuple[tuple[str, str], ...] = ()
     """The left-out columns that hold one and the same label throughout, each with that label."""
+    texts: tuple[str, ...] = ()
+    """The columns that were left out for holding text."""
+    endings: tuple[tuple[str, str], ...] = ()
+    """The keys and labels that are whole numbers, each with the `.0` or nothing that they first ended in."""
 
     def __post_init__(self) -> None:
-        for name in ("keys", "values", "symbols", "copied", "left_out"):
+        for name in ("keys", "values", "symbols", "copied", "left_out", "texts"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
-        object.__setattr__(self, "labels", tuple(map(tuple, self.labels)))
+        for name in ("labels", "endings"):
+            object.__setattr__(self, name, tuple(map(tuple, getattr(self, name))))
 
     def to_json(self) -> str:
         return json.dumps(asdict(replace(self, description="")))
@@ -48,8 +53,10 @@ class Layout:
         """Raises ValueError or TypeError unless `to_json` could have written the text."""
         layout = cls(**json.loads(text))
         ReadOptions(decimal=layout.decimal, date_order=layout.date_order, time_unit=layout.time_unit)
-        labels = [part for name, label in layout.labels for part in (name, label)]
-        if not all(isinstance(name, str) for name in (*layout.echoed, *layout.left_out, *labels)):
+        labels = [part for name, label in (*layout.labels, *layout.endings) for part in (name, label)]
+        if not all(
+            isinstance(name, str) for name in (*layout.echoed, *layout.left_out, *layout.texts, *labels)
+        ):
             raise TypeError("names must be text")
         return layout
 
@@ -58,6 +65,11 @@ class Layout:
         """The columns that the output repeats, in its order."""
         times = tuple(name for name in (self.time, self.clock) if name is not None)
         return (*times, *self.keys, *self.values, *self.symbols, *self.copied)
+
+
+def optional_fields(earlier: Layout | None) -> tuple[str, ...]:
+    """The fields that are missing throughout, and not gone, if no record of an export has them."""
+    return () if earlier is None else (*earlier.values, *earlier.symbols, *earlier.copied)
 
 
 def known_names(options: ReadOptions, earlier: Layout | None) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.core.times import DAY
 from neocort.tables import column_names, key_columns
+from neocort.tables.cells.numbers import lacks_readings
 from neocort.tables.columns import Columns, ColumnType
 from neocort.tables.layout import Layout
 from neocort.tables.messages import OptionNeededError, quoted
@@ -18,6 +19,7 @@ from neocort.tables.options import DecimalMark, ReadOptions
 from neocort.tables.time_column import TimeColumn, counts_rows, find_time_column
 
 _NO_LAYOUT = Layout(None, False, (), ())
+_TELLING_ROWS = 3
 
 
 def infer_layout(columns: Columns) -> tuple[Layout, TimeColumn | None]:
@@ -54,6 +56,8 @@ def infer_layout(columns: Columns) -> tuple[Layout, TimeColumn | None]:
     symbols = tuple(name for name in values if name in texts or name in earlier.symbols)
     numeric = tuple(name for name in values if name not in symbols)
     left_out = tuple(name for name in free if name not in modelled and not _is_padding(columns, name))
+    labelled = _constant_labels(columns, left_out, earlier)
+    endings = _endings(columns, (*keys, *labelled), earlier)
     layout = Layout(
         time=timing[0],
         calendar=time_column is not None and time_column.reader is not None,
@@ -67,7 +71,14 @@ def infer_layout(columns: Columns) -> tuple[Layout, TimeColumn | None]:
         date_order=(time_column and time_column.reader and time_column.reader.order) or earlier.date_order,
         decimal=_decimal_mark(columns, numeric, earlier.decimal),
         time_unit=time_column.unit(columns) if time_column else None,
-        labels=_constant_labels(columns, left_out),
+        labels=tuple(
+            (name, key_columns.as_labels(columns.cells(name)[:1], endings.get(name)).item())
+            for name in labelled
+        ),
+        texts=tuple(
+            name for name in left_out if columns.types[name] is ColumnType.TEXT or name in earlier.texts
+        ),
+        endings=tuple(endings.items()),
     )
     return replace(layout, description=_describe(layout, time_column, columns)), time_column
 
@@ -130,6 +141,9 @@ def _find_values(columns: Columns, free: list[str], earlier: Layout) -> tuple[st
         kept + [name for name in numeric if name in columns.hints.values or not counts_rows(columns, name)]
         or numeric[-1:]
     )
+    constant = [name for name in values if name not in kept and _holds_identifiers(columns, name)]
+    constant = [name for name in constant if columns.cells(name).n_unique() == 1]
+    values = [name for name in values if name not in constant] or values
     if not values and columns.provisional:  # The first row's value is a bad cell.
         values = [name for name in free if columns.types[name] is ColumnType.TEXT][-1:]
     if not values:
@@ -148,7 +162,24 @@ def _find_values(columns: Columns, free: list[str], earlier: Layout) -> tuple[st
 
 
 def _may_hold_numbers(columns: Columns, name: str) -> bool:
+    if columns.types[name] is ColumnType.TEXT:
+        return not column_names.means_text(name) and lacks_readings(columns.cells(name))
     return columns.types[name] in (ColumnType.NUMBERS, ColumnType.NOTHING)
+
+
+def _holds_identifiers(columns: Columns, name: str) -> bool:
+    """Whether a column is named like `device_id`, and holds only whole numbers.
+
+    Measurements too may be whole in a few rows, as `21.0` or as zeros, so there the name must leave no doubt.
+    """
+    if columns.types[name] is not ColumnType.NUMBERS or name in columns.hints.values:
+        return False
+    if not column_names.means_series(name, surely=False):
+        return False
+    numbers = columns.numbers(name)
+    digits = columns.cells(name).cast(pl.String).str.contains(r"^\s*\d+\s*$").all()
+    plain = digits and numbers.any() and len(numbers) >= _TELLING_ROWS
+    return bool(plain or (column_names.means_series(name, surely=True) and np.all(numbers % 1 == 0)))
 
 
 def _is_padding(columns: Columns, name: str) -> bool:
@@ -164,8 +195,11 @@ def _find_keys(
     identifiers = [name for name in numeric if not column_names.means_value(name)]
     if columns.earlier is not None:
         likely = [name for name, _ in columns.earlier.labels]
-    else:  # A snapshot has one time, and a row for each series.
-        likely = labels if np.nanmin(positions) == np.nanmax(positions) else []
+    elif np.nanmin(positions) == np.nanmax(positions):  # A snapshot has a row for each series.
+        likely = [name for name in labels if not _may_hold_numbers(columns, name)]
+        likely += [name for name in identifiers if _holds_identifiers(columns, name)]
+    else:
+        likely = []
     return key_columns.find_keys(
         positions, _present(columns, labels), _present(columns, identifiers), _present(columns, keys), likely
     )
@@ -214,16 +248,36 @@ def _decimal_mark(
 ) -> DecimalMark | None:
     for name in values:
         columns.numbers(name)  # Reading the sample settles the decimal mark and the unit.
+    if earlier and columns.sample.height == 1:  # A lone row is read as it stands, but sets no rule.
+        return columns.options.decimal or earlier
     marks = {columns.number_reader(name).mark for name in values} - {None} or {earlier}
     return marks.pop() if len(marks) == 1 else None
 
 
-def _constant_labels(columns: Columns, left_out: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
-    """A number counts as a label only in several rows, since in one it may be the row's own number."""
-    kinds = (ColumnType.TEXT, ColumnType.NUMBERS) if columns.sample.height > 1 else (ColumnType.TEXT,)
-    distinct = {name: columns.cells(name).unique() for name in left_out if columns.types[name] in kinds}
-    lone = {name: cells.cast(pl.String).item() for name, cells in distinct.items() if len(cells) == 1}
-    return tuple((name, label) for name, label in lone.items() if label)
+def _constant_labels(columns: Columns, left_out: tuple[str, ...], earlier: Layout) -> list[str]:
+    """In a single row, a number may be the row's own, so it must be known or named as a label."""
+    known = dict(earlier.labels)
+    return [
+        name
+        for name in left_out
+        if columns.types[name] in (ColumnType.TEXT, ColumnType.NUMBERS)
+        and columns.cells(name).n_unique() == 1
+        and columns.cells(name)[:1].cast(pl.String).item()
+        and (
+            columns.sample.height > 1
+            or columns.types[name] is ColumnType.TEXT
+            or name in known
+            or _holds_identifiers(columns, name)
+        )
+    ]
+
+
+def _endings(columns: Columns, names: Iterable[str], earlier: Layout) -> dict[str, str]:
+    """How whole numbers are spelled as labels. The first spelling stays, since streams are stored by it."""
+    new = [name for name in names if name not in earlier.keys]
+    numeric = [name for name in new if columns.types.get(name) is ColumnType.NUMBERS]
+    found = {name: key_columns.whole_number_ending(columns.cells(name)) for name in numeric}
+    return {name: ending for name, ending in found.items() if ending is not None} | dict(earlier.endings)
 
 
 def _check_flat(columns: Columns, chosen: Iterable[str]) -> None:

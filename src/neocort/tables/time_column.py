@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from neocort.tables import column_names
-from neocort.tables.cells.numbers import Parsed
+from neocort.tables.cells.numbers import Parsed, is_minority
 from neocort.tables.cells.times import NumericTimeReader, TextTimeReader, TimeReader, epoch_unit
 from neocort.tables.columns import Columns, ColumnType
 from neocort.tables.messages import OptionNeededError, quoted
@@ -18,6 +18,8 @@ from neocort.tables.source import escape_name
 
 _SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
 _RECENT_SECONDS = (0.95e9, 2.2e9)  # 2000 to 2039
+_FENCE = 3
+"""Tukey's fence for values that are far out, in interquartile ranges."""
 _EPOCH = np.datetime64(0, "us")
 
 
@@ -75,7 +77,7 @@ def counts_rows(columns: Columns, name: str) -> bool:
     steps = _steps(values)
     if len(values) < 3:
         return len(values) > 0 and (column_names.means_row_number(name) or (numbered and values[0] in (0, 1)))
-    if column_names.mentions_time(name) and epoch_unit(values[0]) and _is_ordered(values):
+    if column_names.mentions_time(name) and epoch_unit(np.median(values)) and _is_ordered(_inliers(values)):
         return True
     if numbered or column_names.means_time(name):
         return _is_ordered(values) or (numbered and bool(np.mean(np.abs(steps) == 1) > 0.9))
@@ -125,6 +127,7 @@ def _counts_time(columns: Columns, name: str, spare: bool) -> bool:
     epoch = epoch_unit(usual) is not None
     if column_names.surely_time(name) and epoch:
         return True
+    values = _inliers(values) if epoch else values
     if column_names.means_time(name):
         return spare and _is_ordered(values)
     if not spare or not _is_ordered(values):
@@ -169,15 +172,18 @@ def _number_reader(
         return NumericTimeReader(columns.options.time_unit, numbers, guessed=False)
     values = _present(columns.numbers(name))
     usual = float(np.quantile(values, 0.5, method="lower")) if len(values) else 0.0
-    if earlier is not None and not is_recent(usual):
-        return NumericTimeReader(earlier, numbers, guessed=epoch_unit(usual) == earlier)
+    if earlier is not None:
+        upper = float(np.quantile(values, 0.5, method="higher")) if len(values) else 0.0
+        fits = earlier in (epoch_unit(usual), epoch_unit(upper))
+        if fits or not is_recent(usual):
+            return NumericTimeReader(earlier, numbers, guessed=fits)
     if not len(values):
         return None
-    if (
-        _is_compact_date(usual)
-        and not np.isnat(written.read(columns.cells(name).drop_nulls()[:200]).values).any()
-    ):
-        return written
+    if _is_compact_date(usual):
+        unread = np.isnat(written.read(columns.cells(name).drop_nulls()[:200]).values)
+        if not unread.all() and is_minority(int(unread.sum()), len(unread)):
+            return written
+    values = _inliers(values)
     if values.min() < usual / 2 and _is_regular(values):  # Counted from a start, however far it has come.
         return None
     if unit := epoch_unit(usual):
@@ -226,6 +232,12 @@ def _present(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """The values that are there, kept small enough to be subtracted."""
     present: NDArray[np.float64] = values[~np.isnan(values)].clip(-1e300, 1e300)
     return present
+
+
+def _inliers(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The values without those that are far out and of another size, as a 0 or a lost digit makes them."""
+    lower, usual, upper = np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
+    return np.compress(np.abs(values - usual) <= max((_FENCE + 1) * (upper - lower), abs(usual) / 2), values)
 
 
 def _steps(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from neocort.files import limits
-from neocort.files.formats.heading import Row, count_data
+from neocort.files.formats.heading import CellType, Row, cell_type, count_data
 from neocort.tables.cells.numbers import parse_quantity
 
 _SEPARATORS = "\t;,|"
@@ -63,6 +63,8 @@ def find_dialect(lines: list[str], given: str | None) -> Dialect:
     whole, spaces = Dialect(ONE_COLUMN), Dialect(" ", spaced=True)
     if best and scores[best][0]:
         return whole if _has_decimal_commas(filled) else best
+    if all(map(_is_timestamp, filled[1:][-10:] or filled)):
+        return whole
     return spaces if _score(spaces, filled)[1] > _score(whole, filled)[1] else whole
 
 
@@ -78,6 +80,11 @@ def _score(dialect: Dialect, lines: list[str]) -> tuple[bool, int, int]:
     width = max(widths, key=lambda width: (widths[width], width), default=1)
     usual = [row for row in rows if len(row) == width]
     return width > 1, sum(map(count_data, rows[-10:])), len(usual)
+
+
+def _is_timestamp(line: str) -> bool:
+    """Whether a line is only a time. A number at its end may be a value, and not an hour or an offset."""
+    return cell_type(line) is CellType.TIME and cell_type(line.split()[-1]) is not CellType.NUMBER
 
 
 def _has_decimal_commas(lines: list[str]) -> bool:

@@ -25,13 +25,13 @@ def is_influx(start: str) -> bool:
     return _START.search(start, 0, 4096) is not None
 
 
-def influx_source(file: TextFile, start: str) -> Source:
+def influx_source(file: TextFile, start: str, fields: tuple[str, ...]) -> Source:
     """All the tables as one."""
     tables = InfluxTables(start)
-    schema = schema_of(tables.read(file.lines()))
+    schema = schema_of(tables.read(file.lines()), fields)
     if tables.has_numbers and tables.text_rows:
         tables.numbers_only = True
-        schema = schema_of(tables.read(file.lines()))
+        schema = schema_of(tables.read(file.lines()), fields)
     return Source(
         lambda: file.chunks(lambda lines: record_chunks(tables.read(lines), schema)),
         tables.hints(list(schema)),

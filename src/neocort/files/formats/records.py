@@ -67,18 +67,18 @@ def _lists_rows(record: Record) -> bool:
     return any(isinstance(first, dict) and any(map(mentions_time, first)) for first in firsts)
 
 
-def json_lines_source(file: TextFile) -> Source:
-    schema = schema_of(json_records(file.lines()))
+def json_lines_source(file: TextFile, fields: Iterable[str]) -> Source:
+    schema = schema_of(json_records(file.lines()), fields)
     return Source(
         lambda: file.chunks(lambda lines: record_chunks(json_records(lines), schema)),
         export_hints(list(schema)),
     )
 
 
-def document_source(pieces: Iterable[str]) -> Source:
+def document_source(pieces: Iterable[str], fields: Iterable[str]) -> Source:
     document = _load_document(pieces)
     rows = prometheus.Response(document) if prometheus.is_response(document) else _rows_of(document)
-    schema = schema_of(_numbered(rows))
+    schema = schema_of(_numbered(rows), fields)
 
     def chunks() -> Iterator[Chunk]:
         for chunk in record_chunks(_numbered(rows), schema):
@@ -95,14 +95,16 @@ def json_records(arriving: Iterable[Lines], warn: Warn | None = None) -> Iterato
     return (_parse_lines(line, split_lines(text), warn) for line, text in arriving)
 
 
-def schema_of(records: Iterable[Records]) -> Schema:
-    """Each field that any record has, with the one type that holds all of its values unchanged."""
+def schema_of(records: Iterable[Records], fields: Iterable[str]) -> Schema:
+    """The records' fields and the `fields`, each with the one type that holds all its values unchanged."""
     seen: dict[str, set[type]] = {}
     for rows, _ in records:
         names = dict.fromkeys(chain.from_iterable(rows))
         limits.check_columns(len(seen.keys() | names))
         for name in names:
             seen.setdefault(name, set()).update(_types([row[name] for row in rows if name in row]))
+    for name in fields if seen else ():
+        seen.setdefault(name, set())
     return {name: _column_type(types) for name, types in seen.items()}
 
 

@@ -54,16 +54,21 @@ def open_file(
     return TextFile(path, options.encoding, last_line)
 
 
-def text_source(file: TextFile, options: ReadOptions, known: tuple[str, ...]) -> Source:
-    """The table in a text file. `known` are names that its header is expected to hold."""
+def text_source(
+    file: TextFile, options: ReadOptions, known: tuple[str, ...], fields: tuple[str, ...] = ()
+) -> Source:
+    """The table in a text file.
+
+    `known` are names that a header is expected to hold. Records have the `fields` even if none names them.
+    """
     start = next(file.pieces())
     if is_document(start):
         file.take_as_complete()
-        return document_source(file.pieces())
+        return document_source(file.pieces(), fields)
     file.hold_last_line()
     if is_json(start):
-        return json_lines_source(file)
-    return influx_source(file, start) if is_influx(start) else delimited_source(file, options, known)
+        return json_lines_source(file, fields)
+    return influx_source(file, start, fields) if is_influx(start) else delimited_source(file, options, known)
 
 
 def list_tables(folder: str | os.PathLike[str]) -> list[Path]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
@@ -45,6 +45,12 @@ _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 _MARKED = re.compile(r"[.,](?:\d|(?<=\d.))")  # a point or comma beside a digit
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
 _WORD = re.compile(r"[^\W\d_][\w-]*")  # It may hold digits, as an error code does.
+_NO_READING = re.compile(
+    r"unavailable|unknown|offline|error|err|fault|invalid|timeout|disconnected|not[ _]available"
+    r"|no[ _](signal|reading|value|response)",
+    re.IGNORECASE,
+)
+_MINORITY = 0.25
 _FEWEST_DISTINCT = 4
 _LONGEST = 400
 _GLANCED_CELLS = 32
@@ -132,6 +138,18 @@ def is_numeric(cells: pl.Series) -> bool:
     return len(numbers) >= max(_FEWEST_DISTINCT, 0.75 * len(distinct)) and _mostly_quantities(numbers)
 
 
+def lacks_readings(cells: pl.Series) -> bool:
+    """Whether a column holds words such as `unavailable`, and nothing else but numbers."""
+    distinct = sample_cells(cells.cast(pl.String).unique(maintain_order=True))
+    others = [cell for cell in distinct if not _NO_READING.fullmatch(cell.strip())]
+    return len(others) < len(distinct) and all(map(any_quantity, others))
+
+
+def is_minority(count: int, total: int) -> bool:
+    """Whether so few cells are better taken for mistakes than for a sign of another format."""
+    return count <= max(1, _MINORITY * total)
+
+
 def _mostly_quantities(cells: list[str]) -> bool:
     quantities = list(map(any_quantity, cells))
     units = [quantity and quantity.unit for quantity in quantities]
@@ -140,11 +158,16 @@ def _mostly_quantities(cells: list[str]) -> bool:
     return uniform or bases.total() == len(units) > 0 or max(bases.values(), default=0) * 2 >= len(units) > 0
 
 
-def voted_mark(cells: pl.Series) -> DecimalMark | None:
-    """The decimal mark of the cells that can be read in only one way."""
-    telling = cells.filter(cells.str.contains("[.,]") & ~cells.str.contains(_EITHER_MARK)).head(100)
-    votes = Counter(mark for cell in telling.to_list() for mark in _MARKS if parse_quantity(cell, mark))
-    return None if votes["."] == votes[","] else max(_MARKS, key=votes.__getitem__)
+def voted_mark(cells: pl.Series, earlier: DecimalMark | None = None) -> DecimalMark | None:
+    """The decimal mark of the cells that can be read in only one way. A few leave `earlier` standing."""
+    telling = cells.filter(cells.str.contains("[.,]") & ~cells.str.contains(_EITHER_MARK))
+    votes = Counter(mark for cell in telling.head(100) for mark in _MARKS if parse_quantity(cell, mark))
+    if votes["."] == votes[","]:
+        return None
+    distinct = cells.drop_nulls().n_unique() if earlier else 0
+    if distinct > 1 and is_minority(telling.n_unique(), distinct):
+        return earlier
+    return max(_MARKS, key=votes.__getitem__)
 
 
 class NumberReader:
@@ -252,7 +275,7 @@ class NumberReader:
                 return "."
         if not _MARKED.search(" ".join(filter(None, cells.to_list()))):
             return None
-        votes: Iterable[DecimalMark | None] = map(voted_mark, chain([cells], self._column()))
+        votes = (voted_mark(part, self._earlier) for part in chain([cells], self._column()))
         shown = next(filter(None, votes), None) or self._neighbours()
         return shown or self._earlier or self._customary_mark(cells)
 

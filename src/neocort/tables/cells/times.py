@@ -14,7 +14,7 @@ from neocort.core.errors import InputError
 from neocort.core.times import as_time
 from neocort.tables.cells import date_formats
 from neocort.tables.cells.date_formats import NOT_A_TIME, Times
-from neocort.tables.cells.numbers import Column, NumberReader, Parsed, is_missing, sample_cells
+from neocort.tables.cells.numbers import Column, NumberReader, Parsed, is_minority, is_missing, sample_cells
 from neocort.tables.messages import OptionNeededError, quoted
 from neocort.tables.options import DateOrder, TimeUnit
 
@@ -67,8 +67,8 @@ class NumericTimeReader(TimeReader):
 
     def _from_epoch(self, counts: NDArray[np.float64], cells: pl.Series) -> Times:
         microseconds = counts * (_NANOSECONDS[self.unit] / 1000)
-        if self._guessed:  # A count of another size is in another unit, or cut short.
-            microseconds[(microseconds < 1e14) | (microseconds >= 1e17)] = np.nan
+        if self._guessed:  # A count in a coarser unit would pass for a time early in 1970.
+            microseconds[(microseconds < 1e14) & (counts >= 1e9)] = np.nan
         times = _from_microseconds(microseconds)
         if self.unit == "ns":  # More digits than a float holds.
             whole = cells.cast(pl.Int64, strict=False).cast(pl.Datetime("ns")).to_numpy().astype(times.dtype)
@@ -181,7 +181,10 @@ class TextTimeReader(TimeReader):
     def _possible_readings(
         self, cells: pl.Series, example: str
     ) -> tuple[dict[DateOrder, Times], Counter[DateOrder]]:
-        """The column's distinct times, and their reversals, under each order that reads the most."""
+        """The column's distinct times, and their reversals, under each order that reads the most.
+
+        The earlier export's order stays among them, unless more than a few cells speak against it.
+        """
         reversals: Counter[DateOrder] = Counter()
         orders: list[DateOrder] = [*get_args(DateOrder)[: 3 if _has_short_year(example) else 2]]
         readings = {order: np.array([], dtype="datetime64[us]") for order in orders}
@@ -190,11 +193,13 @@ class TextTimeReader(TimeReader):
             examples = _examples(distinct)
             parsed = {order: _parse_any(distinct, order, _formats_of(examples, order)) for order in readings}
             reversals.update({order: date_formats.count_reversals(times) for order, times in parsed.items()})
-            fewest = min(np.isnat(times).sum() for times in parsed.values())
+            unread = {order: int(np.isnat(times).sum()) for order, times in parsed.items()}
+            fewest = min(unread.values())
             readings = {
                 order: _downsampled(np.union1d(readings[order], times))
                 for order, times in parsed.items()
-                if np.isnat(times).sum() == fewest
+                if unread[order] == fewest
+                or (order == self._earlier and is_minority(unread[order] - fewest, len(distinct)))
             }
             if len(readings) == 1:
                 break
