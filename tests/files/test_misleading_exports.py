@@ -109,7 +109,8 @@ def test_a_single_tick_shows_a_numeric_key(read):
         ("errors_per_host", [0] * 24),
         ("source", [1.5] * 24),
         ("unit", ["3 kW"] * 24),
-        ("meter", [1234]),
+        ("meter", [1234] * 24),
+        ("temp_room", [21] * 24),
         ("node", [5, 5, 5, 9, 4, 4, 7]),
     ],
 )

@@ -19,7 +19,6 @@ from neocort.tables.options import DecimalMark, ReadOptions
 from neocort.tables.time_column import TimeColumn, counts_rows, find_time_column
 
 _NO_LAYOUT = Layout(None, False, (), ())
-_TELLING_ROWS = 3
 
 
 def infer_layout(columns: Columns) -> tuple[Layout, TimeColumn | None]:
@@ -170,16 +169,12 @@ def _may_hold_numbers(columns: Columns, name: str) -> bool:
 def _holds_identifiers(columns: Columns, name: str) -> bool:
     """Whether a column is named like `device_id`, and holds only whole numbers.
 
-    Measurements too may be whole in a few rows, as `21.0` or as zeros, so there the name must leave no doubt.
+    A meter that stands still does too, so a doubtful name counts only beside a column named `value`.
     """
     if columns.types[name] is not ColumnType.NUMBERS or name in columns.hints.values:
         return False
-    if not column_names.means_series(name, surely=False):
-        return False
-    numbers = columns.numbers(name)
-    digits = columns.cells(name).cast(pl.String).str.contains(r"^\s*\d+\s*$").all()
-    plain = digits and numbers.any() and len(numbers) >= _TELLING_ROWS
-    return bool(plain or (column_names.means_series(name, surely=True) and np.all(numbers % 1 == 0)))
+    named = column_names.means_series(name, surely=not any(map(column_names.means_value, columns.types)))
+    return named and bool(np.all(columns.numbers(name) % 1 == 0))
 
 
 def _is_padding(columns: Columns, name: str) -> bool:

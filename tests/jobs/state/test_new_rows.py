@@ -175,6 +175,13 @@ def test_an_export_from_the_last_second_onward_repeats_no_row(cron):
     assert cron.table.equals(cron.at_once(whole))
 
 
+def test_a_new_row_may_equal_one_from_before_the_overlap_in_its_second(cron):
+    values = np.random.default_rng(1).normal(50, 2, 400)
+    values[204] = values[200]
+    cron.run(in_seconds(values)[:203], in_seconds(values)[201:])
+    assert cron.table.equals(cron.at_once(in_seconds(values)))
+
+
 @pytest.mark.parametrize(("choice", "start"), [("score", 202), ("skip", 200)])
 def test_a_split_that_the_values_cannot_show_is_refused_with_remedies_that_work(cron, choice, start):
     whole = in_seconds(np.zeros(400))

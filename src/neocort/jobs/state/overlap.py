@@ -71,8 +71,11 @@ class Overlap:
         free = near & ~self._claimed[places]
         twins = _pair(rows, past, free, by_values=True)
         shared = rows["timed"] & np.isin(times, past["time"][past["timed"]])
-        if begins and (twins < 0).any() and self._is_split(rows, values, shared, past):
-            return np.zeros(len(rows), np.bool_)
+        if begins and (twins < 0).any():
+            if self._is_split(rows, values, shared, past, places):
+                return np.zeros(len(rows), np.bool_)
+            free &= ~self._claimed[places]
+            twins = _pair(rows, past, free, by_values=True)
         if self._mark.checksum is not None:
             self._meet_layout_1(rows, values)
         free[twins[twins >= 0]] = False
@@ -100,14 +103,17 @@ class Overlap:
             mark.floor = -np.inf
         mark.checksum = None
 
-    def _is_split(self, rows: Rows, values: NDArray[Any], shared: Mask, past: Rows) -> bool:
+    def _is_split(
+        self, rows: Rows, values: NDArray[Any], shared: Mask, past: Rows, places: NDArray[np.intp]
+    ) -> bool:
         """Whether the input takes up among the rows of one time, where an earlier one was cut off.
 
         Equal values may then be chance. An overlap would repeat the end of what was scored at that time.
         """
         if not shared.any() or (rows["time"][shared] != (time := rows["time"][shared][0])).any():
             return False
-        scored, given = past[past["timed"] & (past["time"] == time)], rows["digest"][shared]
+        at_time = past["timed"] & (past["time"] == time)
+        scored, given = past[at_time], rows["digest"][shared]
         first = int(shared.argmax())
         if not scored["digest"].all():
             return first == 0 and time == self._latest and self._mark.checksum not in (None, _crc(values, 0))
@@ -118,6 +124,8 @@ class Overlap:
             ending, given = ending[::-1], given[::-1]
         recent = past["digest"][past["time"] <= time][-_RECENT_ROWS:]
         if joint := _joint(ending, given):
+            if not first:  # What the last run scored before the overlap is not in this input.
+                self._claimed[places[at_time][np.flatnonzero(scored["opens"]).max(initial=0) : -joint]] = True
             changes = np.diff(given[:joint], prepend=0) != 0
             if _chances(given[:joint][changes], recent).prod() <= _COINCIDENCE:
                 return False
