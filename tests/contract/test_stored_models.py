@@ -6,6 +6,7 @@ A folder of `stored` is a version of the format. `store.py` adds to one; no file
 import gzip
 import json
 import zipfile
+from itertools import zip_longest
 
 import numpy as np
 import pytest
@@ -28,7 +29,9 @@ def leaves(outputs):
 def assert_as_recorded(path, opened):
     recorded = leaves(json.loads(gzip.decompress(outputs_file(path).read_bytes())))
     expected = [pytest.approx(leaf, **TOLERANCE) if isinstance(leaf, float) else leaf for leaf in recorded]
-    assert leaves(plain(sample_of(path).use(opened))) == expected
+    pairs = enumerate(zip_longest(leaves(plain(sample_of(path).use(opened))), expected, fillvalue=...))
+    # Only the first difference is shown, since pytest can take an hour to lay out all of them.
+    assert next(((place, found, wanted) for place, (found, wanted) in pairs if found != wanted), None) is None
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

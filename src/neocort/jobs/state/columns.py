@@ -64,7 +64,8 @@ def follow_columns(state: State, layout: Layout, table: Table | None, name: str,
             state.ledger.put("added", column, before.get(column, ""))
         labels = {column: cell for column, cell in before.items() if column in layout.left_out} | labels
     state.remember(layout if earlier is None else replace(earlier, keys=layout.keys))
-    return replace(layout, labels=tuple(labels.items()), description="")
+    described = layout.description if layout == earlier else ""  # An input with no rows shows nothing new.
+    return replace(layout, labels=tuple(labels.items()), description=described)
 
 
 def _names_series(column: str) -> bool:
