@@ -2,6 +2,7 @@ import pickle
 from datetime import datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 from river import anomaly, checks, evaluate, metrics, preprocessing
 
@@ -10,6 +11,8 @@ from neocort.adapters import river as adapters
 from neocort.adapters.river import Detector, Forecaster
 
 START = datetime(2024, 3, 1)
+TIMES = pd.date_range(START, periods=120, freq="h", unit="us")
+LOAD = np.round(50 + 10 * np.sin(np.arange(120) / 4), 2)
 
 
 def stream(rows, fields="ab"):
@@ -81,3 +84,12 @@ def test_river_evaluates_the_forecaster():
     series = [({}, x["a"]) for x, _ in stream(399)]
     errors = evaluate.evaluate(series, Forecaster(), metrics.MAE(), horizon=2)
     assert max(errors.get()) < 0.2
+
+
+@pytest.mark.parametrize("times", [TIMES.as_unit("s").astype(int), TIMES.astype(str)])
+def test_a_river_feature_may_be_a_written_time(times):
+    model, points = Forecaster(), []
+    for value, time in zip(LOAD, times, strict=True):
+        model.learn_one(value, pd.Series({"timestamp": time}))
+        points += model.forecast(1)
+    assert points == forecasts()

@@ -14,7 +14,6 @@ import pyarrow as pa
 import pytest
 
 from neocort import Detector, Fleet, Forecaster, InputError, ModelFileError, inspect
-from neocort.adapters import river
 from neocort.core.model import rebuild
 from neocort.streams import EventDetector
 from neocort.tables.frames import Frame
@@ -211,15 +210,6 @@ def test_events_in_a_frame():
     assert Fleet(EventDetector()).run(table.assign(user="a"), keys="user")["alert"].iloc[0] == 1
     with pytest.raises(InputError, match="fields="):
         EventDetector().run(table.assign(user="a"))
-
-
-@pytest.mark.parametrize("times", [SECONDS, TIMES.astype(str)])
-def test_a_river_feature_may_be_a_written_time(times):
-    model, points = river.Forecaster(), []
-    for value, time in zip(LOAD, times, strict=True):
-        model.learn_one(value, pd.Series({"timestamp": time}))
-        points += model.forecast(1)
-    assert points == forecasts()
 
 
 @pytest.mark.parametrize(
