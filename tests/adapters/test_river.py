@@ -92,4 +92,4 @@ def test_a_river_feature_may_be_a_written_time(times):
     for value, time in zip(LOAD, times, strict=True):
         model.learn_one(value, pd.Series({"timestamp": time}))
         points += model.forecast(1)
-    assert points == forecasts()
+    assert points == neocort.Forecaster().run(LOAD, TIMES.to_numpy()).point[:, 0].tolist()

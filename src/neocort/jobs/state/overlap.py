@@ -44,7 +44,7 @@ class Overlap:
         self.revised = 0
         """How many known rows had other values."""
         self.clock_put_back = False
-        self.refilled: Mask | bool = False
+        self.refilled: Mask | np.bool_ = np.False_
         """Which of the latest rows fill in blanks of rows that were scored."""
         self._history, self._mark, self._choice, self._layout = history, mark, choice, layout
         self._latest = mark.latest
@@ -57,7 +57,7 @@ class Overlap:
         times, begins = rows["time"], self._furthest == -np.inf
         furthest = np.maximum.accumulate(np.append(self._furthest, times))
         self._furthest, in_order = furthest[-1], times > furthest[:-1]
-        self.refilled = False
+        self.refilled = np.False_
         if self._latest == -np.inf or times.min() > self._latest:
             return np.zeros(len(rows), np.bool_)
         leading = times == -np.inf
