@@ -19,7 +19,17 @@ def source(tmp_path):
 
 def test_each_row_gets_the_detectors_verdict(source):
     ran = detect(source)
-    assert ran.table.columns == ["time", "value", "anomaly_score", "alert", "status", "cause"]
+    assert ran.table.columns == [
+        "time",
+        "value",
+        "anomaly_score",
+        "alert",
+        "status",
+        "cause",
+        "expected",
+        "lower",
+        "upper",
+    ]
     assert ran.table["anomaly_score"].to_list() == scores_alone(series()).tolist()
     assert ran.table.row(SPIKE)[3:5] == (1, "incident")
     assert "time 'time'; value 'value'" in ran.err
@@ -46,7 +56,7 @@ def test_alerts_only_and_fail_on_alert(source, tmp_path):
     assert ran.status == 1
     assert ran.table.equals(detect(source).table.filter(alert=1))
     quiet = detect(saved(series(50), tmp_path / "quiet.csv"), "--alerts-only", "--fail-on-alert")
-    assert quiet.out == "time,value,anomaly_score,alert,status,cause\n"
+    assert quiet.out == "time,value,anomaly_score,alert,status,cause,expected,lower,upper\n"
 
 
 def test_sensitivity_reaches_the_detector(source):

@@ -62,7 +62,8 @@ def fleet_of(model, learned):
     def run(fleet, rows):
         values, times = readings(rows)
         keys = ["web-1", ("db", 2)] * len(times)
-        return fleet.run(np.outer(values, [1, 50]).ravel(), np.repeat(times, 2), keys=keys).columns()
+        columns = fleet.run(np.outer(values, [1, 50]).ravel(), np.repeat(times, 2), keys=keys).columns()
+        return {name: cells for name, cells in columns.items() if name not in ("expected", "lower", "upper")}
 
     def make():
         fleet = Fleet(model())

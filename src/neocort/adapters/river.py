@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from datetime import date
 from numbers import Real
 from operator import attrgetter
@@ -13,7 +13,6 @@ import numpy as np
 from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.extras import needing
-from neocort.core.jit.struct import Checkpoint
 from neocort.streams import detector, forecaster
 from neocort.streams.detections import Detection
 
@@ -48,7 +47,7 @@ class Detector(base.AnomalyDetector):
     def __init__(self, seed: int = 0, sensitivity: float = 1.0) -> None:
         self.seed, self.sensitivity = seed, sensitivity
         self._detectors: list[detector.Detector] = []
-        self._checkpoints: list[Checkpoint] = []
+        self._checkpoints: list[Callable[[], None]] = []
         self._learned: list[Features] = []  # since the checkpoints
         self._trial: tuple[Features, Detection] | None = None
 
@@ -96,12 +95,12 @@ class Detector(base.AnomalyDetector):
         return max(verdicts, key=attrgetter("alert", "score"), default=_NOTHING)
 
     def _keep_checkpoint(self) -> None:
-        self._checkpoints, self._learned = [Checkpoint(model.state) for model in self._detectors], []
+        self._checkpoints, self._learned = [model._checkpoint() for model in self._detectors], []
 
     def _go_back(self) -> None:
         self._detectors, self._trial = self._detectors[: len(self._checkpoints)], None
-        for checkpoint in self._checkpoints:
-            checkpoint.go_back()
+        for go_back in self._checkpoints:
+            go_back()
         if self._learned:
             for x in self._learned:
                 self._step(x)

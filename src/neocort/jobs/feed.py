@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.files import Batch, Layout
 from neocort.jobs import rounds
-from neocort.jobs.job import Console, Job, Key, Stream, Task, shown_time
+from neocort.jobs.job import Console, Job, Key, ResultColumns, Stream, Task, shown_time
 from neocort.jobs.output import Output
 from neocort.jobs.rounds import Buffer, file_rounds, key_refusal
 from neocort.jobs.stopping import PAUSE, Attended, Stop, Stopped
 from neocort.streams.fleet.driver import Driver, Executor, maker
 from neocort.streams.fleet.partitions import Partition, scatter
 from neocort.streams.fleet.store import TemporaryStore
+from neocort.streams.frames import columns_beside
 from neocort.streams.statistics.time_outliers import find_time_outliers
 from neocort.tables.messages import counted
 
@@ -41,13 +42,18 @@ class Context:
     """Held round each call of the task."""
 
 
+def result_columns(model: Any, layout: Layout) -> ResultColumns:
+    """The columns that a model adds to this input, with no rows."""
+    return columns_beside(model.run(np.empty(0, object if layout.symbols else float)), layout.echoed)
+
+
 class Feed:
     """Gives the rounds of one input to its keys' models, and their results to the output."""
 
     def __init__(self, job: Job, context: Context, name: str, layout: Layout, model: Any, output: Output):
         self._job, self._context, self._name, self._layout, self._output = job, context, name, layout, output
         self._source = job.source or name
-        self._nothing = model.run(np.empty(0, object if layout.symbols else float)).columns()
+        self._nothing = result_columns(model, layout)
         self._driver = Driver(maker(model), self._store(model), context.executor, job.memory)
         self._timed = layout.calendar
         self._recent: defaultdict[Key, list[float]] = defaultdict(list)
@@ -161,7 +167,7 @@ class Feed:
     def _write(self, buffer: Buffer, outcomes: Outcomes) -> None:
         partitions, parts = (
             [partition for partition, _ in outcomes],
-            [results.columns() for _, results in outcomes],
+            [columns_beside(results, self._layout.echoed) for _, results in outcomes],
         )
         columns = {
             name: scatter(empty, (part.pop(name) for part in parts), partitions, buffer.rows)

@@ -11,7 +11,7 @@ import polars as pl
 
 from neocort.core.errors import InputError
 from neocort.files import Batch, Layout, LiveTable, NoRows, Table, open_stream, open_table
-from neocort.jobs.feed import Context, Feed
+from neocort.jobs.feed import Context, Feed, result_columns
 from neocort.jobs.job import Alerting, Job, Stream
 from neocort.jobs.output import open_output
 from neocort.jobs.state.columns import follow_columns, open_like
@@ -102,7 +102,7 @@ def _feeding(
     else:
         recall(state, name, context)
         columns = follow_columns(state, layout, file, str(source), model)
-        opened = continue_output(job.output, state, layout)
+        opened = continue_output(job.output, state, layout, list(result_columns(model, layout)))
     with opened as output:
         parts = job, context, name, layout, model, output
         if state is None or pending is None:

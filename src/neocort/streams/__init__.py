@@ -1,7 +1,7 @@
 """Models of streams, built from the algorithms. They take arrays and data frames."""
 
 from neocort.streams.classic import Classic
-from neocort.streams.detections import Detection, Detections
+from neocort.streams.detections import Detection, Detections, Incident
 from neocort.streams.detector import Detector
 from neocort.streams.event_detector import EventDetector
 from neocort.streams.fleet import Fleet
@@ -18,6 +18,7 @@ __all__ = [
     "Fleet",
     "Forecaster",
     "Forecasts",
+    "Incident",
     "Predictions",
     "SequenceModel",
 ]

@@ -22,7 +22,7 @@ from neocort.htm.connections.segments import has_room
 from neocort.htm.likelihood import LikelihoodState, tail_probability
 from neocort.htm.spatial_pooler.kernel import SpatialPoolerState, adapt_synapses, compute_columns
 from neocort.htm.temporal_memory.kernel import TemporalMemoryState, compute
-from neocort.streams.detection.incidents import Incidents, update_incidents, write_verdict
+from neocort.streams.detection.incidents import Incidents, update_incidents, write_lone_field, write_verdict
 from neocort.streams.detections import Verdicts
 
 PUNISHING: dict[str, Any] = {
@@ -138,6 +138,8 @@ def _advance(
             chance = max(tail_probability(state.likelihood, raw, learn), 1e-300)
             ready = state.likelihood.learned > state.likelihood.warm_up
             update_incidents(state.incidents, math.log(1 / chance) / math.log(1 / _ALERT_CHANCE), ready)
-        alert, row = write_verdict(state.incidents, raw, out, row), row + 1
+        alert = write_verdict(state.incidents, raw, out, row)
+        write_lone_field(state.incidents, values[row, 0], out, row)
+        row += 1
     adapt_synapses(state.pooler)
     return row if alert or row == stop else ~row

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.arrays import Arrays
 from neocort.core.checks import positive, require
 from neocort.core.errors import InputError
 from neocort.core.labels import Label, as_label, as_labels
-from neocort.core.times import as_time, as_times
+from neocort.core.times import NO_TIME, as_time, as_times
 from neocort.htm.ranking import as_mapping
 from neocort.streams.detection.incidents import Incidents, detect, detect_one
-from neocort.streams.detections import Detection, Detections, verdicts
+from neocort.streams.detection.log import IncidentLog, News
+from neocort.streams.detections import Detection, Detections, Verdicts, verdicts
 from neocort.streams.frames import answer, check_room, is_table
 from neocort.streams.sequence_model import SymbolModel
 from neocort.streams.stream_model import RowModel
@@ -67,12 +69,20 @@ class EventDetector(RowModel, SymbolModel[EventDetectorState]):
         return tuple(self.fields) or ("event",)
 
     def step(self, symbol: Any, time: Any = None, learn: bool = True) -> Detection:
-        """Take one event. Only the order of events counts: `time` is checked and not used."""
-        event, learn = as_label(symbol, "an event"), bool(learn)
-        as_time(time)
+        """Take one event. Only the order of events counts: `time` only dates the incidents."""
+        event, learn, times = as_label(symbol, "an event"), bool(learn), np.array([as_time(time)])
         with self.lock:
             slots = np.array((self._vocabulary.slot(event, learn, self.state),), np.int32)
-            return detect_one(self.state, slots, learn, verdicts(1), partial(self._explain, [event]))
+            out, explain = self._lone_verdict, partial(self._explain, [event])
+            return detect_one(self.state, slots, times, learn, out, explain, self._log, self.field_names)
+
+    @cached_property
+    def _lone_verdict(self) -> Verdicts:
+        return verdicts(1)
+
+    @cached_property
+    def _log(self) -> IncidentLog:
+        return IncidentLog()
 
     def run(self, symbols: Any, times: Any = None, learn: bool = True) -> Any:
         """Take many events, oldest first. It equals `step` on each, and is faster.
@@ -83,19 +93,28 @@ class EventDetector(RowModel, SymbolModel[EventDetectorState]):
         if is_table(symbols):
             table = self._read_table(symbols, times)
             check_room(symbols, self.run([]))
-            return answer(
-                symbols, self.run(table.values, learn=learn), newest_first=table.layout.newest_first
-            )
+            results = self.run(table.values, table.dated, learn)
+            return answer(symbols, results, newest_first=table.layout.newest_first)
         events, learn = as_labels(symbols, "events"), bool(learn)
-        if times is not None and (count := len(as_times(times))) != len(events):
-            raise InputError(f"there are {count} times for {len(events)} events")
+        times = np.full(len(events), NO_TIME) if times is None else as_times(times)
+        if len(times) != len(events):
+            raise InputError(f"there are {len(times)} times for {len(events)} events")
         out, slots, causes = verdicts(len(events)), np.empty(len(events), np.int32), dict[int, str]()
         explain = partial(self._explain, events)
         with self.lock:
             for rows, piece in self._vocabulary.pieces(events, learn, self.state):
                 slots[rows] = piece
                 causes |= detect(self.state, slots, rows.start, rows.stop, learn, out, explain)
-        return Detections.of(out, causes)
+            self._log.take(out, times, causes, self.field_names, news := News([], {}))
+            incidents = self._log.incidents(news, self.field_names) if events else []
+        return Detections.of(out, causes, incidents, news.recoveries, flat=True)
+
+    def _export(self) -> Arrays:
+        return super()._export() | self._log.export()
+
+    def _restore(self, arrays: Arrays) -> None:
+        super()._restore(arrays)
+        self._log.restore(arrays, 1)
 
     def _as_rows(self, values: Any) -> NDArray[Any]:
         return np.array(as_labels(values, "events"), object)

@@ -2,11 +2,14 @@
 
 import dataclasses
 import sys
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neocort.core.errors import InputError
+from neocort.streams.detections import Detections
 
 
 def is_table(values: Any) -> bool:
@@ -26,12 +29,23 @@ def is_series(values: Any) -> bool:
 
 def check_room(table: Any, nothing: Any) -> None:
     """Refuse a table that has a column named like one of the results, given the results of no rows."""
-    taken = () if is_series(table) else getattr(table, "column_names", table.columns)
-    if clashes := [name for name in nothing.columns() if name in taken]:
+    taken = _column_names(table)
+    if clashes := [name for name in columns_beside(nothing, taken) if name in taken]:
         raise InputError(
             f"the table already has a column {clashes[0]!r}, which the results would replace; "
             "rename or drop it"
         )
+
+
+def columns_beside(results: Any, taken: Collection[str]) -> dict[str, NDArray[Any]]:
+    """The columns of any model's results. A detector's band gives way to the input's own names."""
+    return results.columns(taken) if isinstance(results, Detections) else dict(results.columns())
+
+
+def _column_names(table: Any) -> set[str]:
+    if is_series(table):
+        return set()
+    return set(table.column_names if hasattr(type(table), "column_names") else table.columns)
 
 
 def answer(table: Any, results: Any, *, newest_first: bool) -> Any:
@@ -44,7 +58,7 @@ def answer(table: Any, results: Any, *, newest_first: bool) -> Any:
 
     from neocort.tables.frames import as_narwhals
 
-    frame, columns = as_narwhals(table), results.columns()
+    frame, columns = as_narwhals(table), columns_beside(results, _column_names(table))
     kinds = {name: nw.String() for name, column in columns.items() if column.dtype.kind == "O"}
     added = (
         nw.new_series(name, c, kinds.get(name), backend=frame.implementation) for name, c in columns.items()

@@ -86,13 +86,17 @@ class StreamModel(RowModel, Model[State]):
     def _new_state(self) -> State:
         return self._state_for(max(len(self.fields), 1))
 
+    def _first_state(self, names: tuple[str, ...]) -> State:
+        """The state for the fields that the first input has."""
+        return self.state if len(names) == 1 else self._state_for(len(names))
+
     def _bind(self, count: int, names: Sequence[str] = ()) -> None:
         """Let the first input decide the fields, and hold later ones to them."""
         if not self.field_names:
             if not 0 < count <= MAX_FIELDS:
                 raise InputError(f"a row must have from 1 to {MAX_FIELDS:,} fields, not {count:,}")
-            state = self.state if count == 1 else self._state_for(count)
-            vars(self).update(state=state, _names=tuple(names) or default_names(count))
+            names = tuple(names) or default_names(count)
+            vars(self).update(state=self._first_state(names), _names=names)
         elif count != len(self.field_names):
             raise InputError(f"the model takes {len(self.field_names)} fields a row, not {count}")
 
@@ -182,19 +186,26 @@ class StreamModel(RowModel, Model[State]):
             times = np.full(len(values), NO_TIME)
         if len(times) != len(values):
             raise InputError(f"there are {len(times)} times for {len(values)} rows of values")
-        values = values[:, None].copy() if values.ndim == 1 else np.ascontiguousarray(values)
+        flat = values.ndim == 1
+        values = values[:, None].copy() if flat else np.ascontiguousarray(values)
         with self.lock:
             if len(values):
                 self._bind(values.shape[1])
-            return self._run(values, times, bool(learn))
+            return self._run_rows(values, times, bool(learn), flat)
+
+    def _run_rows(
+        self, values: NDArray[np.float64], times: NDArray[np.int64], learn: bool, flat: bool
+    ) -> Any:
+        """`_run`, for a model whose results are shaped like the values. `flat` ones had no axis of fields."""
+        return self._run(values, times, learn)
 
     def _run_table(self, table: Any, times: Any, learn: bool) -> Any:
         with self.lock:
             rows = self._read_table(table, times)
             times = np.full(len(rows.values), NO_TIME) if rows.times is None else rows.times
-            check_room(table, self._run(rows.values[:0], times[:0], False))
+            check_room(table, self._run_rows(rows.values[:0], times[:0], False, False))
             self._accept(rows)
-            results = self._run(rows.values, times, learn)
+            results = self._run_rows(rows.values, times, learn, is_series(table))
         return answer(table, results, newest_first=rows.layout.newest_first)
 
     def _export(self) -> Arrays:

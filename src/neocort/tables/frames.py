@@ -41,6 +41,11 @@ class Rows:
     keys: list[Any]
     """Each row's key, if key columns were named."""
 
+    @property
+    def dated(self) -> Any:
+        """The times as a model's `run` takes them, or None."""
+        return None if self.times is None else self.times.view("datetime64[us]")
+
 
 class Frame:
     """The columns of a data frame, a pandas Series or one row, by their names as text.

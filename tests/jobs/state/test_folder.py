@@ -64,7 +64,7 @@ def test_skipped_rows_are_counted_and_the_header_is_still_written(tmp_path, stat
     again = detect(source, "--state", state)
     assert "skipped 40 rows that the state had learned (its latest time was 2024-03-01T03:15:00)" in again.err
     assert "skipping rows" in detect("-", "--state", state, stdin=source.read_text()).err
-    assert again.out == "time,value,anomaly_score,alert,status,cause\n"
+    assert again.out == "time,value,anomaly_score,alert,status,cause,expected,lower,upper\n"
 
 
 def test_a_counted_time_is_remembered_but_row_numbers_are_not(tmp_path):

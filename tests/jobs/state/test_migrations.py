@@ -34,7 +34,8 @@ def unpack(tmp_path, monkeypatch):
 
 def table(stem):
     (path,) = Path().glob(f"{stem}*")
-    return pl.read_parquet(path) if path.suffix == ".parquet" else pl.read_csv(path, infer_schema_length=None)
+    rows = pl.read_parquet(path) if path.suffix == ".parquet" else pl.read_csv(path, infer_schema_length=None)
+    return rows.drop("^(expected|lower|upper)(_[a-z]+)?$")
 
 
 @pytest.mark.parametrize("name", ["fleet", "folder", "forecast", "counted_time", "events", "killed"])

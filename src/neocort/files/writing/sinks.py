@@ -94,7 +94,7 @@ class GrowingSink(TextSink):
     def _joint(self, columns: list[str]) -> bytes:
         """What must come between the earlier rows and new ones."""
         name = self._file.name
-        if not self._rendering.continues(_first_line(Path(name), self._packed), columns):
+        if not self._rendering.continues(first_line(Path(name), self._packed), columns):
             raise _other_columns(name, columns)
         self._file.seek(self._mark - 1)
         around = self._file.read(3)
@@ -122,7 +122,7 @@ def text_sink(path: Path, rendering: Rendering, packed: bool, keep: Keep) -> Ite
                 sink.take_back()
 
 
-def _first_line(path: Path, packed: bool) -> bytes:
+def first_line(path: Path, packed: bool) -> bytes:
     with gzip.open(path) if packed else path.open("rb") as file:
         try:
             return file.readline(4 * limits.LINE_CHARACTERS)

@@ -17,14 +17,17 @@ from neocort.core.atomic import sync_folder
 from neocort.core.errors import NeocortError
 from neocort.files import Layout, open_writer
 from neocort.files.writing.sinks import Keep
-from neocort.files.writing.widening import widened
+from neocort.files.writing.widening import extend_rows, lacking_results, widened
 from neocort.jobs.output import Output, open_output, regular_file
 from neocort.jobs.state.folder import State
 
 
 @contextmanager
-def continue_output(path: Path | None, state: State, layout: Layout) -> Iterator[Output]:
-    """An output that keeps its earlier rows, and whose checkpoints commit the state."""
+def continue_output(path: Path | None, state: State, layout: Layout, results: list[str]) -> Iterator[Output]:
+    """An output that keeps its earlier rows, and whose checkpoints commit the state.
+
+    Earlier rows get empty cells for any of the last `results` columns that they lack.
+    """
     file = regular_file(path)
     name = None if file is None else _name(state, file)
 
@@ -34,20 +37,24 @@ def continue_output(path: Path | None, state: State, layout: Layout) -> Iterator
         state.commit(durable=durable)
 
     with (
-        nullcontext() if file is None else _keeping(file, state, layout) as keep,
+        nullcontext() if file is None else _keeping(file, state, layout, results) as keep,
         open_output(path, layout, keep=keep, commit=commit) as output,
     ):
         yield output
 
 
 @contextmanager
-def _keeping(file: Path, state: State, layout: Layout) -> Iterator[int]:
+def _keeping(file: Path, state: State, layout: Layout, results: list[str]) -> Iterator[int]:
     """What stays of an earlier output. Only while a run may leave uncommitted rows is its end on record."""
     name, existed = _name(state, file), file.exists()
     end = _end(file, state.ledger.get("output", name, "all"))
     added = dict(state.ledger.read_all("added"))
     if end and added and state.ledger.get("columns", name) != list(layout.echoed):
         end = _widen(file, end, state, layout, added)
+    if end and (lacking := lacking_results(file, len(layout.echoed), results)):
+        with _rewriting(file, end, state):
+            extend_rows(file, lacking)
+        end = _end(file, "all")
     state.ledger.put("columns", name, layout.echoed if added else None)
     state.ledger.put("output", name, end)
     state.commit()
@@ -68,15 +75,21 @@ def _widen(file: Path, end: int, state: State, layout: Layout, added: dict[str, 
     rows = widened(file, end, layout.echoed, added)
     if rows is None:
         return end
+    with _rewriting(file, end, state), open_writer(file) as writer:
+        writer.write_frame(rows)
+    return _end(file, "all")
+
+
+@contextmanager
+def _rewriting(file: Path, end: int, state: State) -> Iterator[None]:
+    """Cut an output back to what is committed, so that the block can replace it with one of another size."""
     with open_writer(file, keep=end) as writer:
         if writer.grows:
             os.truncate(file, end)
     state.ledger.put("output", _name(state, file), None)  # All that the file holds is committed now.
     state.commit()
-    with open_writer(file) as writer:
-        writer.write_frame(rows)
+    yield
     sync_folder(file.resolve().parent)
-    return _end(file, "all")
 
 
 def _end(file: Path, keep: Keep) -> int:

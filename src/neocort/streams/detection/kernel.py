@@ -11,6 +11,7 @@ from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, fresh
 from neocort.core.threads import ONE_AT_A_TIME
 from neocort.core.times import DAY
+from neocort.streams.controls import FieldControls
 from neocort.streams.detection.causes import describe
 from neocort.streams.detection.correlation import (
     Correlations,
@@ -22,7 +23,7 @@ from neocort.streams.detection.field import Field, new_field, observe, report, s
 from neocort.streams.detection.incidents import Incidents, update_incidents, write_verdict
 from neocort.streams.detection.region import ACTIVE_COLUMNS, catch_up
 from neocort.streams.detection.signals import COUNT, DECORRELATED, SPANS
-from neocort.streams.detections import INCIDENT, Verdicts
+from neocort.streams.detections import COUNTED, FAULTY, INCIDENT, STARTS, Verdicts
 from neocort.streams.statistics.clock import Clock, tick
 from neocort.streams.statistics.counter import Counter, read
 
@@ -74,8 +75,9 @@ class DetectorState(Struct):
         return describe(self.fields, names, self.correlations.correlates, weights)
 
 
-def new_detector_state(field_count: int, incidents: Incidents, seed: int) -> DetectorState:
+def new_detector_state(controls: FieldControls, incidents: Incidents, seed: int) -> DetectorState:
     """A detector that has learned nothing."""
+    field_count = len(controls.kind)
     return DetectorState(
         seed=seed,
         counters=tuple(Counter() for _ in range(field_count)),
@@ -159,6 +161,21 @@ def score_row(state: DetectorState) -> None:
     update_incidents(state.incidents, strongest, state.ready != 0)
 
 
+@compiled
+def _write_fields(state: DetectorState, values: Floats, out: Verdicts, row: int) -> None:
+    for place in range(len(state.fields)):
+        field, incidents = state.fields[place], state.incidents
+        level, reach = field.level.value if field.level.count else math.nan, 3 * scale_of(field)
+        out.expected[row, place], out.lower[row, place] = level, level - reach
+        out.upper[row, place] = level + reach
+        flags = COUNTED * state.counters[place].is_counter + FAULTY * (incidents.status == INCIDENT)
+        out.flags[row, place] = flags + STARTS * incidents.alert
+        out.details[row, place, 0] = 0.0
+        for signal in range(COUNT if incidents.severity else 0):
+            out.details[row, place, 0] = max(out.details[row, place, 0], field.evidence[signal])
+        out.details[row, place, 1], out.details[row, place, 2] = values[place], level
+
+
 @compiled(entry=True)
 def _advance(
     state: DetectorState, values: Floats, times: Integers, first: int, stop: int, learn: bool, out: Verdicts
@@ -172,6 +189,8 @@ def _advance(
         if not math.isnan(raw):
             _gather_evidence(state, learn)
             score_row(state)
-        if write_verdict(state.incidents, raw, out, row):
+        alert = write_verdict(state.incidents, raw, out, row)
+        _write_fields(state, values[row], out, row)
+        if alert:
             return row + 1
     return stop

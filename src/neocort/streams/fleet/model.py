@@ -13,11 +13,12 @@ from neocort.core.errors import InputError
 from neocort.core.jit.struct import json_array, taking_json
 from neocort.core.model import Model, rebuild
 from neocort.core.times import as_times
+from neocort.streams.detections import Detection, Detections, Incident
 from neocort.streams.detector import Detector
 from neocort.streams.fleet.driver import DEFAULT_MEMORY, Driver, Executor, maker
 from neocort.streams.fleet.partitions import Keys, Partition, scatter
 from neocort.streams.fleet.store import TemporaryStore
-from neocort.streams.frames import answer, check_room, is_table
+from neocort.streams.frames import answer, check_room, is_series, is_table
 from neocort.streams.stream_model import RowModel
 
 
@@ -74,6 +75,10 @@ class Fleet(Model[Any]):
             model = self.state.model(key) or self.state.new()
             result = model.step(value, time, learn=learn)
             self._admit(key, model, rows=1)
+        if isinstance(result, Detection) and result.incidents:
+            result.incidents, result.recoveries = (
+                tuple(_keyed(each, key)) for each in (result.incidents, result.recoveries)
+            )
         return result
 
     def run(self, values: Any, times: Any = None, learn: bool = True, *, keys: Any) -> Any:
@@ -83,17 +88,16 @@ class Fleet(Model[Any]):
         or several.
         """
         with self.lock:
-            nothing = self.state.new().run([])
             if not is_table(values):
-                return self._run(nothing, values, times, learn, keys)
-            check_room(values, nothing)
+                return self._run(values, times, learn, keys)
+            check_room(values, self.model.run([]))
             rows = self.model._read_table(values, times, keys)
             self.model._accept(rows)
-            dated = None if rows.times is None else rows.times.view("datetime64[us]")
-            results = self._run(nothing, rows.values, dated, learn, rows.keys)
+            flat = is_series(values) and rows.values.ndim == 2
+            results = self._run(rows.values[:, 0] if flat else rows.values, rows.dated, learn, rows.keys)
             return answer(values, results, newest_first=rows.layout.newest_first)
 
-    def _run(self, nothing: Any, values: Any, times: Any, learn: bool, keys: Any) -> Any:
+    def _run(self, values: Any, times: Any, learn: bool, keys: Any) -> Any:
         values = self.model._as_rows(values)
         times = None if times is None else as_times(times).view("datetime64[us]")
         distinct = Keys()
@@ -102,6 +106,7 @@ class Fleet(Model[Any]):
         if values.shape[:1] != (rows,) or (times is not None and len(times) != rows):
             raise InputError(f"there are {rows} keys, so there must be as many rows of values and times")
         self.model.run(values[:1], learn=False)
+        nothing = self.model.run(values[:0])
         partitions = distinct.split(numbers, values, times)
         vars(self)["_keys"].update(dict.fromkeys(distinct))
         return _merged(nothing, self.state.run(partitions, learn=learn), partitions, rows)
@@ -160,4 +165,25 @@ def _merged(nothing: Any, results: list[Any], partitions: Sequence[Partition], r
             changes[field.name] = {int(each.rows[row]): part[row] for part, each in pairs for row in part}
         elif isinstance(empty, np.ndarray) and not len(empty):
             changes[field.name] = scatter(empty, parts, partitions, rows)
+    if isinstance(nothing, Detections):
+        changes |= _merged_incidents(results, partitions)
     return dataclasses.replace(nothing, **changes)
+
+
+def _merged_incidents(results: list[Detections], partitions: Sequence[Partition]) -> dict[str, Any]:
+    """All keys' incidents and recoveries. Without times, incidents go in the order of their alerts' rows."""
+    placed, recoveries = list[tuple[int, Incident]](), {}
+    for found, partition in zip(results, partitions, strict=True):
+        if found.incidents:
+            rows = partition.rows[found.alert].tolist()
+            earlier = [-1] * (len(found.incidents) - len(rows))
+            placed += zip(earlier + rows, _keyed(found.incidents, partition.key), strict=True)
+            for row, over in found.recoveries.items():
+                recoveries[int(partition.rows[row])] = _keyed(over, partition.key)
+    timed = all(isinstance(incident.start, np.datetime64) for _, incident in placed)
+    placed.sort(key=lambda pair: (pair[1].start, pair[0]) if timed else (pair[0],))
+    return {"incidents": [incident for _, incident in placed], "recoveries": dict(sorted(recoveries.items()))}
+
+
+def _keyed(incidents: Iterable[Incident], key: Any) -> list[Incident]:
+    return [dataclasses.replace(incident, key=key) for incident in incidents]

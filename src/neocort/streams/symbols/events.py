@@ -12,7 +12,7 @@ from neocort.core.jit.struct import fresh
 from neocort.core.labels import MISSING, Labelled
 from neocort.htm.connections.segments import NONE
 from neocort.htm.ranking import rank
-from neocort.streams.detection.incidents import Incidents, update_incidents, write_verdict
+from neocort.streams.detection.incidents import Incidents, update_incidents, write_lone_field, write_verdict
 from neocort.streams.detections import Verdicts
 from neocort.streams.symbols.kernel import SequenceState, base_rate, can_learn, observe, predict
 from neocort.streams.symbols.successors import count_of
@@ -114,6 +114,8 @@ def _advance(
                 rank(model.chances, model.known, state.expected, state.chances)
             observe(model, events[row], learn)
             raw = _bursting(model, events[row])
-        if write_verdict(state.incidents, raw, out, row):
+        alert = write_verdict(state.incidents, raw, out, row)
+        write_lone_field(state.incidents, math.nan, out, row)
+        if alert:
             return row + 1
     return stop
