@@ -1,12 +1,14 @@
 """Reading a made-up file whole, for tests that look at the outcome."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
 
 from neocort.files import Layout, ReadOptions, open_table, text
+from neocort.streams import local_time
 from neocort.tables import source
 
 
@@ -52,6 +54,17 @@ def read(tmp_path_factory):
         return read_whole(path, **options)
 
     return read
+
+
+@pytest.fixture
+def set_present(monkeypatch):
+    """Set the machine's clock to a time in UTC, in a zone so many hours ahead of it."""
+
+    def set_to(time, hours=0):
+        monkeypatch.setattr(local_time, "time_ns", lambda: np.datetime64(time, "ns").astype(int).item())
+        monkeypatch.setattr(local_time, "localtime", lambda: SimpleNamespace(tm_gmtoff=3600 * hours))
+
+    return set_to
 
 
 @pytest.fixture

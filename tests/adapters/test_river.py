@@ -93,3 +93,13 @@ def test_a_river_feature_may_be_a_written_time(times):
         model.learn_one(value, pd.Series({"timestamp": time}))
         points += model.forecast(1)
     assert points == neocort.Forecaster().run(LOAD, TIMES.to_numpy()).point[:, 0].tolist()
+
+
+def test_controls_reach_the_detector_and_scoring_leaves_no_incident():
+    adapter = Detector(direction={"load": "up"}, ignore_spans="2024-03-02").clone()
+    for row in range(600):
+        adapter.learn_one({"load": 50 + row % 10, **({"late": 1.0} if row > 500 else {})})
+    assert not adapter.detect_one({"load": -500}).alert
+    assert not adapter.detect_one({"load": 500, "time": "2024-03-02T00:30:00+09:00"}).alert
+    first, again = (adapter.detect_one({"load": load}).incidents for load in (500, 600))
+    assert [each.number for each in first] == [each.number for each in again] != []

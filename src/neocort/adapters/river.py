@@ -14,6 +14,7 @@ from neocort.core.checks import whole
 from neocort.core.errors import InputError
 from neocort.core.extras import needing
 from neocort.streams import detector, forecaster
+from neocort.streams.controls import DEFAULTS
 from neocort.streams.detections import Detection
 
 with needing("river"):
@@ -25,6 +26,7 @@ Features = Mapping[Hashable, Any]
 _CHECKPOINT_ROWS = 500
 _KEPT_ROWS = 20_000
 _EARLIEST_EPOCH = 1e8  # seconds since 1970, as a smaller count is taken for no time
+_CONTROLS = (*DEFAULTS, "timezone", "holidays", "ignore_spans")
 _NOTHING = Detection(0.0, False, 0.0, "learning", "")
 
 
@@ -32,7 +34,8 @@ class Detector(base.AnomalyDetector):
     """`neocort.Detector`, with `score_one` and `learn_one`.
 
     A feature is a number, None or the row's time. Those of the first row are watched together, and
-    those that first come later get a detector of their own; an alert or the highest score counts.
+    those that first come later get a detector of their own; an alert or the highest score counts. The
+    parameters are those of `neocort.Detector`, and a control may name any feature of the first row.
 
     Scoring changes nothing. It takes the row on trial, so learning that same row next is free, and
     any other call first goes back to a checkpoint, which takes about a millisecond.
@@ -44,8 +47,20 @@ class Detector(base.AnomalyDetector):
     True
     """
 
-    def __init__(self, seed: int = 0, sensitivity: float = 1.0) -> None:
+    def __init__(
+        self,
+        seed: int = 0,
+        sensitivity: float = 1.0,
+        direction: Any = "both",
+        min_change: Any = 0.0,
+        kind: Any = "auto",
+        timezone: Any = None,
+        holidays: Any = None,
+        ignore_spans: Any = None,
+    ) -> None:
         self.seed, self.sensitivity = seed, sensitivity
+        self.direction, self.min_change, self.kind = direction, min_change, kind
+        self.timezone, self.holidays, self.ignore_spans = timezone, holidays, ignore_spans
         self._detectors: list[detector.Detector] = []
         self._checkpoints: list[Callable[[], None]] = []
         self._learned: list[Features] = []  # since the checkpoints
@@ -82,17 +97,23 @@ class Detector(base.AnomalyDetector):
         return vars(self) | {"_checkpoints": [], "_learned": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update({name: getattr(detector.Detector, name) for name in _CONTROLS} | state)
         self._keep_checkpoint()
 
     def _step(self, x: Features) -> Detection:
         values, time = _split(x, [name for model in self._detectors for name in model.fields])
         verdicts = [model.step(_row(values, model.fields), time) for model in self._detectors]
         if values:
-            model = detector.Detector(self.seed, sensitivity=self.sensitivity, fields=sorted(values))
-            self._detectors.append(model)
+            self._detectors.append(model := self._new_detector(sorted(values)))
             verdicts.append(model.step(values, time))
         return max(verdicts, key=attrgetter("alert", "score"), default=_NOTHING)
+
+    def _new_detector(self, fields: list[str]) -> detector.Detector:
+        """The first row must have each feature that a control names, if only as None, so a slip shows."""
+        controls = {name: getattr(self, name) for name in _CONTROLS}
+        for name in DEFAULTS if self._detectors else ():
+            controls[name] = DEFAULTS[name] if isinstance(controls[name], Mapping | tuple) else controls[name]
+        return detector.Detector(self.seed, sensitivity=self.sensitivity, fields=fields, **controls)
 
     def _keep_checkpoint(self) -> None:
         self._checkpoints, self._learned = [model._checkpoint() for model in self._detectors], []

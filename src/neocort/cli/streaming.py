@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from neocort.jobs.job import Job, Task
 
 
-def _option(panel: str, metavar: str | None, text: str, **more: Any) -> Any:
+def panel_option(panel: str, metavar: str | None, text: str, **more: Any) -> Any:
     return Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False, **more)
 
 
@@ -26,20 +26,22 @@ _OVERLAP = Option(
     help="With --state, where it is in doubt whether rows at times that were scored are the same rows.",
     show_default=False,
 )
-_TIME = _option("Columns", "COL", "The time column.")
-_VALUE = _option("Columns", "COL", "A column to model. Repeatable. By default, every numeric column.")
-_KEY = _option("Columns", "COL", "A column that tells series apart: one model for each key. Repeatable.")
-_IGNORE = _option("Columns", "COL", "A column to copy to the output without modelling it. Repeatable.")
-_WORKERS = _option("Fleets", "N", "Threads to use. By default, one for each core.", min=1, max=1024)
-_MEMORY = _option("Fleets", "MB", "Memory for models, 2048 by default. Idle ones go to disk.", min=0)
-_SCHEDULER = _option("Fleets", "ADDRESS", "Run the models on this Dask cluster.")
+_TIME = panel_option("Columns", "COL", "The time column.")
+_VALUE = panel_option("Columns", "COL", "A column to model. Repeatable. By default, every numeric column.")
+_KEY = panel_option("Columns", "COL", "A column that tells series apart: one model for each key. Repeatable.")
+_IGNORE = panel_option("Columns", "COL", "A column to copy to the output without modelling it. Repeatable.")
+_WORKERS = panel_option("Fleets", "N", "Threads to use. By default, one for each core.", min=1, max=1024)
+_MEMORY = panel_option("Fleets", "MB", "Memory for models, 2048 by default. Idle ones go to disk.", min=0)
+_SCHEDULER = panel_option("Fleets", "ADDRESS", "Run the models on this Dask cluster.")
 _READING = "Reading (found from the file unless given)"
-_ENCODING = _option(_READING, "NAME", "The text encoding, such as utf-8 or cp1252.")
-_SEPARATOR = _option(_READING, "CHAR", "One character, tab or space.")
-_DECIMAL = _option(_READING, None, "The decimal mark.")
-_DATE_ORDER = _option(_READING, None, "How to read a date such as 03/04/05.")
-_TIME_UNIT = _option(_READING, "UNIT", "A numeric time's unit: s, ms, us, ns, spreadsheet days, or count.")
-_SHEET = _option(_READING, "NAME", "The workbook's sheet.")
+_ENCODING = panel_option(_READING, "NAME", "The text encoding, such as utf-8 or cp1252.")
+_SEPARATOR = panel_option(_READING, "CHAR", "One character, tab or space.")
+_DECIMAL = panel_option(_READING, None, "The decimal mark.")
+_DATE_ORDER = panel_option(_READING, None, "How to read a date such as 03/04/05.")
+_TIME_UNIT = panel_option(
+    _READING, "UNIT", "A numeric time's unit: s, ms, us, ns, spreadsheet days, or count."
+)
+_SHEET = panel_option(_READING, "NAME", "The workbook's sheet.")
 
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also draw the results on one offline page.")]
 Sensitivity = Annotated[

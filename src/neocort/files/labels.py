@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from neocort.core.errors import InputError
+from neocort.core.times import as_time
 from neocort.files import open_table
 from neocort.files.formats.sniffing import open_file, text_source
 from neocort.streams.evaluation import Labels
@@ -110,7 +111,7 @@ def _time(text: str) -> np.datetime64:
         raise InputError(
             f"{quoted([text])} is not a time, or is an ambiguous one; write it as '2024-03-01 14:30:00'"
         )
-    return moment
+    return np.datetime64(as_time(moment), "us")
 
 
 def _required(times: Times | None) -> Times:

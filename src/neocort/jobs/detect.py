@@ -1,5 +1,6 @@
 """What is particular to `neocort detect`: its model, its alerts, its summary and its report."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from neocort.core.checks import positive
 from neocort.core.errors import InputError
 from neocort.files import Layout
+from neocort.jobs.detection.controls import Controls
 from neocort.jobs.job import ResultColumns, Stream, rows_in_streams, write_report
 from neocort.streams import Detections, Detector, EventDetector
 from neocort.streams.detections import INCIDENT, LEARNING
@@ -26,7 +28,9 @@ class DetectionTask:
         self,
         sensitivity: float = 1.0,
         *,
+        controls: Controls | None = None,
         alerts_only: bool = False,
+        recoveries: bool = False,
         until_alert: bool = False,
         report: Path | None = None,
         title: str = "Anomaly report",
@@ -34,6 +38,7 @@ class DetectionTask:
         self.rows = self.alerts = self.recalled_alerts = 0
         self._sensitivity = positive("--sensitivity", sensitivity)
         self._alerts_only, self._until_alert = alerts_only, until_alert
+        self._controls, self._recoveries = controls or Controls(), recoveries
         self._statuses: dict[Stream, int] = {}
         self._path = report
         if report is not None:
@@ -46,15 +51,23 @@ class DetectionTask:
         return self._until_alert and self.alerts + self.recalled_alerts > 0
 
     def model(self, layout: Layout) -> Any:
+        controls = self._controls.parameters(layout)
         if not layout.symbols:
-            return Detector(fields=layout.values, sensitivity=self._sensitivity)
+            return Detector(fields=layout.values, sensitivity=self._sensitivity, **controls)
         if len(layout.symbols + layout.values) > 1:
             text = quoted(layout.symbols[:1])
             raise InputError(f"column {text} holds text, which is modelled alone: make it the only --value")
         return EventDetector(fields=layout.symbols, sensitivity=self._sensitivity)
 
     def select(self, columns: ResultColumns) -> NDArray[np.bool_] | None:
-        return columns["alert"].astype(np.bool_) if self._alerts_only else None
+        return (columns["alert"] != 0) | (columns["cause"] != "") if self._alerts_only else None
+
+    def columns(self, results: Detections, beside: Collection[str]) -> ResultColumns:
+        columns = results.columns(beside)
+        for row, over in results.recoveries.items() if self._recoveries else ():
+            told = (f"recovered: {incident.cause or ', '.join(incident.fields)}" for incident in over)
+            columns["cause"][row] = "; ".join(filter(None, (columns["cause"][row], *told)))
+        return columns
 
     def observe(self, stream: Stream, partition: Partition, results: Detections) -> None:
         self.rows += len(results)

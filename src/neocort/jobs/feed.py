@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from neocort.core.errors import InputError
 from neocort.files import Batch, Layout
 from neocort.jobs import rounds
-from neocort.jobs.job import Console, Job, Key, ResultColumns, Stream, Task, shown_time
+from neocort.jobs.detection.incidents import IncidentTable, Record, revised
+from neocort.jobs.job import Alerting, Console, Job, Key, ResultColumns, Stream, Task, shown_time
 from neocort.jobs.output import Output
 from neocort.jobs.rounds import Buffer, file_rounds, key_refusal
 from neocort.jobs.stopping import PAUSE, Attended, Stop, Stopped
+from neocort.streams import Detections
 from neocort.streams.fleet.driver import Driver, Executor, maker
 from neocort.streams.fleet.partitions import Partition, scatter
 from neocort.streams.fleet.store import TemporaryStore
@@ -38,6 +40,7 @@ class Context:
     console: Console
     stop: Stop
     executor: Executor
+    incidents: IncidentTable | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     """Held round each call of the task."""
 
@@ -59,6 +62,11 @@ class Feed:
         self._recent: defaultdict[Key, list[float]] = defaultdict(list)
         self._outliers = 0
         self._done = 0.0
+        self._alerting = context.task if isinstance(context.task, Alerting) else None
+        self._ongoing: dict[Key, list[Record]] = {}
+        self._assumes_utc = getattr(model, "timezone", None) is not None
+        if context.incidents is not None:
+            context.incidents.open_file(name, layout.keys)
 
     def follow(self, batches: Iterable[Batch], stream: Attended) -> None:
         """Answer each line until the stream ends or the run is stopped."""
@@ -67,6 +75,7 @@ class Feed:
         def idle() -> None:
             nonlocal waited
             self._output.checkpoint_if_due()
+            self._refresh_incidents()
             waited += PAUSE * self._context.task.answered
             if waited >= _ANSWERED_SECONDS:
                 raise Stopped
@@ -76,6 +85,7 @@ class Feed:
             for batch in batches:
                 self._take(Buffer(self._timed, batch))
                 self._output.checkpoint_if_cheap()
+                self._refresh_incidents()
             self._end()
         except (Stopped, BrokenPipeError):
             pass
@@ -134,6 +144,7 @@ class Feed:
             zip(partitions, self._driver.run(partitions, last=buffer.last, tick=tick), strict=True)
         )
         self._write(buffer, outcomes)
+        self._record_incidents(outcomes)
         self._observe(outcomes)
 
     def _split(self, buffer: Buffer) -> tuple[list[Partition], NDArray[np.float64]]:
@@ -143,6 +154,13 @@ class Feed:
                 place = f"{self._source}: line {buffer.line(partition.rows[0])}"
                 raise key_refusal(
                     f"{place}: over {rounds.MAX_KEY_CHARACTERS:,} characters", self._layout.keys
+                )
+        if self._assumes_utc and partitions:
+            self._assumes_utc = False
+            if partitions[0].offsets is None:
+                self._context.console.say(
+                    f"{self._source}: its times have no offset, so they are read as UTC; "
+                    "leave out --timezone if they are on the local clock already"
                 )
         return partitions, positions
 
@@ -165,9 +183,10 @@ class Feed:
         return partition._replace(times=times), outliers
 
     def _write(self, buffer: Buffer, outcomes: Outcomes) -> None:
+        columns_of = columns_beside if self._alerting is None else self._alerting.columns
         partitions, parts = (
             [partition for partition, _ in outcomes],
-            [columns_beside(results, self._layout.echoed) for _, results in outcomes],
+            [columns_of(results, self._layout.echoed) for _, results in outcomes],
         )
         columns = {
             name: scatter(empty, (part.pop(name) for part in parts), partitions, buffer.rows)
@@ -181,6 +200,26 @@ class Feed:
         for batch, rows in buffer.batches():
             sliced = {name: cells[rows] for name, cells in columns.items()}
             self._output.write(batch, sliced, None if wanted is None else wanted[rows])
+
+    def _record_incidents(self, outcomes: Outcomes, late: bool = False) -> None:
+        for partition, results in outcomes:
+            key = partition.key
+            if isinstance(results, Detections) and (results.incidents or key in self._ongoing):
+                zoned = partition.offsets is not None
+                records = revised(self._ongoing.get(key, ()), results, zoned=zoned, late=late)
+                if not late:
+                    self._ongoing[key] = [record for record in records if record.ongoing]
+                    if not self._ongoing[key]:
+                        del self._ongoing[key]
+                self._keep_records(key, records)
+
+    def _keep_records(self, key: Key, records: list[Record]) -> None:
+        if self._context.incidents is not None:
+            self._context.incidents.put(self._name, key, records)
+
+    def _refresh_incidents(self) -> None:
+        if self._context.incidents is not None:
+            self._context.incidents.write_if_due()
 
     def _observe(self, outcomes: Outcomes) -> None:
         fields = self._layout.values + self._layout.symbols

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from neocort.core.errors import InputError
+from neocort.core.errors import InputError, ParameterError
 from neocort.files import Batch, Layout, LiveTable, NoRows, Table, open_stream, open_table
 from neocort.jobs.feed import Context, Feed, result_columns
 from neocort.jobs.job import Alerting, Job, Stream
@@ -64,6 +64,14 @@ def recall(state: State, name: str, context: Context) -> None:
                 context.task.recall(Stream(name, tuple(key), layout.values + layout.symbols), excerpt)
 
 
+def recall_incidents(state: State, name: str, context: Context) -> None:
+    """Give the table of incidents those that earlier runs found."""
+    if context.incidents is not None and (layout := state.layout) is not None:
+        context.incidents.open_file(name, layout.keys)
+        for key, record in state.incidents.read():
+            context.incidents.put(name, key, [record])
+
+
 @contextmanager
 def _feeding(
     job: Job,
@@ -96,12 +104,16 @@ def _feeding(
             return
         batches = [_no_rows(layout)] * (job.output is None)  # Standard output still gets its header.
     with context.lock:
-        model = context.task.model(layout)
+        try:
+            model = context.task.model(layout)
+        except ParameterError as error:
+            raise InputError(f"{source}: {error}") from None
     if state is None:
         opened = open_output(job.output, layout, live=job.source is None)
     else:
         recall(state, name, context)
         columns = follow_columns(state, layout, file, str(source), model)
+        recall_incidents(state, name, context)
         opened = continue_output(job.output, state, layout, list(result_columns(model, layout)))
     with opened as output:
         parts = job, context, name, layout, model, output

@@ -1,6 +1,6 @@
 """What the stream runner is given: where to read and write, what to compute, and whom to tell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
@@ -38,6 +38,8 @@ class Job:
     scheduler: str | None = None
     overlap: Literal["skip", "score"] | None = None
     """What becomes of rows at times that the state has scored, where their values leave it in doubt."""
+    incidents: Path | None = None
+    """Where to write the table of incidents, for a model that finds them."""
 
 
 class Stream(NamedTuple):
@@ -82,6 +84,9 @@ class Task(Protocol):
 @runtime_checkable
 class Alerting(Protocol):
     """A task with news that must reach the user, even if the run that found it ends early."""
+
+    def columns(self, results: Any, beside: Collection[str]) -> ResultColumns:
+        """The columns to write for what a model's `run` returned, beside the input's own."""
 
     def excerpt(self, partition: Partition, results: Any) -> Any:
         """What the state must keep of these rows until `finish` has told of them, as JSON data, or None."""

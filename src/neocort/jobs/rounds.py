@@ -13,6 +13,7 @@ from neocort.core.errors import InputError
 from neocort.files import Batch
 from neocort.files.spool import Spool
 from neocort.streams.fleet.partitions import Keys, Partition
+from neocort.tables.batch import joined_offsets
 from neocort.tables.messages import quoted
 
 MAX_KEYS = 100_000
@@ -61,7 +62,8 @@ class Buffer:
         """Each key's partition, and every row's time as a number or NaN."""
         numbers, values, positions = map(np.concatenate, zip(*self._columns, strict=True))
         dated = [batch.times for batch in self._batches if batch.times is not None]
-        return self.keys.split(numbers, values, np.concatenate(dated) if dated else None), positions
+        times = np.concatenate(dated) if dated else None
+        return self.keys.split(numbers, values, times, joined_offsets(self._batches)), positions
 
     def line(self, row: int) -> int:
         """Where a row of the round is in the input."""

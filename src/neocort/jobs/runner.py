@@ -11,8 +11,9 @@ from neocort.core.atomic import clear_drafts
 from neocort.core.errors import InputError, NeocortError, describe
 from neocort.core.threads import in_threads
 from neocort.files import OutputError
+from neocort.jobs.detection.incidents import IncidentTable
 from neocort.jobs.feed import Context
-from neocort.jobs.inputs import recall, run_file, run_live
+from neocort.jobs.inputs import recall, recall_incidents, run_file, run_live
 from neocort.jobs.job import Console, Job, Task
 from neocort.jobs.paths import check_paths, plan_folder
 from neocort.jobs.state.folder import State, make_folder, open_state
@@ -30,13 +31,16 @@ def run(job: Job, task: Task, console: Console, stop: Stop | None = None) -> int
     stop = stop or Stop()
     check_paths(job)
     plan = plan_folder(job, job.source) if job.source is not None and job.source.is_dir() else {}
-    for folder in {path.resolve().parent for path in (job.output, job.report, *plan.values()) if path}:
+    for folder in {
+        path.resolve().parent for path in (job.output, job.report, job.incidents, *plan.values()) if path
+    }:
         clear_drafts(folder)
+    table = None if job.incidents is None else IncidentTable(job.incidents, by_file=bool(plan))
     with nullcontext() if job.state is None else open_state(job.state) as state:
         kept = complete = False
         try:
             with _open_executor(job, console, stop) as executor:
-                complete, kept = _run(job, Context(task, console, stop, executor), state, plan), True
+                complete, kept = _run(job, Context(task, console, stop, executor, table), state, plan), True
         except (Stopped, BrokenPipeError):
             complete = job.source is None
         except OSError as error:  # All but temporary files have a name.
@@ -50,8 +54,7 @@ def run(job: Job, task: Task, console: Console, stop: Stop | None = None) -> int
                 f"stopped early; {'run it again to go on' if state else 'the results are not complete'}"
             )
         if kept and (complete or state is not None):
-            for line in task.finish():
-                console.say(line)
+            _finish(task, table, console)
         if kept and complete and state is not None:
             _clear_told(state)
     return 0 if complete or stop.signal is None else 128 + stop.signal
@@ -64,6 +67,14 @@ def _run(job: Job, context: Context, state: State | None, plan: dict[Path, Path]
     if plan:
         return _run_folder(job, context, state, job.source, plan)
     return run_file(job, context, state, job.source, job.source.name, context.console.progress)
+
+
+def _finish(task: Task, table: IncidentTable | None, console: Console) -> None:
+    for line in task.finish():
+        console.say(line)
+    if table is not None:
+        table.write()
+        console.say(f"{counted(len(table), 'incident')} written to {table.path}")
 
 
 def _is_temporary(error: OSError) -> bool:
@@ -129,8 +140,13 @@ def _run_folder(
             state.ledger.put("file", name, True)
         state.commit()
     outcomes = dict(zip(plan, in_threads(attempt, plan, threads), strict=True))
+    if state is not None and context.incidents is not None:  # A file that is gone or failed has had some too.
+        for name in sorted(set(state.files()) - {names[path] for path in plan if outcomes[path]}):
+            with open_state(state.within(name)) as inner:
+                context.incidents.drop_file(name)
+                recall_incidents(inner, name, context)
     if failed := [path for path, outcome in outcomes.items() if outcome is None]:
-        for line in context.task.finish() if len(failed) < len(plan) else ():
-            context.console.say(line)
+        if len(failed) < len(plan):
+            _finish(context.task, context.incidents, context.console)
         raise InputError(f"{len(failed):,} of {counted(len(plan), 'file')} failed, the first {failed[0]}")
     return all(outcomes.values())

@@ -1,22 +1,35 @@
 """The anomaly detector, as users call it."""
 
-from collections.abc import Callable
+import copy
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Arrays, Bytes, Floats, Integers
+from neocort.core.arrays import Arrays, Booleans, Bytes, Integers
 from neocort.core.checks import positive, require
+from neocort.core.errors import InputError
 from neocort.core.jit.struct import Checkpoint
+from neocort.core.times import NO_TIME
 from neocort.streams.classic import Classic, ClassicState
 from neocort.streams.controls import DEFAULTS, checked_control, field_controls, named_fields, require_fields
 from neocort.streams.detection.incidents import Incidents, detect, detect_one
 from neocort.streams.detection.kernel import DetectorState, new_detector_state
 from neocort.streams.detection.log import IncidentLog, News
-from neocort.streams.detections import Detection, Detections, Verdicts, verdicts
-from neocort.streams.stream_model import StreamModel, default_names
+from neocort.streams.detections import STATUSES, Detection, Detections, Verdicts, verdicts
+from neocort.streams.frames import is_series
+from neocort.streams.local_time import (
+    LocalClock,
+    checked_holidays,
+    checked_spans,
+    checked_timezone,
+    still_to_come,
+)
+from neocort.streams.stream_model import Block, StreamModel, default_names
 
 _CELLS_PER_CALL = 20_000  # between calls, Ctrl-C is heard
 
@@ -33,6 +46,12 @@ class Detector(StreamModel[DetectorState | ClassicState]):
         min_change: The least departure from the expected value that is a fault, in the field's unit.
         kind: "gauge", "counter" (a running total, whose rate is watched), or "auto" to work it out.
             This and the two before it may each be a mapping from field names to such values.
+        timezone: Whose wall clock the stream's days follow, such as "Europe/Berlin". Times with no zone are
+            then UTC. By default it is the zone that the times come in, if they have one.
+        holidays: A country's code such as "DE" or "DE-BY", or dates, or a list of both. A holiday is at first
+            expected to be like a Sunday.
+        ignore_spans: Pairs of a start and an end, both included, in which nothing alerts or is learned. Text
+            with no offset is on the stream's wall clock, and a date is that whole day.
         pipeline: Set by `Detector.classic`.
 
     >>> import numpy as np
@@ -50,6 +69,9 @@ class Detector(StreamModel[DetectorState | ClassicState]):
     direction: Any = "both"
     min_change: Any = 0.0
     kind: Any = "auto"
+    timezone: Any = None
+    holidays: Any = None
+    ignore_spans: Any = ()
     pipeline: Classic | None = None
 
     @classmethod
@@ -71,20 +93,30 @@ class Detector(StreamModel[DetectorState | ClassicState]):
         require(isinstance(self.pipeline, Classic | None), "pipeline must be set by Detector.classic")
         checked = super()._checked() | {"sensitivity": positive("sensitivity", self.sensitivity)}
         controls = {name: checked_control(name, getattr(self, name)) for name in DEFAULTS}
-        for name, value in controls.items():
-            refusal = f"the classic detector has no expected value, so it takes no {name}; Detector() does"
-            require(self.pipeline is None or value == DEFAULTS[name], refusal)
+        controls["timezone"] = zone = checked_timezone(self.timezone)
+        controls["holidays"] = checked_holidays(self.holidays)
+        controls["ignore_spans"] = checked_spans(self.ignore_spans, zone)
+        for name, value in controls.items() if self.pipeline else ():
+            refusal = f"the classic detector takes no {name}; Detector() does"
+            require(value == getattr(Detector, name), refusal)
         return checked | controls
 
     @property
     def _controls(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in DEFAULTS}
 
+    def _wanted(self) -> tuple[str, ...]:
+        return named_fields(self._controls)
+
+    def _series_name(self, table: Any) -> str:
+        own = str(table.name) if is_series(table) else None
+        return own if own is not None and own in self._wanted() else default_names(1)[0]
+
     def _new_state(self) -> DetectorState | ClassicState:
         return self._state_of(tuple(self.fields), bound=bool(self.fields))
 
     def _first_state(self, names: tuple[str, ...]) -> DetectorState | ClassicState:
-        return self._state_of(names) if len(names) > 1 or named_fields(self._controls) else self.state
+        return self._state_of(names) if len(names) > 1 or self._wanted() else self.state
 
     def _state_of(self, names: tuple[str, ...], bound: bool = True) -> DetectorState | ClassicState:
         """A state for these fields. Until a detector is `bound` to any, it has a state for one."""
@@ -102,66 +134,92 @@ class Detector(StreamModel[DetectorState | ClassicState]):
         Args:
             value: A number, a sequence with one for each field, or a mapping from field names.
                 None, NaN and infinity are missing values.
-            time: A `datetime` or `datetime64`, if the stream has times.
+            time: A `datetime` or `datetime64`, if the stream has times. A row with no values whose time
+                has not come yet changes nothing.
             learn: Whether the model learns from the row.
         """
         with self.lock:
-            values, times = self._take_row(value, time)
-            inputs, out, names = (values, times, times, self._lone_day), self._lone_verdict, self.field_names
+            values, times, offset = self._take_row(value, time)
+            (local, days, out), names = self._lone_room, self.field_names
+            local[0], days[0] = self._clock.read_one(times.item(), offset)
+            blank = not math.isfinite(values.item(0))
+            if blank and still_to_come(values, times, zoned=self._clock.is_zoned) is not None:
+                return self._pass_over(len(names))
+            inputs = (values, times, local, days)
             one = detect_one(self.state, inputs, times, bool(learn), out, self._explain, self._log, names)
             if len(names) == 1:
                 one.expected, one.lower, one.upper = out.expected.item(), out.lower.item(), out.upper.item()
             else:
-                one.expected, one.lower, one.upper = (
-                    out.expected[0].copy(),
-                    out.lower[0].copy(),
-                    out.upper[0].copy(),
-                )
+                one.expected, one.lower, one.upper = np.concatenate((out.expected, out.lower, out.upper))
             return one
 
-    @cached_property
-    def _lone_verdict(self) -> Verdicts:
-        return verdicts(1, len(self.field_names))
+    def _pass_over(self, field_count: int) -> Detection:
+        """The verdict on a row that is still to come."""
+        self._log.pass_row(NO_TIME)
+        one = Detection(0.0, False, 0.0, STATUSES[self.state.incidents.status], "")
+        one.incidents = tuple(self._log.incidents(News([], {}), self.field_names))
+        if field_count > 1:
+            one.expected, one.lower, one.upper = np.full((3, field_count), np.nan)
+        return one
 
     @cached_property
-    def _lone_day(self) -> Bytes:
-        return np.zeros(1, np.uint8)
+    def _lone_room(self) -> tuple[Integers, Bytes, Verdicts]:
+        """Room for one row's local time, its day's flags and its verdict."""
+        return np.empty(1, np.int64), np.empty(1, np.uint8), verdicts(1, len(self.field_names))
+
+    @cached_property
+    def _clock(self) -> LocalClock:
+        return LocalClock(self.timezone, self.holidays, self.ignore_spans)
 
     @cached_property
     def _log(self) -> IncidentLog:
         return IncidentLog()
 
-    def _run_rows(self, values: Floats, times: Integers, learn: bool, flat: bool) -> Detections:
+    def _run(self, rows: Block, learn: bool) -> Detections:
+        values, times = rows.values, rows.times
+        if self.ignore_spans and len(times) > 1 and self._clock.shift == NO_TIME == times.max():
+            raise InputError("ignore_spans needs the rows' times, and they have none; pass times=")
         names = self.field_names or default_names(max(values.shape[1], 1))
         stride = _CELLS_PER_CALL // len(names)
         out, causes, news = verdicts(len(values), len(names), stride), dict[int, str](), News([], {})
-        columns = (values, times, times, np.zeros(len(times), np.uint8))
-        for first in range(0, len(values), stride):
-            stop = min(first + stride, len(values))
+        columns = (values, times, *self._clock.read(times, rows.offsets))
+        coming = still_to_come(values, times, zoned=self._clock.is_zoned)
+        for first, stop in _pieces(len(values), stride, coming):
             inputs, part = tuple(column[first:stop] for column in columns), out.of_rows(first, stop)
+            if coming is not None and coming[first]:
+                part.score[:], part.raw[:], part.status[:] = 0.0, 0.0, self.state.incidents.status
+                self._log.rows += stop - first
+                continue
             found = detect(self.state, inputs, 0, stop - first, learn, part, self._explain)
             self._log.take(part, times[first:stop], found, names, news, first)
             causes |= {first + row: cause for row, cause in found.items()}
         incidents = self._log.incidents(news, names) if len(values) else []
-        banded = names if self.pipeline is None else ()
-        return Detections.of(out, causes, incidents, news.recoveries, banded, flat=flat and len(names) == 1)
+        banded, flat = names if self.pipeline is None else (), rows.flat and len(names) == 1
+        return Detections.of(out, causes, incidents, news.recoveries, banded, flat=flat)
 
     def _explain(self, _: int) -> str:
         return self.state.explain(self.field_names)
 
     def _checkpoint(self) -> Callable[[], None]:
         """A function that undoes every row from now on, as often as it is called. See `Checkpoint`."""
-        state, log = Checkpoint(self.state), self._log.copy()
+        state, log, clock = Checkpoint(self.state), self._log.copy(), copy.copy(self._clock)
 
         def go_back() -> None:
             state.go_back()
-            vars(self)["_log"] = log.copy()
+            vars(self).update(_log=log.copy(), _clock=copy.copy(clock))
 
         return go_back
 
     def _export(self) -> Arrays:
-        return super()._export() | self._log.export()
+        return super()._export() | self._log.export() | self._clock.export()
 
     def _restore(self, arrays: Arrays) -> None:
         super()._restore(arrays)
         self._log.restore(arrays, len(self.field_names))
+        self._clock.restore(arrays)
+
+
+def _pieces(rows: int, stride: int, coming: Booleans | None) -> Iterator[tuple[int, int]]:
+    """Consecutive ranges of at most `stride` rows, of which either all are still to come or none is."""
+    changes = [] if coming is None else (np.flatnonzero(coming[1:] != coming[:-1]) + 1).tolist()
+    return pairwise(sorted({*range(0, rows, stride), *changes, rows}))

@@ -14,7 +14,7 @@ from neocort.streams.forecasting.kernel import PARTS, ForecasterState, Outputs, 
 from neocort.streams.forecasting.tile_coding import ACTIVE
 from neocort.streams.forecasts import Forecasts
 from neocort.streams.statistics.quantiles import TAILS
-from neocort.streams.stream_model import MAX_FIELDS, StreamModel
+from neocort.streams.stream_model import MAX_FIELDS, Block, StreamModel
 
 LONGEST_HORIZON = 10_000
 MAX_WAITING = 100_000
@@ -101,7 +101,7 @@ class Forecaster(StreamModel[ForecasterState]):
             learn: Whether the model learns from the row. It follows the stream either way.
         """
         with self.lock:
-            values, times = self._take_row(value, time)
+            values, times, _ = self._take_row(value, time)
             out, (point, spread, reaches, floor) = self._lone_forecast
             self._advance(values, times, 0, 1, bool(learn), out)
             return Forecasts(tuple(self.horizons), point.copy(), spread.copy(), reaches.copy(), floor.copy())
@@ -117,7 +117,8 @@ class Forecaster(StreamModel[ForecasterState]):
         shape = (rows, len(self.horizons))
         return np.empty(shape), np.empty(shape), np.empty((*shape, 2, len(TAILS)), np.float32), np.empty(rows)
 
-    def _run(self, values: Floats, times: Integers, learn: bool) -> Forecasts:
+    def _run(self, block: Block, learn: bool) -> Forecasts:
+        values, times = block.values, block.times
         rows, stride = len(values), _CELLS_PER_CALL // (values.shape[1] + len(self.horizons))
         out = self._room(rows)
         for first in range(0, rows, stride):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from neocort.core.checks import LARGEST_SEED, as_floats, require, whole
 from neocort.core.errors import InputError, ModelFileError
 from neocort.core.jit.struct import json_array, take, taking_json, verify
 from neocort.core.model import Model, State
-from neocort.core.times import NO_TIME, as_time, as_times
+from neocort.core.times import NO_TIME, as_time, as_times, offset_of, offsets_of
 from neocort.streams.frames import answer, check_room, is_series, is_table
 from neocort.tables.layout import Layout
 
@@ -29,6 +29,18 @@ class Results(Protocol):
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The output columns by name. Text is an object array."""
+
+
+class Block(NamedTuple):
+    """Consecutive rows of one stream, as a model runs them."""
+
+    values: NDArray[np.float64]
+    """Rows by fields."""
+    times: NDArray[np.int64]
+    offsets: NDArray[np.int64] | None = None
+    """If the times came with a zone, how far each wall clock is ahead of UTC."""
+    flat: bool = False
+    """Whether the values came with no axis of fields."""
 
 
 class RowModel:
@@ -74,7 +86,7 @@ class StreamModel(RowModel, Model[State]):
     def _state_for(self, field_count: int) -> State:
         raise NotImplementedError
 
-    def _run(self, values: NDArray[np.float64], times: NDArray[np.int64], learn: bool) -> Results:
+    def _run(self, rows: Block, learn: bool) -> Results:
         raise NotImplementedError
 
     @property
@@ -100,13 +112,16 @@ class StreamModel(RowModel, Model[State]):
         elif count != len(self.field_names):
             raise InputError(f"the model takes {len(self.field_names)} fields a row, not {count}")
 
-    def _take_row(self, value: Any, time: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """One row as a batch: a number, a sequence of them, a mapping from field names, or a frame's row."""
+    def _take_row(self, value: Any, time: Any) -> tuple[NDArray[np.float64], NDArray[np.int64], int]:
+        """One row as a batch, and its time's offset from UTC.
+
+        The row is a number, a sequence of them, a mapping from field names, or a frame's row.
+        """
         values, times = self._lone_row
-        times[0] = as_time(time)
+        times[0], offset = as_time(time), offset_of(time)
         if isinstance(value, (float, int)) and len(self.field_names) == 1 and abs(value) < 1e308:
             values[0, 0] = value
-            return values, times
+            return values, times, offset
         names: tuple[str, ...] = ()
         if is_series(value):
             return self._take_series(value, time)
@@ -122,9 +137,9 @@ class StreamModel(RowModel, Model[State]):
         if values.ndim > 1:
             raise InputError(f"step takes one row, not an array of shape {values.shape}: use run")
         self._bind(values.size, names)
-        return values.reshape(1, -1), times
+        return values.reshape(1, -1), times, offset
 
-    def _take_series(self, row: Any, time: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    def _take_series(self, row: Any, time: Any) -> tuple[NDArray[np.float64], NDArray[np.int64], int]:
         """A pandas Series is read as the row of a frame. One whose labels only count is a sequence."""
         from neocort.tables.frames import Frame
 
@@ -136,12 +151,13 @@ class StreamModel(RowModel, Model[State]):
             return self._take_row(cells, time)
         rows = self._read_table(Frame(named), None if time is None else [time])
         self._accept(rows)
-        return np.array(rows.values), np.full(1, NO_TIME) if rows.times is None else np.array(rows.times)
+        times = np.full(1, NO_TIME) if rows.times is None else np.array(rows.times)
+        return np.array(rows.values), times, NO_TIME if rows.offsets is None else rows.offsets.item()
 
     def _read_table(self, table: Any, times: Any = None, keys: Any = None) -> "Rows":
         from neocort.tables.frames import Frame
 
-        frame = table if isinstance(table, Frame) else Frame(table, *self._wanted()[:1])
+        frame = table if isinstance(table, Frame) else Frame(table, self._series_name(table))
         names = self.field_names
         unnamed = names == default_names(len(names)) and not frame.cells.keys() >= set(names)
         earlier = vars(self).get("_layout")
@@ -156,6 +172,10 @@ class StreamModel(RowModel, Model[State]):
     def _wanted(self) -> tuple[str, ...]:
         """The columns that parameters name as fields, if they do not name them all."""
         return ()
+
+    def _series_name(self, table: Any) -> str:
+        """What the field is called if this table is a pandas Series."""
+        return (*self._wanted(), *default_names(1))[0]
 
     @cached_property
     def _lone_row(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -179,11 +199,11 @@ class StreamModel(RowModel, Model[State]):
         """
         if is_table(values):
             return self._run_table(values, times, bool(learn))
-        values, times = as_floats(values), None if times is None else as_times(times)
+        values, utc = as_floats(values), None if times is None else as_times(times)
         if values.ndim not in (1, 2):
             raise InputError(f"values must have shape (n,) or (n, fields), not {values.shape}")
-        if times is None:
-            times = np.full(len(values), NO_TIME)
+        offsets = None if utc is None else offsets_of(times, utc)
+        times = np.full(len(values), NO_TIME) if utc is None else utc
         if len(times) != len(values):
             raise InputError(f"there are {len(times)} times for {len(values)} rows of values")
         flat = values.ndim == 1
@@ -191,21 +211,15 @@ class StreamModel(RowModel, Model[State]):
         with self.lock:
             if len(values):
                 self._bind(values.shape[1])
-            return self._run_rows(values, times, bool(learn), flat)
-
-    def _run_rows(
-        self, values: NDArray[np.float64], times: NDArray[np.int64], learn: bool, flat: bool
-    ) -> Any:
-        """`_run`, for a model whose results are shaped like the values. `flat` ones had no axis of fields."""
-        return self._run(values, times, learn)
+            return self._run(Block(values, times, offsets, flat), bool(learn))
 
     def _run_table(self, table: Any, times: Any, learn: bool) -> Any:
         with self.lock:
             rows = self._read_table(table, times)
             times = np.full(len(rows.values), NO_TIME) if rows.times is None else rows.times
-            check_room(table, self._run_rows(rows.values[:0], times[:0], False, False))
+            check_room(table, self._run(Block(rows.values[:0], times[:0]), False))
             self._accept(rows)
-            results = self._run_rows(rows.values, times, learn, is_series(table))
+            results = self._run(Block(rows.values, times, rows.offsets, is_series(table)), learn)
         return answer(table, results, newest_first=rows.layout.newest_first)
 
     def _export(self) -> Arrays:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from neocort.core.times import NO_TIME, find_zone, zone_offsets
 from neocort.tables.column_names import means_identifier
 from neocort.tables.columns import Columns, ColumnType
 from neocort.tables.key_columns import as_labels
@@ -42,6 +43,8 @@ class Batch:
     """The share of the table that is done after this batch. Always 0 for live input."""
     zoned: bool = False
     """Whether `times` are UTC, as opposed to the time on an unknown clock."""
+    offsets: NDArray[np.int64] | None = None
+    """If the times name a zone, how far each wall clock is ahead of UTC, in microseconds, or NO_TIME."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -66,9 +69,9 @@ class Batch:
         """Some of the rows, chosen by a slice, by indices or by a mask."""
         chosen = np.arange(len(self))[rows]
         times = None if self.times is None else self.times[chosen]
-        return replace(
-            self, frame=self.frame[chosen], times=times, values=self.values[chosen], lines=self.lines[chosen]
-        )
+        offsets = None if self.offsets is None else self.offsets[chosen]
+        frame, values, lines = self.frame[chosen], self.values[chosen], self.lines[chosen]
+        return replace(self, frame=frame, times=times, values=values, lines=lines, offsets=offsets)
 
     def beside(self, results: Results, *, typed: bool = False) -> pl.DataFrame:
         """The output rows. An input column that has a result's name gets `input_` before its own.
@@ -97,6 +100,15 @@ class Batch:
         return list(columns.values())
 
 
+def joined_offsets(batches: Sequence[Batch]) -> NDArray[np.int64] | None:
+    """The offsets of all the rows of some batches, if any has them."""
+    if all(batch.offsets is None for batch in batches):
+        return None
+    return np.concatenate(
+        [np.full(len(each), NO_TIME) if each.offsets is None else each.offsets for each in batches]
+    )
+
+
 class Converter:
     """Turns chunks into batches. With `warn`, an unreadable cell is reported and missing, not an error."""
 
@@ -105,7 +117,7 @@ class Converter:
         self._readers = {name: columns.number_reader(name) for name in self.layout.values}
         self._echoed = self.layout.echoed
         self._absent = [name for name in self.layout.keys if name not in columns.types]
-        self._row_word = columns.hints.row_word
+        self._row_word, self._zones = columns.hints.row_word, dict(columns.hints.zones)
         self._ignorable = (
             self.layout.values if len(self.layout.values) > 1 and not columns.options.values else ()
         )
@@ -134,7 +146,7 @@ class Converter:
         if absent := [name for name in self._absent if name not in cells.columns]:
             cells = cells.hstack([pl.Series(name, dtype=pl.String).clear(cells.height) for name in absent])
         echo = {name: escape_name(cells.get_column(name)) for name in self._echoed}
-        times = self._read_times(chunk, echo)
+        times, offsets = self._read_times(chunk, echo)
         values = np.empty((chunk.cells.height, len(self._readers)))
         for field, (name, reader) in enumerate(self._readers.items()):
             numbers = reader.read(echo[name])
@@ -147,12 +159,15 @@ class Converter:
         frame = pl.DataFrame(
             [cells if cells.name == name else cells.alias(name) for name, cells in echo.items()]
         )
-        return Batch(self.layout, frame, times, values, chunk.lines, chunk.progress, zoned)
+        return Batch(self.layout, frame, times, values, chunk.lines, chunk.progress, zoned, offsets)
 
-    def _read_times(self, chunk: Chunk, echo: dict[str, pl.Series]) -> NDArray[np.datetime64] | None:
+    def _read_times(
+        self, chunk: Chunk, echo: dict[str, pl.Series]
+    ) -> tuple[NDArray[np.datetime64] | None, NDArray[np.int64] | None]:
+        """The rows' times, and their offsets from UTC."""
         time_column = self._time_column
         if time_column is None or time_column.reader is None:
-            return None
+            return None, None
         instants = time_column.reader.read(echo[time_column.column])
         clock = time_column.read_clock(chunk.cells)
         for name, read in ((time_column.column, instants), (time_column.clock, clock)):
@@ -163,7 +178,10 @@ class Converter:
                         chunk, row, name, f"{cell} is not a time like the others", self._order_option
                     )
         echo[time_column.column] = instants.echo
-        return at_clock(instants.values, clock)
+        offsets = (instants if clock is None else clock).offsets
+        if (zone := self._zones.get(time_column.column)) is not None:
+            offsets = zone_offsets(find_zone(zone), instants.values.view(np.int64))
+        return at_clock(instants.values, clock), offsets
 
     def word_warnings(self) -> list[str]:
         """A message for each column that has held words since the last call, unless all were reported."""

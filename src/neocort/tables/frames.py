@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from neocort.core.checks import is_sequence
 from neocort.core.errors import InputError
-from neocort.core.times import as_times
+from neocort.core.times import as_times, offsets_of, with_offsets
 from neocort.tables import column_names
-from neocort.tables.batch import Converter
+from neocort.tables.batch import Converter, joined_offsets
 from neocort.tables.cells import objects
 from neocort.tables.columns import Columns, ColumnType, infer_type, take_sample
 from neocort.tables.layout import Layout
@@ -40,11 +40,13 @@ class Rows:
     times: NDArray[np.int64] | None
     keys: list[Any]
     """Each row's key, if key columns were named."""
+    offsets: NDArray[np.int64] | None = None
+    """If the times have a zone, how far each wall clock is ahead of UTC."""
 
     @property
     def dated(self) -> Any:
         """The times as a model's `run` takes them, or None."""
-        return None if self.times is None else self.times.view("datetime64[us]")
+        return None if self.times is None else with_offsets(self.times.view("datetime64[us]"), self.offsets)
 
 
 class Frame:
@@ -57,12 +59,14 @@ class Frame:
         self.cells: dict[str, pl.Series] = {}
         self.index: list[str] = []
         self._lists: dict[str, Callable[[], list[Any]]] = {}
+        self._originals: dict[str, Any] = {}
+        """Each column as it was given, since the cells of instants keep no zone."""
         self._lone: tuple[str, ...] = ()
         """The name given to a Series' own values."""
         pandas = sys.modules.get("pandas")
         if isinstance(table, dict):
             for name, cell in table.items():
-                self._add(name, objects.from_objects(name, [cell]), partial(list, [cell]))
+                self._add(name, objects.from_objects(name, [cell]), partial(list, [cell]), [cell])
         elif pandas is not None and isinstance(table, pandas.Series):
             self._lone = (unique_names([*map(str, table.index.names), series_name])[-1],)
             self._add_pandas(table.index, [(self._lone[0], table)])
@@ -70,11 +74,11 @@ class Frame:
             self._add_pandas(table.index, [(str(name), column) for name, column in table.items()])
         elif isinstance(table, pl.DataFrame):
             for cells in table.get_columns():
-                self._add(cells.name, objects.from_polars(cells.name, cells), cells.to_list)
+                self._add(cells.name, objects.from_polars(cells.name, cells), cells.to_list, cells)
         else:
             arrow = as_narwhals(table).to_arrow()
             for name, column in zip(arrow.column_names, arrow.columns, strict=True):
-                self._add(name, objects.from_arrow(name, column), column.to_pylist)
+                self._add(name, objects.from_arrow(name, column), column.to_pylist, column)
         self.height = len(next(iter(self.cells.values()), ()))
 
     def read(
@@ -116,10 +120,10 @@ class Frame:
         rows = self._infer(replace(options, values=(name,)), (), None)
         return replace(rows, values=events[::-1] if rows.layout.newest_first else events)
 
-    def _add(self, name: str, cells: pl.Series, as_list: Callable[[], list[Any]]) -> None:
+    def _add(self, name: str, cells: pl.Series, as_list: Callable[[], list[Any]], original: Any) -> None:
         if name in self.cells:
             raise InputError(f"the table has two columns named {quoted([name])}; rename one")
-        self.cells[name], self._lists[name] = cells, as_list
+        self.cells[name], self._lists[name], self._originals[name] = cells, as_list, original
 
     def _add_pandas(self, index: Any, columns: list[tuple[str, Any]]) -> None:
         taken = {name for name, _ in columns}
@@ -132,15 +136,16 @@ class Frame:
                 name = "timestamp"
             if name not in taken:
                 self.index.append(name)
-                self._add(name, objects.from_pandas(name, level), level.tolist)
+                self._add(name, objects.from_pandas(name, level), level.tolist, level)
         for name, column in columns:
-            self._add(name, objects.from_pandas(name, column), column.tolist)
+            self._add(name, objects.from_pandas(name, column), column.tolist, column)
 
     def _options(self, times: Any, fields: Sequence[str], keys: Any) -> ReadOptions:
         if isinstance(times, str | int) or (isinstance(times, tuple) and str(times) in self.cells):
             time = str(times)
         elif times is not None:
             time = self._add_given("times", pl.Series(as_times(times).view("datetime64[us]")))
+            self._originals[time] = times
         else:
             time = None
         named = list(keys) if is_sequence(keys) else [] if keys is None else [keys]
@@ -160,7 +165,7 @@ class Frame:
         if len(cells) != self.height:
             raise InputError(f"there are {len(cells)} {what} for {self.height} rows of values")
         name = unique_names([*self.cells, f"({what})"])[-1]
-        self._add(name, cells.alias(name), cells.to_list)
+        self._add(name, cells.alias(name), cells.to_list, cells)
         return name
 
     def _may_be_measured(self, name: str) -> bool:
@@ -207,8 +212,11 @@ class Frame:
             if not (np.greater_equal if options.keys else np.greater)(positions[1:], positions[:-1]).all():
                 return None
             times = as_times(positions) if earlier.calendar else None
+        offsets = None if times is None else offsets_of(self._originals[str(time)], times)
         values = np.column_stack([cells[name].cast(pl.Float64).to_numpy() for name in earlier.values])
-        return Rows(replace(earlier, newest_first=False), values, times, self._row_keys(options.keys))
+        return Rows(
+            replace(earlier, newest_first=False), values, times, self._row_keys(options.keys), offsets
+        )
 
     def _infer(self, options: ReadOptions, wanted: tuple[str, ...], earlier: Layout | None) -> Rows:
         hints = replace(
@@ -228,12 +236,19 @@ class Frame:
         for message in converter.word_warnings():
             warnings.warn(message, stacklevel=5)
         order = slice(None, None, -1 if converter.layout.newest_first else 1)
-        times = [batch.times.view(np.int64) for batch in batches if batch.times is not None]
+        times = offsets = None
+        if parts := [batch.times.view(np.int64) for batch in batches if batch.times is not None]:
+            times, time = np.concatenate(parts), str(converter.layout.time)
+            if self.cells[time].dtype == pl.Datetime and converter.layout.clock is None:
+                offsets = offsets_of(self._originals[time], times)
+            else:
+                offsets = joined_offsets(batches)
         return Rows(
             converter.layout,
             np.ascontiguousarray(np.concatenate([batch.values for batch in batches])[order]),
-            np.concatenate(times)[order].copy() if times else None,
+            None if times is None else times[order].copy(),
             self._row_keys(options.keys)[order],
+            None if offsets is None else offsets[order],
         )
 
     def _check(self, layout: Layout, columns: Columns) -> None:

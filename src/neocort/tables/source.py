@@ -44,6 +44,8 @@ class Hints:
     separator: str | None = None
     date_order: DateOrder | None = None
     """The format's custom, used if the dates leave their order open."""
+    zones: tuple[tuple[str, str], ...] = ()
+    """Columns of instants whose cells are in UTC, each with the zone that it was stored in."""
     has_header: bool = True
     row_word: str = "line"
     notes: tuple[str, ...] = ()

@@ -100,12 +100,14 @@ def test_a_held_line_gives_way_to_a_row_with_its_time(cron, between):
 
 @pytest.mark.usefixtures("small_rounds")
 @pytest.mark.parametrize("keys", [(), ("a", "b")])
-def test_blank_future_rows_wait_until_they_are_filled_in(cron, keys):
+def test_blank_future_rows_wait_until_they_are_filled_in(cron, keys, set_present):
     whole, hosts = series(keys=keys), len(keys) or 1
     whole = changed(whole, range(140 * hosts, 320 * hosts), value=None)
     for filled in (1000, 1390, 1390):
+        set_present(whole["time"][filled * hosts - 1])
         said = cron.run(changed(whole, range(filled * hosts, whole.height), value=None))
         assert f"held back {(1600 - filled) * hosts} blank rows" in said.replace("1,200", "1200")
+    set_present(whole["time"][-1])
     cron.run(whole)
     assert cron.table.equals(cron.at_once(whole))
 

@@ -68,7 +68,8 @@ def parquet_source(path: Path) -> Source:
             done += cells.height
             yield _checked(Chunk(cells, lines, done / rows))
 
-    return Source(chunks, Hints(row_word="row"))
+    zones = zip(unique_names(schema.names()), map(_fixed_zone, schema.dtypes()), strict=True)
+    return Source(chunks, Hints(row_word="row", zones=tuple((name, zone) for name, zone in zones if zone)))
 
 
 @contextmanager
@@ -87,9 +88,14 @@ def _allowing_offsets(needed: bool) -> Iterator[None]:
             os.environ.update({} if before is None else {_ANY_ZONE: before})
 
 
+def _fixed_zone(dtype: pl.DataType) -> str | None:
+    zone = dtype.time_zone if isinstance(dtype, pl.Datetime) else None
+    return zone if re.fullmatch(_OFFSET, zone or "") else None
+
+
 def _in_known_zone(cells: pl.Series) -> pl.Series:
     dtype = cells.dtype
-    if isinstance(dtype, pl.Datetime) and re.fullmatch(_OFFSET, dtype.time_zone or ""):
+    if isinstance(dtype, pl.Datetime) and _fixed_zone(dtype):
         return cells.to_physical().cast(pl.Datetime(dtype.time_unit, "UTC"))
     return cells
 

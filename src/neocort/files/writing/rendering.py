@@ -40,7 +40,7 @@ class Delimited:
         return self.rows(pl.DataFrame([columns], orient="row"))
 
     def rows(self, frame: pl.DataFrame) -> bytes:
-        columns = [_flattened(escape_name(cells)) for cells in frame.get_columns()]
+        columns = [flattened(escape_name(cells)) for cells in frame.get_columns()]
         data = self._written(columns)
         if self._may_hold_formula(data):
             return self._written(
@@ -70,7 +70,7 @@ class JsonLines:
 
     def rows(self, frame: pl.DataFrame) -> bytes:
         columns = [
-            cells if cells.dtype.is_nested() else _flattened(escape_name(cells)).alias(cells.name)
+            cells if cells.dtype.is_nested() else flattened(escape_name(cells)).alias(cells.name)
             for cells in frame
         ]
         return pl.DataFrame(columns).write_ndjson().encode()
@@ -93,7 +93,7 @@ def _defused(cells: pl.Series) -> pl.Series:
     return ("'" + cells).zip_with(formula, cells).alias(cells.name)
 
 
-def _flattened(cells: pl.Series) -> pl.Series:
+def flattened(cells: pl.Series) -> pl.Series:
     """A column as numbers, truth values or text."""
     dtype = cells.dtype
     if dtype == pl.String or dtype.is_numeric() or dtype == pl.Boolean:

@@ -11,6 +11,7 @@ from typing import Any
 from neocort.core.atomic import sync_folder
 from neocort.files import Layout
 from neocort.jobs.job import Key
+from neocort.jobs.state.incidents import Records
 from neocort.jobs.state.ledger import NAME, Ledger, StateError
 from neocort.jobs.state.migrations import MIGRATIONS
 from neocort.jobs.state.models import Models
@@ -24,10 +25,14 @@ class State:
         self.folder, self.ledger = folder, ledger
         self.marks = Watermarks(ledger)
         self.models = Models(folder, ledger, self.marks)
+        self.incidents = Records(ledger, self.marks)
 
     def hold_to(self, settings: dict[str, Any]) -> None:
         """Refuse settings other than those that anything here was learned with."""
-        for name, stored in self._binding("settings", {}).items():
+        held = self._binding("settings", {})
+        if held.get("model") == "streams.Detector":
+            held.setdefault("kind", "auto")  # A state may be older than this parameter.
+        for name, stored in held.items():
             if (given := settings.get(name)) != stored:
                 raise StateError(
                     f"{self.folder}: was made with {name} {_shown(stored)}, not {_shown(given)}; "
@@ -64,6 +69,7 @@ class State:
         self.models.replace(stream, None)
         self.ledger.execute("DELETE FROM history WHERE stream = ?", stream)
         self.ledger.put("untold", stream, None)
+        self.incidents.forget(stream)
         self.marks.remove(key)
 
     def commit(self, *, durable: bool = True) -> None:
@@ -104,5 +110,5 @@ def make_folder(folder: Path) -> None:
 
 def _shown(setting: Any) -> str:
     if isinstance(setting, list) and setting:
-        return ", ".join(map(repr, setting))
+        return ", ".join("=".join(each) if isinstance(each, list) else repr(each) for each in setting)
     return "(none)" if setting in (None, []) else repr(setting)

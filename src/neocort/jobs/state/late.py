@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Datetimes, Floats
+from neocort.core.arrays import Datetimes, Floats, Integers
 from neocort.jobs.state.history import KEPT_ROWS, Rows, as_rows
 from neocort.jobs.state.models import Models
 from neocort.jobs.state.watermarks import Watermark
@@ -43,14 +43,14 @@ def score_late(
         model = copy.deepcopy(driver.model(late.key))
     else:
         model = driver.new()
-    replayed = Partition(
-        late.key, rows["values"].copy(), _times(rows) if late.times is not None else None, sources
-    )
+    times = None if late.times is None else _times(rows)
+    offsets = None if late.offsets is None else _offsets(late.offsets[order], places, len(rows))
+    replayed = Partition(late.key, rows["values"].copy(), times, sources, offsets)
     outcomes = []
     for run in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1):
         between, scored = replayed.take(slice(done, run[0])), late.take(order[sources[run] - len(past)])
-        model.run(between.values, between.times)
-        outcomes.append((scored, model.run(scored.values, scored.times)))
+        model.run(between.values, between.dated)
+        outcomes.append((scored, model.run(scored.values, scored.dated)))
         done = run[-1] + 1
     if from_file or whole:
         models.rewind(mark, replayed, keep_file=from_file)
@@ -64,6 +64,11 @@ def _in_time_order(rows: Rows, recorded: int) -> Any:
     times, filled = rows["time"][order], rows["filled"][order]
     replaced = np.append((times[:-1] == times[1:]) & (filled[:-1] < filled[1:]), False)
     return order[~(replaced & (order < recorded))]
+
+
+def _offsets(known: Integers, places: Any, count: int) -> Integers:
+    """Offsets from UTC are not recorded, so each row takes that of the next late row, or of the last."""
+    return known[np.minimum(np.searchsorted(places, np.arange(count)), len(places) - 1)]
 
 
 def _times(rows: Rows) -> Datetimes:

@@ -4,9 +4,10 @@ A key's model is its last model file, and a journal in the ledger of the few row
 are never overwritten, so the ledger's commit is the only moment at which the state changes.
 """
 
+import json
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -16,18 +17,20 @@ import numpy as np
 
 from neocort.core.atomic import sync_folder
 from neocort.core.model import load, rebuild
-from neocort.core.times import NO_TIME
+from neocort.core.times import NO_TIME, ZonedTimes
 from neocort.jobs.job import Key
 from neocort.jobs.state.ledger import Ledger, StateError
 from neocort.jobs.state.watermarks import Watermark, Watermarks
+from neocort.streams import Detector
 from neocort.streams.fleet.partitions import Partition
+from neocort.streams.local_time import still_to_come
 from neocort.tables.messages import quoted
 
 JOURNAL_ROWS = 1024
 """The most rows that are kept in place of writing their model again."""
 
-ADJUSTABLE = ("sensitivity",)
-"""The parameters that may change between runs, since they do not change what a model learns."""
+ADJUSTABLE = ("sensitivity", "direction", "min_change", "timezone", "holidays", "ignore_spans")
+"""The parameters that may change between runs, since what a model has learned still holds."""
 
 _MODEL_FILE = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]+\.part")
 
@@ -38,6 +41,7 @@ class Models:
     def __init__(self, folder: Path, ledger: Ledger, marks: Watermarks) -> None:
         self._state_folder, self._folder, self._ledger, self._marks = folder, folder / "models", ledger, marks
         self._new: Callable[[], Any] = lambda: None
+        self._model: Any = None
         self._parameters: dict[str, Any] = {}
         self._journal_rows: dict[int, int] = {}
         self._noted: list[tuple[int, Partition | str]] = []
@@ -46,24 +50,38 @@ class Models:
 
     def use(self, new: Callable[[], Any], model: Any) -> None:
         """Hear what makes a key's first model, and take this run's adjustable parameters from one."""
-        self._new = new
-        self._parameters = {name: getattr(model, name) for name in ADJUSTABLE if hasattr(model, name)}
+        self._new, self._model = new, model
+        given = {name: getattr(model, name) for name in ADJUSTABLE if hasattr(model, name)}
+        self._parameters = {  # Each entry of a journal repeats these, so unused controls are left out.
+            name: value
+            for name, value in given.items()
+            if name == "sensitivity" or value != getattr(type(model), name)
+        }
 
     def saved(self, stream: int) -> Any:
         """A stream's model as its file has it, without the journal, or None."""
+        model = self._from_file(stream)
+        return None if model is None else _adjusted(model, self._parameters)
+
+    def _from_file(self, stream: int) -> Any:
         name = self._ledger.get("model", stream)
-        return None if name is None else _adjusted(load(self._folder / name), self._parameters)
+        return None if name is None else load(self._folder / name)
 
     def fetch(self, key: Key) -> Any:
-        stream = self._marks.active[key].number
-        model = self.saved(stream)
+        return self.load(self._marks.active[key].number)
+
+    def load(self, stream: int) -> Any:
+        """A stream's model with all that was accepted, or None. Each call makes another."""
+        model = self._from_file(stream)
         self._journal_rows[stream] = 0
         for parameters, entries in groupby(self._ledger.read("rows", stream), itemgetter("parameters")):
-            rows = [row for entry in entries for row in zip(entry["values"], entry["times"], strict=True)]
-            values, times = zip(*rows, strict=True)
+            rows = [row for entry in entries for row in _journalled(entry)]
+            values, times, offsets = zip(*rows, strict=True)
             model = _adjusted(self._new() if model is None else model, parameters)
             kind = float if isinstance(values[0], list) else object
-            model.run(np.array(values, kind), np.array(times, "datetime64[us]"))
+            model.run(
+                np.array(values, kind), ZonedTimes(np.array(times, "datetime64[us]"), np.array(offsets))
+            )
             self._journal_rows[stream] += len(rows)
         return None if model is None else _adjusted(model, self._parameters)
 
@@ -127,9 +145,18 @@ class Models:
             (self._folder / name).unlink()
 
     def _journal(self, stream: int, rows: Partition) -> None:
+        """Rows that were still to come are left out, since their time may have come by the replay."""
+        rows = without_rows_to_come(rows, self._model)
         times = [None] * len(rows.values) if rows.times is None else _microseconds(rows.times)
-        entry = {"times": times, "values": rows.values.tolist(), "parameters": self._parameters}
-        self._ledger.add("rows", stream, entry)
+        offsets = {} if rows.offsets is None else {"offsets": rows.offsets.tolist()}
+        if times:
+            entry = {
+                "times": times,
+                **offsets,
+                "values": rows.values.tolist(),
+                "parameters": self._parameters,
+            }
+            self._ledger.add("rows", stream, entry)
 
     def _save(self, model: Any) -> str:
         name = f"{secrets.token_hex(16)}.npz"
@@ -143,12 +170,28 @@ class Models:
         return name
 
 
+def without_rows_to_come(rows: Partition, model: Any) -> Partition:
+    """The rows that this kind of model takes. A detector passes over blank rows whose time has not come."""
+    if not isinstance(model, Detector) or rows.times is None:
+        return rows
+    zoned = rows.offsets is not None or model.timezone is not None
+    coming = still_to_come(rows.values, rows.times.view(np.int64), zoned=zoned)
+    return rows if coming is None else rows.take(~coming)
+
+
 def _adjusted(model: Any, parameters: dict[str, Any]) -> Any:
-    """The model with these parameters, and all that it has learned."""
-    if all(getattr(model, name) == value for name, value in parameters.items()):
+    """The model with these parameters, and all that it has learned. Any that they lack has its default."""
+    wanted = {name: getattr(type(model), name) for name in ADJUSTABLE if hasattr(model, name)} | parameters
+    if json.dumps([getattr(model, name) for name in wanted]) == json.dumps([*wanted.values()]):
         return model
     description, arrays = model.snapshot()
-    return rebuild(description | {"parameters": description["parameters"] | parameters}, arrays)
+    return rebuild(description | {"parameters": description["parameters"] | wanted}, arrays)
+
+
+def _journalled(entry: dict[str, Any]) -> Iterable[tuple[Any, int | None, int]]:
+    """Each row's values, time and offset."""
+    offsets = entry.get("offsets") or [NO_TIME] * len(entry["times"])
+    return zip(entry["values"], entry["times"], offsets, strict=True)
 
 
 def _microseconds(times: Any) -> list[int | None]:

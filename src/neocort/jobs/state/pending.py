@@ -51,6 +51,8 @@ class Pending:
         self._size = 0 if source is None else source.stat().st_size
         held = [_Held(**each) for each in state.ledger.read("held", None)]
         self._held = [each for each in held if not self._is_settled(each)]
+        self.blanks: list[Batch] = []
+        """The blank rows of this input that wait."""
         self._blanks: list[_Held] = []
         self._changed = len(held) != len(self._held)
         self.last_line = LastLine([each.text for each in self._held if each.text is not None])
@@ -61,8 +63,20 @@ class Pending:
 
     def hold_blanks(self, batch: Batch) -> None:
         """Keep rows that have no values yet."""
+        self.blanks.append(batch)
         self._blanks.append(_Held(_packed(batch)))
         self._changed = True
+
+    def release_blanks(self, due: NDArray[np.bool_]) -> list[Batch]:
+        """Let go of some of this input's blank rows, which a mask chooses."""
+        if not due.any():
+            return []
+        batches, self.blanks, self._blanks, self._changed = self.blanks, [], [], True
+        masks = np.split(due, np.cumsum([len(batch) for batch in batches[:-1]], dtype=np.intp))
+        for batch, mask in zip(batches, masks, strict=True):
+            if not mask.all():
+                self.hold_blanks(batch.take(~mask))
+        return [batch.take(mask) for batch, mask in zip(batches, masks, strict=True) if mask.any()]
 
     def hold_line(self) -> None:
         """Keep the input's last line if it had no end, and let go of lines that need no more watching."""
@@ -154,6 +168,7 @@ def _packed(batch: Batch) -> dict[str, Any]:
         "values": batch.values.tolist(),
         "lines": batch.lines.tolist(),
         "zoned": batch.zoned,
+        "offsets": None if batch.offsets is None else batch.offsets.tolist(),
     }
 
 
@@ -168,4 +183,5 @@ def _unpacked(rows: dict[str, Any], layout: Layout, added: dict[str, str]) -> Ba
     ]
     times = None if rows["times"] is None else np.array(rows["times"], np.int64).view("datetime64[us]")
     batch = Batch(layout, pl.DataFrame(columns), times, np.array(rows["values"]), np.array(rows["lines"]))
-    return replace(batch, zoned=rows["zoned"])
+    offsets = None if rows.get("offsets") is None else np.array(rows["offsets"], np.int64)
+    return replace(batch, zoned=rows["zoned"], offsets=offsets)

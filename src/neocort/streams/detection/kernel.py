@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Floats, Integers
+from neocort.core.arrays import Bytes, Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, fresh
 from neocort.core.threads import ONE_AT_A_TIME
@@ -24,6 +24,7 @@ from neocort.streams.detection.incidents import Incidents, update_incidents, wri
 from neocort.streams.detection.region import ACTIVE_COLUMNS, catch_up
 from neocort.streams.detection.signals import COUNT, DECORRELATED, SPANS
 from neocort.streams.detections import COUNTED, FAULTY, INCIDENT, STARTS, Verdicts
+from neocort.streams.local_time import IGNORED
 from neocort.streams.statistics.clock import Clock, tick
 from neocort.streams.statistics.counter import Counter, read
 
@@ -34,6 +35,7 @@ _LARGEST = 1e300  # sums of larger values could overflow
 _MEMORY_DAYS = 30  # peaks fade over this time, kept within the next two numbers of rows
 _SHORTEST_MEMORY, _LONGEST_MEMORY = 300.0, 8000.0
 _LONGEST_CYCLE = 400  # rows; a change looks new until a whole cycle has passed, but no wait is longer
+_LONGEST_BLANK = 200
 _WARY_ROWS = 30  # just after an incident a new one needs half as much evidence again, fading over these rows
 
 
@@ -41,6 +43,8 @@ class DetectorState(Struct):
     """The default detector's state."""
 
     seed: int
+    direction: Integers
+    min_change: Floats
     clock: Clock = fresh(Clock)
     counters: tuple[Counter, ...]
     fields: tuple[Field, ...]
@@ -55,7 +59,7 @@ class DetectorState(Struct):
     stored = ("clock", "counters", "fields", "correlations", "incidents")
 
     def advance(self, inputs: Any, row: int, stop: int, learn: bool, out: Verdicts) -> int:
-        return _advance(self, inputs[0], inputs[1], row, stop, learn, out)
+        return _advance(self, inputs[0], inputs[1], inputs[3], row, stop, learn, out)
 
     def make_room(self) -> None:
         for place, counter in enumerate(self.counters):
@@ -71,6 +75,8 @@ class DetectorState(Struct):
         names = [
             f"rate of {name}" if c.is_counter else name for name, c in zip(names, self.counters, strict=True)
         ]
+        if self.fields[0].rows > _LONGEST_BLANK:
+            return f"{names[0]}: no values"
         weights = self.weights * self.incidents.sensitivity * (1 + 1e-9)  # rounding must not hide the cause
         return describe(self.fields, names, self.correlations.correlates, weights)
 
@@ -80,6 +86,8 @@ def new_detector_state(controls: FieldControls, incidents: Incidents, seed: int)
     field_count = len(controls.kind)
     return DetectorState(
         seed=seed,
+        direction=controls.direction,
+        min_change=controls.min_change,
         counters=tuple(Counter() for _ in range(field_count)),
         fields=tuple(new_field(seed) for _ in range(field_count)),
         correlations=new_correlations(field_count),
@@ -138,7 +146,9 @@ def _gather_evidence(state: DetectorState, learn: bool) -> None:
         report(field, DECORRELATED, abs(residual(state.correlations, place)), 0.5)
         rows = field.noise.rows
         ready = rows > WARM_UP_ROWS or (3 * rows > WARM_UP_ROWS and rows * interval >= 2 * DAY)
-        weigh(field, memory, weight * ready, learn)
+        matters = field.departure * state.direction[place] >= 0 or not state.direction[place]
+        matters = matters and not abs(field.departure) < state.min_change[place]
+        weigh(field, memory, weight * ready * matters, learn)
         state.ready |= ready
         for signal in range(COUNT):
             state.evidence[signal] = max(state.evidence[signal], field.evidence[signal])
@@ -178,17 +188,27 @@ def _write_fields(state: DetectorState, values: Floats, out: Verdicts, row: int)
 
 @compiled(entry=True)
 def _advance(
-    state: DetectorState, values: Floats, times: Integers, first: int, stop: int, learn: bool, out: Verdicts
+    state: DetectorState,
+    values: Floats,
+    times: Integers,
+    days: Bytes,
+    first: int,
+    stop: int,
+    learn: bool,
+    out: Verdicts,
 ) -> int:
     """See `Detecting.advance`."""
     for row in range(first, stop):
         if not _prepare(state):
             return ~row
         tick(state.clock, times[row], learn)
-        raw = _observe(state, values[row], learn)
+        raw = math.nan if days[row] & IGNORED else _observe(state, values[row], learn)
         if not math.isnan(raw):
             _gather_evidence(state, learn)
             score_row(state)
+        elif state.fields[0].rows > _LONGEST_BLANK and not days[row] & IGNORED:
+            raw = 0.0
+            update_incidents(state.incidents, 2.0, state.fields[0].noise.rows > WARM_UP_ROWS)
         alert = write_verdict(state.incidents, raw, out, row)
         _write_fields(state, values[row], out, row)
         if alert:

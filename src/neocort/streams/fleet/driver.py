@@ -130,7 +130,7 @@ def _run_each(
     outcomes = []
     for known, partition in zip(models, partitions, strict=True):
         model = new() if known is None else known
-        outcomes.append((model if keep else None, model.run(partition.values, partition.times, learn=learn)))
+        outcomes.append((model if keep else None, model.run(partition.values, partition.dated, learn=learn)))
     return outcomes
 
 

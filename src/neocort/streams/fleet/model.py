@@ -12,7 +12,7 @@ from neocort.core.checks import require, whole
 from neocort.core.errors import InputError
 from neocort.core.jit.struct import json_array, taking_json
 from neocort.core.model import Model, rebuild
-from neocort.core.times import as_times
+from neocort.core.times import as_times, offsets_of
 from neocort.streams.detections import Detection, Detections, Incident
 from neocort.streams.detector import Detector
 from neocort.streams.fleet.driver import DEFAULT_MEMORY, Driver, Executor, maker
@@ -99,7 +99,10 @@ class Fleet(Model[Any]):
 
     def _run(self, values: Any, times: Any, learn: bool, keys: Any) -> Any:
         values = self.model._as_rows(values)
-        times = None if times is None else as_times(times).view("datetime64[us]")
+        offsets = None
+        if times is not None:
+            utc = as_times(times)
+            times, offsets = utc.view("datetime64[us]"), offsets_of(times, utc)
         distinct = Keys()
         numbers = distinct.number(_row_keys(keys))
         rows = len(numbers)
@@ -107,7 +110,7 @@ class Fleet(Model[Any]):
             raise InputError(f"there are {rows} keys, so there must be as many rows of values and times")
         self.model.run(values[:1], learn=False)
         nothing = self.model.run(values[:0])
-        partitions = distinct.split(numbers, values, times)
+        partitions = distinct.split(numbers, values, times, offsets)
         vars(self)["_keys"].update(dict.fromkeys(distinct))
         return _merged(nothing, self.state.run(partitions, learn=learn), partitions, rows)
 

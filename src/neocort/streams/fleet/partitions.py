@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neocort.core.times import with_offsets
+
 
 class Partition(NamedTuple):
     """Consecutive rows of one key."""
@@ -17,11 +19,19 @@ class Partition(NamedTuple):
     times: NDArray[np.datetime64] | None
     rows: NDArray[np.intp]
     """Where they were among the rows of all keys."""
+    offsets: NDArray[np.int64] | None = None
+    """If the times name a zone, how far each wall clock is ahead of UTC."""
+
+    @property
+    def dated(self) -> Any:
+        """The times as a model's `run` takes them, or None."""
+        return with_offsets(self.times, self.offsets)
 
     def take(self, chosen: slice | NDArray[Any]) -> "Partition":
         """Some of the rows, chosen by a slice, by indices or by a mask."""
         times = None if self.times is None else self.times[chosen]
-        return Partition(self.key, self.values[chosen], times, self.rows[chosen])
+        offsets = None if self.offsets is None else self.offsets[chosen]
+        return Partition(self.key, self.values[chosen], times, self.rows[chosen], offsets)
 
 
 class Keys:
@@ -47,10 +57,14 @@ class Keys:
         return np.fromiter(map(self._numbers.__getitem__, keys), np.int32)
 
     def split(
-        self, numbers: NDArray[np.int32], values: NDArray[Any], times: NDArray[np.datetime64] | None
+        self,
+        numbers: NDArray[np.int32],
+        values: NDArray[Any],
+        times: NDArray[np.datetime64] | None,
+        offsets: NDArray[np.int64] | None = None,
     ) -> list[Partition]:
         """Each key's partition of some rows. `numbers` are all that `number` has returned, one a row."""
-        whole = Partition(None, values, times, np.arange(len(numbers)))
+        whole = Partition(None, values, times, np.arange(len(numbers)), offsets)
         if len(self) < 2:
             return [whole._replace(key=key) for key in self]
         narrow = numbers.astype(np.min_scalar_type(len(self)))  # NumPy has a radix sort for up to 16 bits

@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from neocort.core.errors import InputError
+from neocort.core.times import NO_TIME, find_zone, offset_at
 from neocort.tables.options import DateOrder
 
 Times = NDArray[np.datetime64]
@@ -74,6 +76,8 @@ _DATE_PARTS = re.compile(rf"0+|{'|'.join(_MONTH_SPELLINGS)}")
 _PUNCTUATION = re.compile(r"[-/.,:_@ T年月日]*")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _LONGEST = 80
+_UP_TO_ZONE = r"^.*?(?:\d:\d\d(?::\d\d)?|T\d{4,6})(?:[.,]\d+)?"
+_FEW_CELLS = 8  # are read one by one sooner than Polars can group them
 _EARLIEST, _LATEST = np.datetime64("1000-01-01", "us"), np.datetime64("9999-12-31T23:59:59", "us")
 
 NOT_A_TIME = np.datetime64("NaT", "us")
@@ -111,6 +115,38 @@ def parse(texts: pl.Series, format_: str) -> Times:
     """The instants that fit a format, and NaT for the rest."""
     parsed = texts.str.to_datetime(format_, time_unit="us", strict=False, cache=False)
     return within_calendar(parsed.to_numpy())
+
+
+def written_offsets(texts: pl.Series) -> NDArray[np.int64]:
+    """The offset from UTC that each date names, in microseconds, or NO_TIME.
+
+    >>> written_offsets(pl.Series(["2024-03-01T09:30-05:00", "1 Mar 2024 09:30 CET"])) // 3_600_000_000
+    array([-5,  1])
+    """
+    if len(texts) <= _FEW_CELLS:
+        return np.array([_written_offset(text or "") for text in texts], np.int64)
+    if texts.str.ends_with("Z").all():
+        return np.zeros(len(texts), np.int64)
+    endings = texts.fill_null("").str.replace(_UP_TO_ZONE, "")
+    firsts = endings.arg_unique()
+    offsets = [_written_offset(text or "") for text in texts.gather(firsts)]
+    return endings.replace_strict(endings.gather(firsts), offsets, return_dtype=pl.Int64).to_numpy(
+        writable=True
+    )
+
+
+def _written_offset(cell: str) -> int:
+    if cell.endswith("Z"):
+        return 0
+    text = normalize(cell)
+    clock = _CLOCK.search(text.translate(_ZEROS))
+    if clock is None or not clock["zone"]:
+        return NO_TIME
+    zone = text[slice(*clock.span("zone"))].strip()
+    try:
+        return 0 if zone == "Z" else offset_at(find_zone(zone), 0)
+    except InputError:
+        return NO_TIME
 
 
 def within_calendar(times: Times) -> Times:

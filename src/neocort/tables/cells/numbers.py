@@ -74,6 +74,8 @@ class Parsed:
     unreadable: list[int]
     words: Sequence[int] = ()
     """The rows that hold a word, which counts as a missing value."""
+    offsets: NDArray[np.int64] | None = None
+    """For times that name a zone, how far each wall clock is ahead of UTC, in microseconds, or NO_TIME."""
 
 
 def is_missing(cell: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from contextlib import suppress
+from datetime import datetime
 from itertools import chain
 from typing import get_args
 
@@ -10,8 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from neocort.core.errors import InputError
-from neocort.core.times import as_time
+from neocort.core.times import offsets_of
 from neocort.tables.cells import date_formats
 from neocort.tables.cells.date_formats import NOT_A_TIME, Times
 from neocort.tables.cells.numbers import Column, NumberReader, Parsed, is_minority, is_missing, sample_cells
@@ -35,7 +35,9 @@ class TimeReader:
     unit: TimeUnit | None = None
 
     def read(self, cells: pl.Series) -> Parsed:
-        return Parsed(cells.to_numpy().astype("datetime64[us]"), cells, [])
+        times = cells.to_numpy().astype("datetime64[us]")
+        zoned = getattr(cells.dtype, "time_zone", None) is not None
+        return Parsed(times, cells, [], offsets=offsets_of(cells, times.view(np.int64)) if zoned else None)
 
     def describe(self) -> str:
         """How the cells are read, if that is not obvious."""
@@ -60,7 +62,8 @@ class NumericTimeReader(TimeReader):
         wild = np.flatnonzero(np.isnat(times) & ~np.isnan(counts)).tolist()
         rewritten = self.unit == "days" and cells.dtype == pl.String
         echo = _iso(times, cells.name, zoned=False) if rewritten else numbers.echo
-        return Parsed(times, echo, sorted([*numbers.unreadable, *numbers.words, *wild]))
+        offsets = np.zeros(len(times), np.int64) if self.zoned else None
+        return Parsed(times, echo, sorted([*numbers.unreadable, *numbers.words, *wild]), offsets=offsets)
 
     def describe(self) -> str:
         return "spreadsheet day numbers" if self.unit == "days" else f"epoch {_UNIT_NAMES[self.unit]}"
@@ -86,14 +89,15 @@ def epoch_unit(count: float) -> TimeUnit | None:
     return next((unit for unit in units if 1e17 <= count * _NANOSECONDS[unit] < 4.1e18), None)
 
 
-def read_lone_time(cell: str | float) -> np.datetime64 | None:
+def read_lone_time(cell: str | float) -> np.datetime64 | datetime | None:
     """The instant in one cell that has no column around it, if it can be read in only one way."""
     if not isinstance(cell, str):
         unit = epoch_unit(cell)
         return None if unit is None else np.datetime64(round(cell * _NANOSECONDS[unit] / 1000), "us")
     if re.match(r"[1-9]\d{3}-\d\d-", cell):
-        with suppress(InputError):
-            return np.datetime64(as_time(cell), "us")
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(cell)
+            return moment if moment.tzinfo else np.datetime64(moment, "us")
     text = date_formats.normalize(cell)
     orders = ("dmy",) if re.match(r"\d+\.", text) else get_args(DateOrder)
     formats = {date_formats.format_of(text, order) for order in orders}
@@ -131,7 +135,10 @@ class TextTimeReader(TimeReader):
         times = _parse_formats(texts, self._formats)
         unreadable = self._read_rest(texts, times) if np.isnat(times).sum() > texts.null_count() else []
         rewritten = self._local and cells.dtype == pl.String
-        return Parsed(times, _iso(times, cells.name, zoned=self.zoned) if rewritten else cells, unreadable)
+        echo = _iso(times, cells.name, zoned=self.zoned) if rewritten else cells
+        return Parsed(
+            times, echo, unreadable, offsets=date_formats.written_offsets(texts) if self.zoned else None
+        )
 
     def describe(self) -> str:
         remarks = [_ORDER_NAMES.get(self.order or ""), self._local and "written out as ISO 8601"]

@@ -1,0 +1,1 @@
+"""What only `neocort detect` has: its controls, and its table of incidents."""
