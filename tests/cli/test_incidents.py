@@ -1,6 +1,8 @@
 """What `neocort detect` tells of bands, incidents, recoveries and missing values, and its controls."""
 
 import gzip
+import time
+from signal import SIGKILL
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 
 from neocort import Detector
 from neocort.jobs.output import Output
+from tests.jobs import victim
 from tests.jobs.commands import Cron, detect, neocort, refusal, saved
 
 ROWS, RISE, FALL = 2000, 1000, 1600
@@ -20,7 +23,7 @@ def stream(seed=0, **more):
     values = np.random.default_rng(seed).normal(250, 2, ROWS).round(2)
     values[RISE : RISE + 3] += 100
     values[FALL : FALL + 20] = np.random.default_rng(seed).normal(20, 2, 20).round(2)
-    times = [time.isoformat() for time in TIMES]
+    times = [each.isoformat() for each in TIMES]
     return pl.DataFrame(
         {"time": times, **{name: [cell] * ROWS for name, cell in more.items()}, "load": values}
     )
@@ -31,8 +34,8 @@ def fleet():
     return both.sort(pl.col("index") % ROWS, maintain_order=True).drop("index")
 
 
-def blank_from(frame, row, which=True):
-    return frame.with_columns(load=pl.when(~((pl.int_range(pl.len()) >= row) & which)).then("load"))
+def blank_from(frame, row):
+    return frame.with_columns(load=pl.when(pl.int_range(pl.len()) < row).then("load"))
 
 
 def faults(table):
@@ -268,3 +271,35 @@ def test_piped_rows_from_the_future_leave_no_trace_once_their_time_has_come(cron
         detect("-", "--state", cron.state, stdin=whole.write_csv()).table.write_csv()
         == cron.at_once(whole)[600:].write_csv()
     )
+
+
+@pytest.mark.parametrize("moment", [1, 8, 20, 45, 90])
+def test_a_kill_while_an_incident_is_recorded_loses_and_doubles_nothing(cron, tmp_path, moment):
+    source, table = saved(stream(), tmp_path / "in.csv"), tmp_path / "i.csv"
+    command = source, "--state", cron.state, "-o", cron.output, "--incidents", table
+    killing = {"signal": SIGKILL, "moment": moment, "since": ("_keep_records",)}
+    assert victim.run(*command, log=tmp_path / "log", **killing) == -SIGKILL
+    detect(*command)
+    detect(source, "--incidents", tmp_path / "whole.csv")
+    assert table.read_text() == (tmp_path / "whole.csv").read_text()
+
+
+def test_live_input_keeps_the_table_fresh(tmp_path):
+    table = tmp_path / "i.csv"
+    with victim.piped("-", "--alerts-only", "--incidents", table) as process:
+        data = memoryview(stream()[: FALL + 5].write_csv().encode())
+        while data:
+            data = data[process.stdin.write(data) :]
+        for _ in range(2400):
+            if table.exists() and f"{utc(FALL + 4)},1," in table.read_text():
+                break
+            time.sleep(0.05)
+        assert read(table)["start", "end", "ongoing"].row(-1) == (utc(FALL), utc(FALL + 4), 1)
+
+
+def test_values_that_come_after_their_outage_was_told_are_scored_and_end_it(cron, tmp_path):
+    whole = stream()[:RISE]
+    cron.run(blank_from(whole[:800], 500), whole, whole, options=["--incidents", tmp_path / "i.csv"])
+    assert cron.table["load"].drop_nulls().equals(whole["load"])
+    assert cron.table["load"].null_count() == 300
+    assert read(tmp_path / "i.csv").filter(pl.col("seen").is_null())["ongoing"].to_list() == [0]

@@ -4,6 +4,7 @@ import pickle
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -155,3 +156,17 @@ def test_the_band_gives_way_to_a_frames_own_columns():
     answer = Detector(fields=["load"]).run(frame)
     assert answer.columns[-3:] == ["anomaly_expected", "anomaly_lower", "anomaly_upper"]
     assert answer["upper"].equals(frame["upper"])
+
+
+def test_results_that_were_pickled_with_no_band_are_usable():
+    many = Detector().run(*outage())
+    for name in [*vars(many)][5:]:
+        del vars(many)[name]
+    opened = pickle.loads(pickle.dumps(many))
+    assert list(opened.columns()) == ["anomaly_score", "alert", "status", "cause"]
+    assert (np.isnan(opened.upper).sum(), opened.counted.sum(), opened.incidents) == (1500, 0, [])
+
+
+def test_a_wide_pandas_frame_gets_a_band_for_each_field():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 60))).add_prefix("sensor ")
+    assert list(Detector().run(frame).columns[-2:]) == ["lower_sensor 59", "upper_sensor 59"]
