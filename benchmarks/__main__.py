@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.common import HAS_PEER, NO_PEER
 
-HELPERS = ("__init__", "__main__", "common", "peer")
+HELPERS = ("__init__", "__main__", "common", "peer", "vus")
 GROUPS = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if path.stem not in HELPERS)
 
 

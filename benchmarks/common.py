@@ -26,6 +26,8 @@ class Stream(NamedTuple):
     values: np.ndarray
     times: np.ndarray | None
     labels: Labels
+    events: list[tuple[int, int]]  # as their publishers labelled them; the windows, if a set has no others
+    train: int  # rows that are known to be clean, in a set that is ranked
 
 
 @cache
@@ -36,9 +38,9 @@ def labelled_set(data: Path, name: str) -> list[Stream]:
         batches = list(open_table(data / name / "data" / file, ReadOptions(), print).batches())
         values = np.concatenate([batch.values for batch in batches])
         times = None if batches[0].times is None else np.concatenate([batch.times for batch in batches])
-        streams.append(
-            Stream(file, values, times, Labels.from_windows(entry["rows"], entry["windows"], entry["skip"]))
-        )
+        labels = Labels.from_windows(entry["rows"], entry["windows"], entry["skip"])
+        events = entry.get("events", entry["windows"])
+        streams.append(Stream(file, values, times, labels, events, entry.get("train", 0)))
     return streams
 
 

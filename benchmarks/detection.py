@@ -1,68 +1,75 @@
-"""The default detector on the labelled sets: its scores, what each part adds, and how tuning carries over.
+"""The default detector on the labelled sets: its alerts, its band, and how well its score ranks rows."""
 
-A signal's evidence does not depend on the alerts. So it is recorded once, and the detector's own
-verdict is replayed over it with some signals weighted differently.
-"""
-
+from collections.abc import Iterable
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from benchmarks.common import Figures, labelled_set, timed
+from benchmarks.common import Figures, Stream, labelled_set, timed
+from benchmarks.vus import period, vus_pr
 from neocort import Detector
-from neocort.core.jit.compiler import compiled
-from neocort.streams.detection.incidents import Incidents
-from neocort.streams.detection.kernel import DetectorState, score_row
-from neocort.streams.detection.signals import COUNT, SIGNALS
-from neocort.streams.evaluation import ProfileFigures, evaluate
+from neocort.streams import Detections
+from neocort.streams.evaluation import evaluate
 
-TARGETS = {"nab": 75, "cloud": 55, "spacecraft": 75, "servers": 55}
+TARGETS = {
+    "nab": 75, "cloud": 60, "spacecraft": 75, "servers": 60, "kpi": 72,
+    "web": 80, "machines": 70, "ucr": 80, "chaos": 70, "heart": 60,
+}  # fmt: skip
 
-_PARTS = {part: np.array([signal.part == part for signal in SIGNALS]) for part in (s.part for s in SIGNALS)}
-_REGIONS = np.array(["region" in signal.part for signal in SIGNALS])
-_WEIGHTS = (0.0, 0.7, 0.85, 1.0, 1.2, 1.4)
+_TOLERANCE = 100  # rows: how near its event the highest score must be, by the UCR archive's rule
+_PROFILE_ROWS = 4000  # the matrix profile compares a row with one to two times this many before it
 
 
 def scores(data: Path) -> Figures:
-    """The `alert` column at default settings, by NAB's standard profile."""
+    """The `alert` column at default settings, by NAB's standard profile, or the UCR archive's own rule."""
     figures = []
     for name, target in TARGETS.items():
-        streams = labelled_set(data, name)
-        found = evaluate(
-            {s.name: (Detector().run(s.values, s.times).alert, s.labels) for s in streams}
-        ).overall
-        counts = f"{found.found} of {found.windows} windows, {found.false_alerts} false alerts"
-        measured = f"{found.nab['standard'].score:.1f}: {counts}"
-        figures.append((name, measured, f"{target}; at most {3 * found.windows} false alerts"))
+        runs = _runs(data, name)
+        is_ranked = all(stream.train for stream, _ in runs)
+        figures.append((name, _ranked_first(runs) if is_ranked else _nab_score(runs), str(target)))
     return figures
 
 
-def parts(data: Path) -> Figures:
-    """Score (false alerts) on each set, without each part in turn."""
-    choices = {"all signals": np.ones(COUNT), **{f"without {part}": ~mask for part, mask in _PARTS.items()}}
-    choices |= {"without any region": ~_REGIONS, "regions alone": _REGIONS}
+def coverage(data: Path) -> Figures:
+    """The share of values outside the windows that lie in the band. A value that has no band does not."""
+    figures = []
+    for name in TARGETS:
+        held = total = 0
+        for stream, found in _runs(data, name):
+            values = stream.values.reshape(found.lower.shape)
+            healthy = _healthy(stream)
+            held += ((found.lower <= values) & (values <= found.upper))[healthy].sum()
+            total += np.isfinite(values[healthy]).sum()
+        figures.append((name, f"{held / total:.2%} of healthy values in the band", "98% to 99.9%"))
+    return figures
+
+
+def ranking(data: Path) -> Figures:
+    """The mean VUS-PR of `score`, over the streams that have an event."""
     return [
         (
-            label,
-            " | ".join(_brief(_replayed(data, name, weights)) for name in TARGETS),
-            "nab 65" * (weights is _REGIONS),
+            name,
+            _mean_vus((stream, found.score) for stream, found in _runs(data, name) if _events(stream).any()),
+            "",
         )
-        for label, weights in choices.items()
+        for name in TARGETS
     ]
 
 
-def left_out(data: Path) -> Figures:
-    """Each part's weight chosen for the best mean on three sets, and scored on the fourth."""
+def matrix_profile(data: Path) -> Figures:
+    """The same for a left matrix profile, on the sets of one field."""
+    if find_spec("stumpy") is None:
+        return [("left matrix profile", "stumpy is not importable", "")]
     figures = []
     for name in TARGETS:
-        others, weights = [other for other in TARGETS if other != name], np.ones(COUNT)
-        for mask in list(_PARTS.values()) * 2:
-            trials = [np.where(mask, weight, weights) for weight in _WEIGHTS]
-            weights = max(
-                trials, key=lambda trial: sum(_replayed(data, other, trial).score for other in others)
+        streams = [stream for stream in labelled_set(data, name) if _events(stream).any()]
+        if all(stream.values.shape[1] == 1 for stream in streams):
+            figures.append(
+                (name, _mean_vus((each, _left_profile(each.values[:, 0])) for each in streams), "")
             )
-        figures.append((f"{name}, left out of the choice", _brief(_replayed(data, name, weights)), ""))
     return figures
 
 
@@ -78,48 +85,63 @@ def many_fields(rows: int = 3000) -> Figures:
     return figures[1:]
 
 
-def _brief(figures: ProfileFigures) -> str:
-    return f"{figures.score:.1f} ({figures.false_alerts})"
-
-
 @cache
-def _evidence(data: Path, name: str) -> list[np.ndarray]:
-    """By stream and row: each signal's evidence, the rhythm's period, and whether it was ready (or NaN)."""
-    recordings = []
-    for stream in labelled_set(data, name):
-        detector, recording = Detector(), np.empty((len(stream.values), COUNT + 2))
-        for row, values in enumerate(stream.values):
-            detector.step(values, None if stream.times is None else stream.times[row])
-            state = detector.state
-            present = not np.isnan(state.correlations.departures).all()
-            recording[row, :COUNT], recording[row, COUNT:] = (
-                state.evidence,
-                (state.cycle, state.ready if present else np.nan),
-            )
-        recordings.append(recording)
-    return recordings
+def _runs(data: Path, name: str) -> list[tuple[Stream, Detections]]:
+    return [(stream, Detector().run(stream.values, stream.times)) for stream in labelled_set(data, name)]
 
 
-def _replayed(data: Path, name: str, weights: np.ndarray) -> ProfileFigures:
-    return _replayed_once(data, name, tuple(weights.astype(float)))
+def _nab_score(runs: list[tuple[Stream, Detections]]) -> str:
+    overall = evaluate({stream.name: (found.alert, stream.labels) for stream, found in runs}).overall
+    rate = 10_000 * overall.false_alerts / sum(_healthy(stream).sum() for stream, _ in runs)
+    counts = f"{overall.found} of {overall.windows} windows, {rate:.1f} false alerts in 10,000 rows"
+    return f"{overall.nab['standard'].score:.1f}: {counts}"
 
 
-@cache
-def _replayed_once(data: Path, name: str, weights: tuple[float, ...]) -> ProfileFigures:
-    state, results = Detector().state, {}
-    for stream, recording in zip(labelled_set(data, name), _evidence(data, name), strict=True):
-        state.incidents, alerts = Incidents(sensitivity=1.0), np.zeros(len(recording), bool)
-        _replay(state, recording, np.array(weights), alerts)
-        results[stream.name] = alerts, stream.labels
-    return evaluate(results).overall.nab["standard"]
+def _ranked_first(runs: list[tuple[Stream, Detections]]) -> str:
+    hits = 0
+    for stream, found in runs:
+        ((first, last),), highest = stream.events, stream.train + found.score[stream.train :].argmax()
+        hits += first - _TOLERANCE <= highest <= last + _TOLERANCE
+    return f"{100 * hits / len(runs):.1f}: the event is ranked first in {hits} of {len(runs)} streams"
 
 
-@compiled(entry=True)
-def _replay(state: DetectorState, recording: np.ndarray, weights: np.ndarray, alerts: np.ndarray) -> None:
-    for row in range(len(recording)):
-        if not np.isnan(recording[row, COUNT + 1]):
-            for signal in range(COUNT):
-                state.evidence[signal] = recording[row, signal] * weights[signal]
-            state.cycle, state.ready = recording[row, COUNT], recording[row, COUNT + 1]
-            score_row(state)
-            alerts[row] = state.incidents.alert
+def _inside(ranges: Iterable[tuple[int, ...]], rows: int) -> np.ndarray:
+    inside = np.zeros(rows, bool)
+    for first, last, *_ in ranges:
+        inside[first : last + 1] = True
+    return inside
+
+
+def _healthy(stream: Stream) -> np.ndarray:
+    """By row: whether it is scored, and outside every window."""
+    return ~_inside([(0, stream.labels.skip - 1), *stream.labels.windows], stream.labels.rows)
+
+
+def _events(stream: Stream) -> np.ndarray:
+    """By scored row: whether it is in an event."""
+    return _inside(stream.events, stream.labels.rows)[stream.labels.skip :]
+
+
+def _mean_vus(scored: Iterable[tuple[Stream, np.ndarray]]) -> str:
+    each = [
+        vus_pr(_events(stream), score[stream.labels.skip :], period(stream.values))
+        for stream, score in scored
+    ]
+    return f"VUS-PR {np.mean(each):.3f} over {len(each)} streams"
+
+
+def _left_profile(values: np.ndarray) -> np.ndarray:
+    """By row: the z-normalised distance from the period that ends there to the nearest earlier one."""
+    import stumpy
+
+    length, known = period(values), np.isfinite(values)
+    values = values[np.maximum.accumulate(np.where(known, np.arange(len(values)), known.argmax()))]
+    profile = np.zeros(len(values))
+    for first in range(0, max(len(values) - _PROFILE_ROWS, 1), _PROFILE_ROWS):
+        block = values[first : first + 2 * _PROFILE_ROWS]
+        nearest = stumpy.stump(block, length).left_I_
+        shapes = stumpy.core.z_norm(sliding_window_view(block, length), axis=1)
+        distances = np.linalg.norm(shapes - shapes[nearest], axis=1) * (nearest >= 0)
+        start = first + (_PROFILE_ROWS if first else length - 1)
+        profile[start : first + len(block)] = distances[start - first - length + 1 :]
+    return profile

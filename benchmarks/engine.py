@@ -22,7 +22,7 @@ def classic_pipeline(data: Path) -> Figures:
     seconds, rows, per_file, means = Counter(), 0, [], []
     for warm in (Detector(), Detector.classic(0, 1)):
         warm.run(np.sin(np.arange(2000)))
-    for name, values, times, _ in labelled_set(data, "nab"):
+    for name, values, times, *_ in labelled_set(data, "nab"):
         span, records = (
             (values.min(), values.max()),
             list(zip(values[:, 0].tolist(), times.tolist(), strict=True)),
