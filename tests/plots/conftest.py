@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 import pytest
 
+from neocort.streams import Incident
+
 # Chromium would otherwise spend a second on the address bar of each window.
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
 
@@ -39,6 +41,38 @@ def detections():
         return dict(times=times, values=values, score=score, alert=alert, status=status, causes=causes)  # noqa: C408
 
     return make
+
+
+@pytest.fixture(scope="module")
+def service():
+    """The arguments of `add` for two days round the end of Berlin's summer time, a row every five minutes.
+
+    `errors` is a counter. An outage overlaps a milder incident that scored higher, and `cpu` ends blank.
+    """
+    rows = np.arange(576)
+    times = np.datetime64("2024-10-26T00:00", "us") + rows * np.timedelta64(5, "m")
+    expected = np.column_stack((250 + 100 * np.sin(rows / 45.8), np.full(576, 40.0), np.full(576, 30.0)))
+    values = np.round(expected + np.random.default_rng(0).normal(0, 1, (576, 3)) * [8, 2, 3])
+    values[100:124, 2], values[110:113, :2], values[570:, 1] = 120, (0, 2), np.nan
+    readings = values[:, 2].cumsum()
+    expected[:, 2] += readings - values[:, 2]
+    values[:, 2] = readings
+    score, alert, status = np.full(576, 0.1), np.isin(rows, (100, 110, 572)), np.ones(576, np.uint8)
+    status[100:128] = status[572:] = 2
+    score[100:124], score[572:] = 0.6, 0.55
+    score[101] = 0.99
+    incidents = [
+        Incident(1, *times[[100, 123, 101]], 4.0, ("errors",), 0.4, 0.1, "errors rose"),
+        Incident(2, *times[[110, 112, 111]], 30.0, ("requests", "cpu"), 0.0, 316.0, "outage"),
+        Incident(3, *times[[572, 575, 575]], 1.5, ("cpu",), np.nan, 40.0, "cpu is blank", ongoing=True),
+    ]
+    reach = np.array([21, 5, 9])
+    return {
+        "fields": ["requests", "cpu", "errors"], "values": values, "counted": np.tile([0, 0, 1], (576, 1)),
+        "times": times, "timezone": "Europe/Berlin",
+        "score": score, "alert": alert, "status": status, "incidents": incidents,
+        "expected": expected, "lower": expected - reach, "upper": expected + reach,
+    }  # fmt: skip
 
 
 @pytest.fixture(scope="module")

@@ -175,3 +175,71 @@ def test_a_lone_stream_opens_at_once_and_a_report_without_streams_says_so(show, 
     assert len(drawn(page, 1)["y"]) == 10
     page.evaluate("DATA.streams.pop(), route()")
     expect(page.locator("main")).to_have_text("There were no rows.")
+
+
+@pytest.fixture(scope="module")
+def services(opened, service):
+    """Go to an address in a report of `service`, a milder stream that scored higher, and a failure."""
+    report = DetectionReport()
+    mild = {"incidents": service["incidents"][:1], "alert": np.arange(576) == 100, "score": np.ones(576)}
+    report.add("mild", **service | mild | {"timezone": None})
+    report.add("web", **service)
+    report.failures["<b>.csv"] = "line 3 has <i>too many</i> cells"
+
+    def go_to(address, heading):
+        page.evaluate(f"location.hash = '{address}'")
+        expect(page.locator("main")).to_contain_text(heading)
+        return page
+
+    with opened(report) as page:
+        yield go_to
+
+
+def trace(page, panel, name):
+    drawn(page, panel)
+    return page.evaluate(
+        f"document.querySelectorAll('.plot')[{panel}].data.find(({{name}}) => name === '{name}')"
+    )
+
+
+def test_streams_and_incidents_rank_by_severity_under_the_files_that_failed(services):
+    page = services("", "Gravest incident")
+    expect(page.get_by_role("alert").locator("li")).to_have_text("<b>.csv: line 3 has <i>too many</i> cells")
+    expect(page.locator("tbody td:first-child")).to_have_text(["web", "mild"])
+    page.get_by_role("button", name="Incidents").first.click()
+    expect(page.locator("tbody td.number")).to_have_text(["30", "4", "4", "1.5"])
+    expect(page.locator("tbody td:nth-child(4)")).to_have_text(["15 min", "2 h", "2 h", "20 min, ongoing"])
+
+
+def test_an_incident_tells_of_its_peak_and_brings_its_fields_first(services):
+    page = services("stream=2&incident=3", "Europe/Berlin")
+    expect(page.locator("tbody tr")).to_contain_text(
+        [
+            "Peak at 11:15 UTC+2: requests was 0, expected about 316. Also at fault: cpu.",
+            "errors rose by 24 per minute, expected about 6.",
+            "cpu had no value, expected about 40.",
+        ]
+    )
+    expect(page.locator(".marked h3")).to_have_text(["cpu"])
+    page.click("tbody tr")
+    expect(page.locator(".marked h3")).to_have_text(["requests", "cpu"])
+
+
+def test_the_band_and_the_expected_line_are_drawn_and_a_counters_are_rates(services, service):
+    page = services("stream=1", "None given")
+    np.testing.assert_allclose(trace(page, 1, "expected")["y"], service["expected"][:, 0], atol=0.1)
+    assert {*trace(page, 2, "band")["y"]} == {35, 45, None}
+    assert drawn(page, 2)["text"][0].startswith("expected 40 (35 to 45)")
+    page.locator(".fields h3").last.scroll_into_view_if_needed()
+    expect(page.locator(".fields h3").last).to_have_text("errors rate per minute")
+    np.testing.assert_allclose(drawn(page, 3)["y"][1:], np.diff(service["values"][:, 2]) / 5)
+    np.testing.assert_allclose(trace(page, 3, "expected")["y"][1:], 6, atol=0.01)
+
+
+def test_times_are_on_the_streams_clock_on_both_sides_of_its_change(services):
+    page = services("stream=2&incident=3", "2024-10-26 02:00 UTC+2 to 2024-10-28 00:55 UTC+1")
+    expect(page.locator(".tile").nth(3)).to_contain_text("2 days")
+    wait_for_range(page, "to.startsWith('2024-10-28T00:57')")
+    page.click("tbody tr")
+    wait_for_range(page, "from.startsWith('2024-10-26T02:50')")
+    assert drawn(page, 0)["x"][1] == "2024-10-26T02:50:00.000"

@@ -11,14 +11,13 @@ from neocort.core.checks import positive
 from neocort.core.errors import InputError
 from neocort.files import Layout
 from neocort.jobs.detection.controls import Controls
+from neocort.jobs.detection.report import Drawing, drawing, from_excerpt, to_excerpt
 from neocort.jobs.job import ResultColumns, Stream, rows_in_streams, write_report
 from neocort.streams import Detections, Detector, EventDetector
 from neocort.streams.detections import INCIDENT, LEARNING
 from neocort.streams.fleet.partitions import Partition
+from neocort.streams.local_time import checked_timezone
 from neocort.tables.messages import counted, quoted
-
-_EXCERPT_REACH = 64
-"""The rows on each side of an alert that are kept for the report of a later run."""
 
 
 class DetectionTask:
@@ -40,7 +39,7 @@ class DetectionTask:
         self._alerts_only, self._until_alert = alerts_only, until_alert
         self._controls, self._recoveries = controls or Controls(), recoveries
         self._statuses: dict[Stream, int] = {}
-        self._path = report
+        self._path, self._timezone = report, checked_timezone(self._controls.timezone)
         if report is not None:
             from neocort.plots import DetectionReport
 
@@ -73,31 +72,24 @@ class DetectionTask:
         self.rows += len(results)
         self.alerts += int(np.count_nonzero(results.alert))
         self._statuses[stream] = results.status_code[-1]
-        self._draw(stream, _drawn(partition, results), results.causes)
+        if self._path is not None:
+            self._draw(stream, drawing(partition, results))
 
     def excerpt(self, partition: Partition, results: Detections) -> Any:
-        if not results.causes:
-            return None
-        near = np.add.outer(list(results.causes), np.arange(-_EXCERPT_REACH, _EXCERPT_REACH + 1))
-        rows = np.unique(near.clip(0, len(results) - 1))
-        columns = {name: cells[rows] for name, cells in _drawn(partition, results).items()}
-        if "times" in columns:
-            columns["times"] = columns["times"].astype(str)
-        causes = [(int(rows.searchsorted(row)), cause) for row, cause in results.causes.items()]
-        return {"columns": {name: cells.tolist() for name, cells in columns.items()}, "causes": causes}
+        return to_excerpt(partition, results) if results.causes else None
 
     def recall(self, stream: Stream, excerpt: Any) -> None:
         self.recalled_alerts += len(excerpt["causes"])
-        columns = {
-            name: np.array(cells, "datetime64[us]" if name == "times" else None)
-            for name, cells in excerpt["columns"].items()
-        }
-        self._draw(stream, columns, dict(excerpt["causes"]))
-
-    def _draw(self, stream: Stream, columns: ResultColumns, causes: dict[int, str]) -> None:
         if self._path is not None:
-            fields = stream.fields if columns["values"].size else ()
-            self._report.add(stream.name, fields=fields, causes=causes, **columns)
+            self._draw(stream, from_excerpt(excerpt))
+
+    def _draw(self, stream: Stream, drawn: Drawing) -> None:
+        fields = stream.fields if drawn["values"].size else ()
+        self._report.add(stream.name, fields=fields, timezone=self._timezone, **drawn)
+
+    def note_failure(self, name: str, reason: str) -> None:
+        if self._path is not None:
+            self._report.failures[name] = reason
 
     def finish(self) -> list[str]:
         lines = [f"{rows_in_streams(self.rows, len(self._statuses))}, {counted(self.alerts, 'alert')}"]
@@ -115,15 +107,3 @@ class DetectionTask:
         if len(self._statuses) == 1:
             return [words] * len(names)
         return [f"{counted(len(names), 'stream')} {words}: {quoted(names, 3)}"] if names else []
-
-
-def _drawn(partition: Partition, results: Detections) -> ResultColumns:
-    """The columns that a report draws. Events have no values to draw."""
-    values = np.empty((len(results), 0)) if partition.values.dtype == object else partition.values
-    columns = {
-        "values": values,
-        "score": results.score,
-        "alert": results.alert,
-        "status": results.status_code,
-    }
-    return columns if partition.times is None else columns | {"times": partition.times}

@@ -64,6 +64,10 @@ class ForecastTask:
         if self._path is not None:
             self._report.add(stream.name, stream.fields[place], values, partition.times, *due)
 
+    def note_failure(self, name: str, reason: str) -> None:
+        if self._path is not None:
+            self._report.failures[name] = reason
+
     def finish(self) -> list[str]:
         lines = [rows_in_streams(self.rows, len(self._backtests))]
         if self._contexts:

@@ -77,6 +77,9 @@ class Task(Protocol):
     def observe(self, stream: Stream, partition: Partition, results: Any) -> None:
         """See the next rows of a stream, once they are written, with what the model's `run` returned."""
 
+    def note_failure(self, name: str, reason: str) -> None:
+        """Hear that a file of a folder has failed, so that a report can say so."""
+
     def finish(self) -> list[str]:
         """Write any report, and return the lines that sum the run up."""
 

@@ -129,6 +129,8 @@ def _run_folder(
             return False
         except (NeocortError, OSError) as error:
             context.console.say(f"neocort: {describe(error)}")
+            with context.lock:
+                context.task.note_failure(names[path], describe(error).removeprefix(str(path)).lstrip(":, "))
             return None
 
     if state is not None:

@@ -81,7 +81,13 @@ class ForecastReport:
 
     def __init__(self, horizons: Sequence[int], title: str = "Forecast report") -> None:
         self.horizons, self.title = tuple(horizons), title
+        self.failures: dict[str, str] = {}
+        """Why each input that could not be read failed, by its name. The page lists them first."""
         self._records: dict[str, _Record] = {}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """A pickle may be of a report that had no failures."""
+        vars(self).update({"failures": {}} | state)
 
     def add(self, stream: str, field: str, values: Floats, times: Datetimes | None, *due: Floats) -> None:
         """Take the next n rows of `stream`.
@@ -115,6 +121,7 @@ class ForecastReport:
         records, points = self._records, self._points
         streams = [{"name": name, **records[name].describe(points)} for name in sorted(records)]
         data = {"horizons": self.horizons, "errorRows": ERROR_ROWS, "streams": streams}
+        data["failures"] = sorted(self.failures.items())
         write_page(path, self.title, data, ("forecast.js",))
 
     @property

@@ -10,6 +10,7 @@ from neocort.core.arrays import Booleans, Datetimes, Floats, Integers
 from neocort.plots.page import pack
 
 _EPOCH = np.datetime64("1970-01-01", "us")
+_BAND_GRAINS = 512  # a band is kept to this share of its width
 _DRAWABLE_TIMES = (-62_135_596_800_000, 253_402_300_799_000)  # the years 1 to 9999
 
 
@@ -35,10 +36,15 @@ class Series:
     rows: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     times: Floats = field(default_factory=lambda: np.empty(0))
     values: Floats = field(default_factory=lambda: np.empty(0))
+    band: Floats | None = None
+    """Three rows: what was expected at each point, and the lower and upper ends of its band."""
 
-    def extended(self, rows: Integers, times: Floats, values: Floats) -> "Series":
+    def extended(self, rows: Integers, times: Floats, values: Floats, band: Floats | None = None) -> "Series":
         """Return the series with later points added."""
-        return Series(np.r_[self.rows, rows], np.r_[self.times, times], np.r_[self.values, values])
+        if band is not None or self.band is not None:
+            parts = ((self.band, len(self.rows)), (band, len(rows)))
+            band = np.hstack([np.full((3, count), np.nan) if part is None else part for part, count in parts])
+        return Series(np.r_[self.rows, rows], np.r_[self.times, times], np.r_[self.values, values], band)
 
     def thinned(self, width: int, foci: Iterable[Focus] = ()) -> "Series":
         """Return both ends and the extremes of every `width` rows, with finer buckets inside `foci`.
@@ -49,11 +55,21 @@ class Series:
             return self
         keep = _extremes(self.values, _bucket_starts(self.rows, width, foci))
         keep[[0, -1]] = True
-        return Series(self.rows[keep], self.times[keep], self.values[keep])
+        band = None if self.band is None else self.band[:, keep]
+        return Series(self.rows[keep], self.times[keep], self.values[keep], band)
 
     def packed(self) -> str:
         """Return the text that `loadSeries` reads in the page."""
         return pack((self.rows, self.times, self.values))
+
+    def packed_band(self) -> str | None:
+        """Return the text that `loadBand` reads, if there is a band. Digits too fine to see are left out."""
+        if self.band is None or np.isnan(self.band).all():
+            return None
+        with np.errstate(all="ignore"):
+            grain = np.exp2(np.floor(np.log2((self.band[2] - self.band[1]) / _BAND_GRAINS)))
+            rounded = np.round(self.band / grain) * grain
+        return pack(np.where(np.isfinite(rounded), rounded, self.band))
 
 
 def bucket_width(rows: int, points: int) -> int:

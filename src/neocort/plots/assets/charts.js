@@ -7,8 +7,8 @@ const MOST_OUTLINES = 40;
 
 class LinkedCharts {
   /** `bands` are shaded on every chart: [{spans: [{first, last, start, end}], fill, edge}], colours by CSS name. */
-  constructor(axis, bands) {
-    Object.assign(this, { axis, bands, range: axis.extent, panels: [] });
+  constructor(axis, bands, showTime = formatTime) {
+    Object.assign(this, { axis, bands, showTime, range: axis.extent, panels: [] });
     const panelOf = (entry) => this.panels.find((panel) => panel.plot === entry.target);
     const notice = (entries) => {
       for (const entry of entries) panelOf(entry).isVisible = entry.isIntersecting;
@@ -55,6 +55,7 @@ class LinkedCharts {
     const width = Math.min(Math.max(to - from, SMALLEST_RANGE), end - start);
     const left = Math.max(Math.min(from, end - width), start);
     this.range = [left, left + width];
+    this.axis.follow?.(this.range);
     this.redraw();
   }
 
@@ -80,9 +81,13 @@ class LinkedCharts {
     for (const panel of this.panels) Plotly.purge(panel.plot);
   }
 
+  load({ points }) {
+    return loadSeries(points);
+  }
+
   async draw(panel) {
     panel.isStale = false;
-    const series = await (panel.loading ??= loadSeries(panel.points));
+    const series = await (panel.loading ??= this.load(panel));
     if (this.listening.signal.aborted) return;
     if (panel.axis !== this.axis) Object.assign(panel, { axis: this.axis, positions: this.axis.positions(series) });
     const isNew = !panel.plot.data;
@@ -111,9 +116,19 @@ class LinkedCharts {
     return { x, y, mode: "lines", fill: "toself", fillcolor: colour(fill), line, hoverinfo: "skip" };
   }
 
+  visible({ plot, positions }, { values }) {
+    return visiblePoints(positions, values, this.range, Math.max(plot.clientWidth - 80, 100));
+  }
+
+  /** What hovering says of a point, under its value. */
+  describe({ rows, times }, i) {
+    return `${Number.isNaN(times[i]) ? "" : `${this.showTime(times[i])} · `}row ${formatCount(rows[i] + 1)}`;
+  }
+
   /** The line, and dots where there is room or where a point stands alone between gaps. */
-  lines({ plot, positions, tint, format }, { rows, times, values }) {
-    const points = visiblePoints(positions, values, this.range, Math.max(plot.clientWidth - 80, 100));
+  lines(panel, series) {
+    const [{ positions, tint, format }, { values }] = [panel, series];
+    const points = this.visible(panel, series);
     const isGap = (i) => !Number.isFinite(values[i]);
     const dots = points.filter((_, n) => points.length <= MOST_MARKERS || (isGap(points[n - 1]) && isGap(points[n + 1])));
     const trace = (indices) => ({
@@ -121,8 +136,8 @@ class LinkedCharts {
       y: indices.map((i) => (isGap(i) ? null : values[i])),
       yaxis: "y2",
     });
-    const when = (i) => `${Number.isNaN(times[i]) ? "" : `${formatTime(times[i])} · `}row ${formatCount(rows[i] + 1)}`;
-    const hover = { text: points.map(when), hovertemplate: `<b>%{y:${format}}</b><br>%{text}<extra></extra>` };
+    const text = points.map((i) => this.describe(series, i));
+    const hover = { text, hovertemplate: `<b>%{y:${format}}</b><br>%{text}<extra></extra>` };
     return [
       { ...trace(points), ...hover, mode: "lines", line: { color: colour(tint), width: 1.2 } },
       { ...trace(dots), mode: "markers", marker: { color: colour(tint), size: 4 }, hoverinfo: "skip" },
@@ -135,9 +150,10 @@ class LinkedCharts {
     return { x, y: x.map(() => 0.95), mode: "markers", marker, hoverinfo: "skip" };
   }
 
-  layout({ plot, height, limits, rule }) {
+  layout({ plot, height, limits, rule, range: fitted }) {
     const grid = { gridcolor: colour("rule"), zeroline: false, automargin: false, ticklabelstandoff: 3 };
-    const scale = limits ? { range: [limits[0] - 0.03, limits[1] + 0.15], tickmode: "linear", dtick: 0.5 } : { tickmode: "auto", nticks: 6 };
+    const free = { tickmode: "auto", nticks: 6, ...(fitted && { range: fitted }) };
+    const scale = limits ? { range: [limits[0] - 0.03, limits[1] + 0.15], tickmode: "linear", dtick: 0.5 } : free;
     const dashes = { color: colour("alarm"), width: 1, dash: "dot" };
     const level = { type: "line", xref: "paper", x0: 0, x1: 1, yref: "y2", y0: rule, y1: rule, line: dashes };
     const range = this.range.map(this.axis.toPlotly);

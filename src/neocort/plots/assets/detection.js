@@ -42,5 +42,6 @@ async function route() {
 for (const stream of DATA.streams) {
   stream.incidents.forEach((incident, index) => Object.assign(incident, { stream, rank: index + 1 }));
 }
+showFailures(DATA.failures);
 addEventListener("hashchange", route);
 route();

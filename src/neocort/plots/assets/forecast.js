@@ -151,5 +151,6 @@ async function route() {
   page.replaceChildren(build());
 }
 
+showFailures(DATA.failures);
 addEventListener("hashchange", route);
 route();

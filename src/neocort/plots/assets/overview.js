@@ -8,35 +8,35 @@ const STATUS_FILTERS = {
 };
 
 function streamTable(streams, onChoose) {
-  const count = (title, key, format = formatCount) => ({
-    title, key, kind: "number", descending: true, cell: (stream) => format(key(stream)),
-  });
+  const count = (title, key, cell = (stream) => formatCount(key(stream))) => ({ title, key, cell, kind: "number", descending: true });
+  const ranking = gravityTitle(streams.flatMap(({ incidents }) => incidents.slice(0, 1)));
+  const worst = ({ incidents }) => gravity(incidents[0]);
   const firstField = ({ fields, rows, incidents }) => fields.length > 0 && sparkline(fields[0].points, rows, { spans: incidents });
   const columns = [
     { title: "Stream", kind: "text", key: (stream) => stream.name, cell: (stream) => stream.name },
     { title: "Last status", key: (stream) => stream.status, cell: (stream) => statusBadge(stream.status) },
-    { title: streams.some(({ fields }) => fields.length > 1) ? "First field" : "Values", cell: firstField },
-    { title: "Score", cell: ({ score, rows }) => sparkline(score, rows, { tint: "score", limits: [0, 1] }) },
-    count("Peak", (stream) => stream.peak, (peak) => peak.toFixed(2)),
+    { title: streams.some(({ fields }) => fields.length > 1) ? "First field" : "Values", kind: "picture", cell: firstField },
+    { title: "Score", kind: "picture", cell: ({ score, rows }) => sparkline(score, rows, { tint: "score", limits: [0, 1] }) },
+    count(ranking, worst, ({ incidents }) => incidents.length > 0 && formatGravity(incidents[0])),
     count("Incidents", (stream) => stream.incidentCount),
     count("Rows", (stream) => stream.rows),
-    { title: "Strongest incident", kind: "text", cell: ({ incidents }) => incidents.length > 0 && incidentCause(incidents[0]) },
+    { title: "Gravest incident", kind: "text", cell: ({ incidents }) => incidents.length > 0 && incidentCause(incidents[0]) },
   ];
-  const items = [...streams].sort((a, b) => b.peak - a.peak || b.incidentCount - a.incidentCount);
-  return new Table({ columns, items, sortedBy: "Peak", onChoose, emptyText: "No stream matches." });
+  const items = [...streams].sort((a, b) => worst(b) - worst(a) || b.incidentCount - a.incidentCount || b.peak - a.peak);
+  return new Table({ columns, items, sortedBy: ranking, onChoose, emptyText: "No stream matches." });
 }
 
 function fleetIncidentTable(streams, onChoose) {
-  const rows = ({ first, last }) => last - first + 1;
+  const length = (each) => incidentDuration(each) ?? each.rows ?? each.last - each.first + 1;
+  const items = streams.flatMap((stream) => stream.incidents).sort((a, b) => gravity(b) - gravity(a) || length(b) - length(a));
   const columns = [
     { title: "Stream", kind: "text", key: (each) => each.stream.name, cell: (each) => each.stream.name },
-    { title: "Start", key: (each) => each.start ?? each.first, cell: incidentStart },
-    { title: "Length", descending: true, key: rows, cell: incidentLength },
-    { title: "Peak", kind: "number", descending: true, key: (each) => each.peak, cell: (each) => each.peak.toFixed(2) },
-    { title: "Cause", kind: "text", key: incidentCause, cell: incidentCause },
+    { title: gravityTitle(items), kind: "number", descending: true, key: gravity, cell: formatGravity },
+    { title: "Start", key: (each) => each.start ?? each.first, cell: (each) => incidentStart(each, true) },
+    { title: "Length", descending: true, key: length, cell: incidentLength },
+    { title: "Cause", kind: "text", key: incidentCause, cell: (each) => incidentStory(each) },
   ];
-  const items = streams.flatMap((stream) => stream.incidents).sort((a, b) => b.peak - a.peak || rows(b) - rows(a));
-  return new Table({ columns, items, sortedBy: "Peak", onChoose, emptyText: "No incident matches." });
+  return new Table({ columns, items, sortedBy: gravityTitle(items), onChoose, emptyText: "No incident matches." });
 }
 
 function fleetTiles(streams) {
@@ -44,6 +44,7 @@ function fleetTiles(streams) {
   const [incidents, listed] = [total((stream) => stream.incidentCount), total((stream) => stream.incidents.length)];
   const ongoing = total(STATUS_FILTERS["In an incident at the end"]);
   const spread = `in ${plural(total(STATUS_FILTERS["With incidents"]), "stream")}`;
+  const zones = [...new Set(streams.filter(({ start }) => start !== null).map(zoneName))];
   return element(
     "div.tiles",
     {},
@@ -51,6 +52,7 @@ function fleetTiles(streams) {
     tile("Incidents", formatCount(incidents), listed < incidents ? `${spread}; ${formatCount(listed)} listed` : spread, incidents > 0),
     tile("In an incident", formatCount(ongoing), "at their last row", ongoing > 0),
     tile("Still learning", formatCount(total(STATUS_FILTERS["Still learning"])), "at their last row"),
+    zones.length > 0 && tile("Time zone", zones.length > 1 ? "Several" : zones[0], zones.length > 1 ? "each stream has its own" : ""),
   );
 }
 
@@ -63,9 +65,10 @@ function overview(streams, open) {
   let matches = () => true;
   const filter = () => {
     const hasStatus = STATUS_FILTERS[status.value];
-    const isNamed = (stream) => matches(stream.name) || stream.incidents.some(({ note }) => matches(note));
+    const isTold = ({ note, fields = [] }) => matches(note) || fields.some(matches);
+    const isNamed = (stream) => matches(stream.name) || stream.incidents.some(isTold);
     tables.Streams.filter((stream) => hasStatus(stream) && isNamed(stream));
-    tables.Incidents.filter(({ stream, note }) => hasStatus(stream) && (matches(stream.name) || matches(note)));
+    tables.Incidents.filter((each) => hasStatus(each.stream) && (matches(each.stream.name) || isTold(each)));
   };
   const options = Object.keys(STATUS_FILTERS).map((label) => element("option", {}, label));
   const status = element("select", { "aria-label": "Status", onchange: filter }, ...options);

@@ -47,6 +47,15 @@ function tile(label, figure, detail, isAlarming = false) {
   );
 }
 
+/** Put the inputs that failed, as pairs of a name and a reason, above whatever the page shows. */
+function showFailures(failures) {
+  if (failures.length === 0) return;
+  const item = ([name, reason]) => element("li", {}, element("strong", {}, name), `: ${reason}`);
+  const title = `${plural(failures.length, "file")} failed, so this report is not complete`;
+  const list = element("ul", {}, ...failures.map(item));
+  document.getElementById("page").before(element("section.failures", { role: "alert" }, element("h2", {}, title), list));
+}
+
 /** A row of buttons of which one is pressed. */
 function choice(labels, chosen, onChoose) {
   const press = (label) => buttons.forEach((button, i) => button.setAttribute("aria-pressed", labels[i] === label));

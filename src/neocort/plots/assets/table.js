@@ -5,7 +5,7 @@ const compareText = new Intl.Collator("en", { numeric: true }).compare;
 
 class Table {
   /**
-   * columns: [{title, cell(item), key(item)?, kind: "number" | "text"?, descending?}]; a key makes one sortable.
+   * columns: [{title, cell(item), key(item)?, kind: "number" | "text" | "picture"?, descending?}]; a key makes one sortable.
    * Items come already ordered by the column `sortedBy`, and that order settles later ties.
    */
   constructor({ columns, items, sortedBy, onChoose, emptyText }) {
