@@ -1,8 +1,10 @@
 """What earlier releases stored opens, and does what it did in the release that stored it.
 
-A folder of `stored` is a version of the format. `store.py` adds to one; no file in it is ever remade.
+A folder of `stored` is a version of the format. `store.py` adds to one; no file in it is ever remade. The
+default detector of format 1 is gone, so one that was stored must do what today's does after the same rows.
 """
 
+import dataclasses
 import gzip
 import json
 import zipfile
@@ -12,7 +14,7 @@ import numpy as np
 import pytest
 
 from neocort.core.model import rebuild
-from tests.contract.samples import CASES, MODELS, PICKLES, plain
+from tests.contract.samples import CASES, MODELS, PICKLES, ROWS_LEARNED, plain, readings
 from tests.contract.store import STORED, open_stored, outputs_file, sample_of, stored_files
 
 # Another processor adds single floats in another order, and learning carries the difference along.
@@ -26,8 +28,23 @@ def leaves(outputs):
     return [len(outputs), *(leaf for item in outputs for leaf in leaves(item))]
 
 
+DEFAULT_DETECTORS = [
+    STORED / "1" / f"{name}.gz"
+    for name in (
+        "detector_of_three_fields",
+        "fleet_of_detectors",
+        "pickles/fleet_of_detectors",
+        "pickles/river_detector",
+    )
+]
+FAULT = 800  # the row at which the samples' last field goes wild
+
+
 def assert_as_recorded(path, opened):
-    recorded = leaves(json.loads(gzip.decompress(outputs_file(path).read_bytes())))
+    if path in DEFAULT_DETECTORS:
+        recorded = leaves(plain(sample_of(path).use(sample_of(path).make())))
+    else:
+        recorded = leaves(json.loads(gzip.decompress(outputs_file(path).read_bytes())))
     expected = [pytest.approx(leaf, **TOLERANCE) if isinstance(leaf, float) else leaf for leaf in recorded]
     pairs = enumerate(zip_longest(leaves(plain(sample_of(path).use(opened))), expected, fillvalue=...))
     # Only the first difference is shown, since pytest can take an hour to lay out all of them.
@@ -43,8 +60,6 @@ def test_it_opens_and_does_what_was_recorded(path):
 @pytest.mark.parametrize(
     ("name", "part"),
     [
-        ("detector_of_three_fields", "peaks"),
-        ("fleet_of_detectors", "peaks"),
         ("forecaster_with_context", "weights"),
         ("fleet_of_forecasters", "weights"),
         ("real_time_net", "weights"),
@@ -58,6 +73,29 @@ def test_the_comparison_notices_when_something_learned_is_lost(name, part):
     damaged = rebuild(description, arrays | zeroed)
     with pytest.raises(AssertionError):
         assert_as_recorded(path, damaged)
+
+
+@pytest.mark.parametrize("path", DEFAULT_DETECTORS[:2], ids=lambda path: path.stem)
+def test_the_comparison_notices_a_detector_that_starts_afresh(path):
+    with pytest.raises(AssertionError):
+        assert_as_recorded(path, dataclasses.replace(open_stored(path)))
+
+
+def test_a_default_detector_goes_on_alerting_with_no_new_warm_up():
+    detector = open_stored(DEFAULT_DETECTORS[0])
+    found = detector.run(*zip(*CASES["detector of three fields"].rows()[ROWS_LEARNED:], strict=True))
+    assert "learning" not in found.status
+    assert FAULT <= ROWS_LEARNED + found.alert.argmax() <= FAULT + 1
+    assert (found.incidents[0].number, found.incidents[0].fields[0]) == (1, "field 2")
+
+
+def test_so_does_each_in_a_fleet():
+    fleet = open_stored(DEFAULT_DETECTORS[1])
+    values, times = readings(slice(ROWS_LEARNED, None))
+    for key, scale in zip(fleet.keys, (1, 50), strict=True):
+        found = fleet.member(key).run(values * scale, times)
+        assert "learning" not in found.status
+        assert FAULT <= ROWS_LEARNED + found.alert.argmax() <= FAULT + 1
 
 
 def test_the_file_from_numpy_2_0_has_its_stray_member():

@@ -13,7 +13,7 @@ import numpy as np
 from neocort.core.arrays import Arrays, Booleans, Bytes, Integers
 from neocort.core.checks import positive, require
 from neocort.core.errors import InputError
-from neocort.core.jit.struct import Checkpoint
+from neocort.core.jit.struct import MAX_COUNT, Checkpoint, take, verify
 from neocort.core.times import NO_TIME
 from neocort.streams.classic import Classic, ClassicState
 from neocort.streams.controls import DEFAULTS, checked_control, field_controls, named_fields, require_fields
@@ -214,9 +214,23 @@ class Detector(StreamModel[DetectorState | ClassicState]):
         return super()._export() | self._log.export() | self._clock.export()
 
     def _restore(self, arrays: Arrays) -> None:
-        super()._restore(arrays)
-        self._log.restore(arrays, len(self.field_names))
-        self._clock.restore(arrays)
+        if "history.values" in arrays:
+            self._restore_fields(arrays)
+            self._replay(arrays)
+        else:
+            super()._restore(arrays)
+            self._log.restore(arrays, len(self.field_names))
+            self._clock.restore(arrays)
+
+    def _replay(self, arrays: Arrays) -> None:
+        """Learn from the rows that a migration has recovered. Only incidents that are still open are kept."""
+        values = take(arrays, "history.values", np.float64, (None, max(len(self.field_names), 1)))
+        times = take(arrays, "history.times", np.int64, (len(values),))
+        rows = take(arrays, "history.rows", np.int64, ()).item()
+        verify(len(values) <= rows < MAX_COUNT and (bool(self.field_names) or not rows), "history")
+        self._log.rows = rows - len(values)
+        self.run(values, times.view("datetime64[us]"))
+        self._log.forget_ended()
 
 
 def _pieces(rows: int, stride: int, coming: Booleans | None) -> Iterator[tuple[int, int]]:

@@ -226,13 +226,16 @@ class StreamModel(RowModel, Model[State]):
         return super()._export() | {"field_names": json_array(self.field_names)} | self._export_layout()
 
     def _restore(self, arrays: Arrays) -> None:
+        self._restore_fields(arrays)
+        super()._restore(arrays)
+
+    def _restore_fields(self, arrays: Arrays) -> None:
         with taking_json(arrays, "field_names", "list of fields") as stored:
             names = tuple(stored)
             verify(_are_names(names) and self.fields in ((), names), "list of fields")
             if names:
                 self._bind(len(names), names)
         self._restore_layout(arrays)
-        super()._restore(arrays)
 
 
 def _are_names(names: tuple[Any, ...]) -> bool:

@@ -97,6 +97,11 @@ class IncidentLog:
         ongoing = [_publish(entry, names, ongoing=True) for entry in self.open.values()]
         return sorted(news.ended + ongoing, key=lambda incident: incident.number)
 
+    def forget_ended(self) -> None:
+        """Number the open incidents from 1, as if there had been no others."""
+        self.open = {place: replace(entry, number=place) for place, entry in enumerate(self.open.values(), 1)}
+        self.count = len(self.open)
+
     def copy(self) -> "IncidentLog":
         """A log that goes on by itself."""
         other = IncidentLog()

@@ -11,6 +11,7 @@ from typing import Any
 
 from neocort.core.arrays import Arrays
 from neocort.core.errors import ModelFileError
+from neocort.core.migrations.history import recover_history
 
 Description = dict[str, Any]
 """`{"class": "htm.TemporalMemory", "parameters": {...}}`, in which a parameter may have the same form."""
@@ -54,7 +55,15 @@ def _rename_parts(description: Description, arrays: Arrays) -> tuple[Description
     return description, dict(zip(paths, arrays.values(), strict=True))
 
 
-STEPS: list[Step] = [_rename_parts]
+def _detector_to_history(description: Description, arrays: Arrays) -> tuple[Description, Arrays]:
+    """Version 3 has another default detector, which learns from the rows that the stored one recalls."""
+    if description["class"] != "streams.Detector" or description["parameters"]["pipeline"] or not arrays:
+        return description, arrays
+    kept = {name: arrays[name] for name in ("field_names", "layout") if name in arrays}
+    return description, kept | recover_history(arrays)
+
+
+STEPS: list[Step] = [_rename_parts, _detector_to_history]
 """The first takes version 1 to 2, the second 2 to 3, and so on."""
 
 
