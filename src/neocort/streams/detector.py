@@ -126,7 +126,7 @@ class Detector(StreamModel[DetectorState | ClassicState]):
         remedy = "; name the fields with fields=" * (names == default_names(len(names)))
         for name, value in self._controls.items() if bound else ():
             require_fields(name, named_fields({name: value}), names, remedy)
-        return new_detector_state(field_controls(self._controls, names), incidents, self.seed)
+        return new_detector_state(field_controls(self._controls, names), incidents)
 
     def step(self, value: Any, time: Any = None, learn: bool = True) -> Detection:
         """Take one row.

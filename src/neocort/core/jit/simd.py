@@ -157,6 +157,22 @@ def least(_: Any, lanes: Any) -> Any:
     return types.int64(lanes), emit
 
 
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of lanes of floats. Halves are added to each other, so every machine rounds alike."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums, word = arguments[0], ir.IntType(32)
+        while half := sums.type.count // 2:
+            picks = (
+                ir.VectorType(word, half)([*map(word, range(start, start + half))]) for start in (0, half)
+            )
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, pick) for pick in picks))
+        return builder.extract_element(sums, word(0))
+
+    return lanes.element(lanes), emit
+
+
 def _mask(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 

@@ -1,189 +1,206 @@
-"""The default detector's step: every field's signals, and one verdict for the row."""
+"""The default detector's step: every field's expectation and fault, and one verdict for the row."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from neocort.core.arrays import Bytes, Floats, Integers
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Struct, fresh
-from neocort.core.threads import ONE_AT_A_TIME
-from neocort.core.times import DAY
-from neocort.streams.controls import FieldControls
-from neocort.streams.detection.causes import describe
-from neocort.streams.detection.correlation import (
-    Correlations,
-    new_correlations,
-    residual,
-    update_correlations,
+from neocort.core.jit.struct import Count, Struct, fresh
+from neocort.core.times import HOUR, NO_TIME, SECOND
+from neocort.streams.controls import AUTO, COUNTER, FieldControls
+from neocort.streams.detection.calibration import (
+    BLOCK_ROWS,
+    Calibration,
+    calibrate,
+    forget_error,
+    new_calibration,
+    usual_peak,
 )
-from neocort.streams.detection.field import Field, new_field, observe, report, scale_of, weigh
-from neocort.streams.detection.incidents import Incidents, update_incidents, write_verdict
-from neocort.streams.detection.region import ACTIVE_COLUMNS, catch_up
-from neocort.streams.detection.signals import COUNT, DECORRELATED, SPANS
-from neocort.streams.detections import COUNTED, FAULTY, INCIDENT, STARTS, Verdicts
-from neocort.streams.local_time import IGNORED
+from neocort.streams.detection.causes import describe
+from neocort.streams.detection.errors import PARTED, smooth
+from neocort.streams.detection.fault import LONG_AGO, onset_rows
+from neocort.streams.detection.field import Field, conclude, sense
+from neocort.streams.detection.gaps import update_gaps
+from neocort.streams.detection.incidents import Incidents, write_verdict
+from neocort.streams.detections import (
+    COUNTED,
+    EXPECTED,
+    FAULTY,
+    INCIDENT,
+    LEARNING,
+    NORMAL,
+    SEEN,
+    SEVERITY,
+    STARTS,
+    Verdicts,
+)
+from neocort.streams.expectation.model import PARTNER, expect
+from neocort.streams.expectation.partners import Partners, is_proved, new_partners, suggested, update_partners
+from neocort.streams.local_time import HOLIDAY, IGNORED
 from neocort.streams.statistics.clock import Clock, tick
 from neocort.streams.statistics.counter import Counter, read
-
-WARM_UP_ROWS = 300
-"""A field is watched after this many values, or after a third as many if they cover two days."""
+from neocort.streams.statistics.scale import WILD
+from neocort.streams.statistics.trend import clip, ratio
 
 _LARGEST = 1e300  # sums of larger values could overflow
-_MEMORY_DAYS = 30  # peaks fade over this time, kept within the next two numbers of rows
-_SHORTEST_MEMORY, _LONGEST_MEMORY = 300.0, 8000.0
-_LONGEST_CYCLE = 400  # rows; a change looks new until a whole cycle has passed, but no wait is longer
-_LONGEST_BLANK = 200
-_WARY_ROWS = 30  # just after an incident a new one needs half as much evidence again, fading over these rows
+_PACE = 0.12  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
+_USUAL_INTERVAL = 300.0 * SECOND  # which rows with no times are taken to have
+_CROWD = 0.02  # Limits rise by this share of the logarithm of the number of fields,
+_RESTLESS = 0.4  # and to this share of the usual peak of all fields' evidence,
+_MOST_RESTLESS = 2.6  # though by no more than this.
 
 
 class DetectorState(Struct):
     """The default detector's state."""
 
-    seed: int
-    direction: Integers
-    min_change: Floats
     clock: Clock = fresh(Clock)
     counters: tuple[Counter, ...]
     fields: tuple[Field, ...]
-    correlations: Correlations
+    partners: Partners
+    crowd: Calibration = fresh(new_calibration, 1)  # of the most evidence that any field gives
     incidents: Incidents
+    alert_rows: Count = LONG_AGO  # since the last alert
+    utc_offset: int = 0  # of the latest row that had a time
 
-    ready: int = 0  # whether any field is past its warm-up
-    cycle: int = 0  # rows in which the field with most lasting evidence comes round again
-    evidence: Floats = fresh(np.zeros, COUNT)  # by signal: the most that any field gives
-    weights: Floats = fresh(np.zeros, COUNT)  # by signal: how much of that counted on this row
+    paced: float = math.nan  # the interval for which `pace` was worked out
+    pace: float = 1.0
 
-    stored = ("clock", "counters", "fields", "correlations", "incidents")
+    stored = ("clock", "counters", "fields", "partners", "crowd", "incidents", "alert_rows", "utc_offset")
 
     def advance(self, inputs: Any, row: int, stop: int, learn: bool, out: Verdicts) -> int:
-        return _advance(self, inputs[0], inputs[1], inputs[3], row, stop, learn, out)
+        return _advance(self, *inputs, row, stop, learn, out)
 
     def make_room(self) -> None:
+        """Values and rates have nothing in common, so a field that was misread starts again."""
+        fields = list(self.fields)
         for place, counter in enumerate(self.counters):
-            if counter.is_misread:  # values and rates have nothing in common, so the field starts again
+            if counter.is_misread:
                 counter.is_counter, counter.is_misread = 1 - counter.is_counter, 0
-                self.fields = (*self.fields[:place], new_field(self.seed), *self.fields[place + 1 :])
-            with ONE_AT_A_TIME:
-                for region in self.fields[place].regions:
-                    region.memory.make_room(ACTIVE_COLUMNS)
+                fields[place] = Field(direction=fields[place].direction, min_change=fields[place].min_change)
+        self.fields = tuple(fields)
 
     def explain(self, names: Sequence[str]) -> str:
         """The cause of the alert on the latest row."""
-        names = [
-            f"rate of {name}" if c.is_counter else name for name, c in zip(names, self.counters, strict=True)
-        ]
-        if self.fields[0].rows > _LONGEST_BLANK:
-            return f"{names[0]}: no values"
-        weights = self.weights * self.incidents.sensitivity * (1 + 1e-9)  # rounding must not hide the cause
-        return describe(self.fields, names, self.correlations.correlates, weights)
+        return describe(self.fields, self.counters, self.partners.partners, names, self.clock.interval)
 
 
-def new_detector_state(controls: FieldControls, incidents: Incidents, seed: int) -> DetectorState:
+def new_detector_state(controls: FieldControls, incidents: Incidents) -> DetectorState:
     """A detector that has learned nothing."""
-    field_count = len(controls.kind)
+    directions, changes, kinds = (control.tolist() for control in controls)
     return DetectorState(
-        seed=seed,
-        direction=controls.direction,
-        min_change=controls.min_change,
-        counters=tuple(Counter() for _ in range(field_count)),
-        fields=tuple(new_field(seed) for _ in range(field_count)),
-        correlations=new_correlations(field_count),
+        counters=tuple(Counter(is_counter=kind == COUNTER, is_settled=kind != AUTO) for kind in kinds),
+        fields=tuple(Field(direction=d, min_change=c) for d, c in zip(directions, changes, strict=True)),
+        partners=new_partners(len(kinds)),
         incidents=incidents,
     )
 
 
 @compiled
-def _prepare(state: DetectorState) -> bool:
-    """Get every field ready for a row. False if that needs Python."""
-    for place in range(len(state.fields)):
-        if state.counters[place].is_misread:
-            return False
-        for scale in range(len(state.fields[place].regions)):
-            if not catch_up(state.fields[place].regions[scale]):
-                return False
-    return True
-
-
-@compiled
-def _observe(state: DetectorState, values: Floats, learn: bool) -> float:
-    """Show each field its value. Returns the mean share of bursting columns, or NaN if all are missing."""
-    bursting = present = 0.0
+def _sense(state: DetectorState, values: Floats, local_time: int, day: int, learn: bool) -> None:
+    """Show each field its value. A counter's rate is in a second, or in a row if there are no times."""
+    clock, is_ignored = state.clock, day & IGNORED != 0
     for place in range(len(values)):
-        field, value = state.fields[place], values[place]
-        value = min(max(value, -_LARGEST), _LARGEST) if math.isfinite(value) else math.nan
-        observe(field, state.clock, read(state.counters[place], value, state.clock.elapsed, learn), learn)
-        if math.isnan(field.departure):
-            state.correlations.departures[place] = math.nan
-        else:
-            swings = field.departure / scale_of(field) if field.departure else 0.0
-            state.correlations.departures[place] = min(max(swings, -4.0), 4.0)
-            bursting, present = bursting + field.regions[0].memory.anomaly, present + 1
-    return bursting / present
+        field, counter, value = state.fields[place], state.counters[place], values[place]
+        value = clip(value, _LARGEST) if math.isfinite(value) and not is_ignored else math.nan
+        field.gap = 0.0 if is_ignored else update_gaps(field.gaps, math.isnan(value), clock.interval, learn)
+        rate = read(counter, value, clock.seconds, learn)
+        expect(field.model, clock, local_time, day & HOLIDAY != 0)
+        sense(field, rate if math.isnan(rate) else clip(rate, _LARGEST), learn)
+        errors, is_known = field.errors, field.model.count and not math.isnan(rate)
+        swings = clip(ratio(errors.residual / errors.spread, errors.swing.mean), WILD)
+        state.partners.residuals[place] = swings if is_known else math.nan
 
 
 @compiled
-def _crowd_weight(state: DetectorState) -> float:
-    """Chance strikes sooner among many fields that vary, so each counts for a little less."""
-    varying = 0
+def _consult_partners(state: DetectorState, learn: bool) -> None:
+    """Predict each field from its partner. A partner with a fault of its own says nothing."""
+    partners = state.partners
     for place in range(len(state.fields)):
-        varying += scale_of(state.fields[place]) > 0
-    return 1 / (1 + math.log(varying) / 25) if varying > 1 else 1.0
+        field, swings = state.fields[place], suggested(partners, place)
+        if partners.ages[place] < field.partner_age:
+            forget_error(field.evidence.calibration, PARTED)
+        field.partner_age, partner = partners.ages[place], state.fields[max(partners.partners[place], 0)]
+        if (
+            partner.fault.is_active
+            and partner.fault.side
+            or abs(partners.residuals[partners.partners[place]]) == WILD
+        ):
+            swings = math.nan
+        smooth(field.errors, PARTED, abs(partners.residuals[place] - swings))
+        if is_proved(partners, place):
+            residual = swings * field.errors.swing.mean * field.model.spread.of_level
+            field.model.predictions[PARTNER] = field.model.baseline + residual
+        else:
+            field.errors.floors[PARTED] = math.inf
+    if learn:
+        update_partners(partners)
 
 
 @compiled
-def _gather_evidence(state: DetectorState, learn: bool) -> None:
-    interval = state.clock.interval
-    memory = min(max(_MEMORY_DAYS * DAY / interval, _SHORTEST_MEMORY), _LONGEST_MEMORY)
-    weight, strongest = _crowd_weight(state), 0.0
-    state.ready = state.cycle = 0
-    for signal in range(COUNT):
-        state.evidence[signal] = 0.0
+def _weight(state: DetectorState, varying: int) -> float:
+    """What evidence is multiplied by, so that chance raises as few alerts a week on any stream."""
+    if state.clock.interval != state.paced:
+        state.paced = state.clock.interval
+        state.pace = (min(state.paced or _USUAL_INTERVAL, HOUR) / _USUAL_INTERVAL) ** _PACE
+    return state.pace / (1 + _CROWD * math.log(varying)) if varying > 1 else state.pace
+
+
+@compiled
+def _conclude(state: DetectorState, learn: bool) -> None:
+    """Judge every field. Among many restless fields, each needs more evidence."""
+    varying, most, sensitivity = 0, 0.0, state.incidents.sensitivity
+    for place in range(len(state.fields)):
+        varying += state.fields[place].model.scale.mean > 0
+    peak = usual_peak(state.crowd, 0, 0.0)
+    restless = min(max(_RESTLESS * peak, 1.0), _MOST_RESTLESS) if varying > 1 and peak < math.inf else 1.0
+    weight = _weight(state, varying) / restless
     for place in range(len(state.fields)):
         field = state.fields[place]
-        report(field, DECORRELATED, abs(residual(state.correlations, place)), 0.5)
-        rows = field.noise.rows
-        ready = rows > WARM_UP_ROWS or (3 * rows > WARM_UP_ROWS and rows * interval >= 2 * DAY)
-        matters = field.departure * state.direction[place] >= 0 or not state.direction[place]
-        matters = matters and not abs(field.departure) < state.min_change[place]
-        weigh(field, memory, weight * ready * matters, learn)
-        state.ready |= ready
-        for signal in range(COUNT):
-            state.evidence[signal] = max(state.evidence[signal], field.evidence[signal])
-            if SPANS[signal] and field.evidence[signal] > strongest:
-                strongest, state.cycle = field.evidence[signal], field.by_row.period * 5 // 4
-    if learn and len(state.fields) > 1:
-        update_correlations(state.correlations)
+        conclude(field, weight, sensitivity, state.clock.interval, learn)
+        most = max(most, 0.0 if math.isnan(field.value) else field.fault.evidence * restless / sensitivity)
+    if learn and varying > 1:
+        calibrate(state.crowd, 0, most, 1.0, BLOCK_ROWS)
 
 
 @compiled
-def score_row(state: DetectorState) -> None:
-    """Judge the row by its strongest signal, discounting what the last incident may have left behind."""
-    since, cycle = state.incidents.calm_rows + 1, state.cycle if state.cycle <= _LONGEST_CYCLE else 0
-    ongoing, strongest = state.incidents.status == INCIDENT, 0.0
-    weight = 1.0 if ongoing else 1 / (1 + math.exp(-since / _WARY_ROWS) / 2)
-    for signal in range(COUNT):
-        span = max(SPANS[signal], cycle) if SPANS[signal] else 0
-        state.weights[signal] = weight if ongoing or since > span else 0.0
-        strongest = max(strongest, state.evidence[signal] * state.weights[signal])
-    update_incidents(state.incidents, strongest, state.ready != 0)
+def _write_field(field: Field, counter: Counter, alert: bool, out: Verdicts, row: int, place: int) -> None:
+    """A counter's band is that of its next reading."""
+    base, duration = (counter.base, counter.duration) if counter.is_counter else (0.0, 1.0)
+    out.expected[row, place] = base + field.expected * duration
+    out.lower[row, place], out.upper[row, place] = (
+        base + field.lower * duration,
+        base + field.upper * duration,
+    )
+    out.flags[row, place] = (
+        COUNTED * counter.is_counter + FAULTY * field.is_told + STARTS * (alert and field.is_news)
+    )
+    if field.is_told:
+        details, is_felt = out.details[row, place], not field.fault.calm_rows
+        details[SEVERITY] = math.log2(1 + field.fault.evidence) if is_felt else 0.0
+        details[SEEN], details[EXPECTED] = field.value, field.expected
 
 
 @compiled
-def _write_fields(state: DetectorState, values: Floats, out: Verdicts, row: int) -> None:
+def _write(state: DetectorState, out: Verdicts, row: int) -> bool:
+    """Write the row's verdict, and say whether it alerts. Faults that start together share an alert."""
+    incidents, is_news, is_faulty, is_ready = state.incidents, False, False, False
+    strongest = raw = present = 0.0
     for place in range(len(state.fields)):
-        field, incidents = state.fields[place], state.incidents
-        level, reach = field.level.value if field.level.count else math.nan, 3 * scale_of(field)
-        out.expected[row, place], out.lower[row, place] = level, level - reach
-        out.upper[row, place] = level + reach
-        flags = COUNTED * state.counters[place].is_counter + FAULTY * (incidents.status == INCIDENT)
-        out.flags[row, place] = flags + STARTS * incidents.alert
-        out.details[row, place, 0] = 0.0
-        for signal in range(COUNT if incidents.severity else 0):
-            out.details[row, place, 0] = max(out.details[row, place, 0], field.evidence[signal])
-        out.details[row, place, 1], out.details[row, place, 2] = values[place], level
+        field = state.fields[place]
+        is_news, is_faulty = is_news or field.is_news != 0, is_faulty or field.is_told != 0
+        is_ready, strongest = is_ready or field.is_ready != 0, max(strongest, field.strongest)
+        if not math.isnan(field.value):
+            raw, present = raw + field.raw, present + 1
+    is_joined = incidents.status == INCIDENT and state.alert_rows + 1 < onset_rows(state.clock.interval)
+    incidents.alert = is_news and not (is_joined and len(state.fields) > 1)
+    state.alert_rows = 0 if incidents.alert else state.alert_rows + 1
+    incidents.status = INCIDENT if is_faulty else NORMAL if is_ready else LEARNING
+    strongest = strongest / incidents.sensitivity if present or is_faulty else 0.0
+    incidents.score = strongest / (1 + strongest)
+    for place in range(len(state.fields)):
+        _write_field(state.fields[place], state.counters[place], incidents.alert != 0, out, row, place)
+    return write_verdict(incidents, raw / present if present else 0.0, out, row)
 
 
 @compiled(entry=True)
@@ -191,6 +208,7 @@ def _advance(
     state: DetectorState,
     values: Floats,
     times: Integers,
+    local: Integers,
     days: Bytes,
     first: int,
     stop: int,
@@ -199,18 +217,17 @@ def _advance(
 ) -> int:
     """See `Detecting.advance`."""
     for row in range(first, stop):
-        if not _prepare(state):
-            return ~row
+        for place in range(len(state.counters)):
+            if state.counters[place].is_misread:
+                return ~row
         tick(state.clock, times[row], learn)
-        raw = math.nan if days[row] & IGNORED else _observe(state, values[row], learn)
-        if not math.isnan(raw):
-            _gather_evidence(state, learn)
-            score_row(state)
-        elif state.fields[0].rows > _LONGEST_BLANK and not days[row] & IGNORED:
-            raw = 0.0
-            update_incidents(state.incidents, 2.0, state.fields[0].noise.rows > WARM_UP_ROWS)
-        alert = write_verdict(state.incidents, raw, out, row)
-        _write_fields(state, values[row], out, row)
-        if alert:
+        if times[row] != NO_TIME:
+            state.utc_offset = local[row] - times[row]
+        local_time = NO_TIME if state.clock.last == NO_TIME else state.clock.last + state.utc_offset
+        _sense(state, values[row], local_time, days[row], learn)
+        if len(state.fields) > 1:
+            _consult_partners(state, learn)
+        _conclude(state, learn)
+        if _write(state, out, row):
             return row + 1
     return stop

@@ -5,7 +5,7 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh, verify
-from neocort.core.times import DAY, NO_TIME
+from neocort.core.times import DAY, NO_TIME, SECOND
 
 MAX_SLOTS_A_DAY = 288
 
@@ -24,6 +24,7 @@ class Clock(Struct):
     origin: int = 0
 
     elapsed: float = 1.0  # intervals from the previous row to this one; 1 if that is not known
+    seconds: float = 1.0  # the same in seconds, or 1 if the stream has no times
     slot: int = NO_TIME  # this row's place on the grid
 
     stored = ("last", "interval", "steps", "first_steps", "slots_a_day", "origin")
@@ -56,12 +57,13 @@ def _follow_interval(clock: Clock, step: float) -> None:
 @compiled
 def tick(clock: Clock, time: int, learn: bool) -> None:
     """Take a row's time, which may be missing, repeated or earlier than the last."""
-    clock.elapsed, clock.slot = 1.0, NO_TIME
+    clock.elapsed, clock.slot, clock.seconds = 1.0, NO_TIME, clock.interval / SECOND or 1.0
     if time == NO_TIME:
         clock.last += int(clock.interval) if clock.last != NO_TIME else 0
         return
     if clock.last != NO_TIME:
         step = float(time) - float(clock.last)
+        clock.seconds = step / SECOND if step >= 0 else clock.seconds
         if step > 0 and learn:
             _follow_interval(clock, step)
         if clock.interval:

@@ -1,0 +1,125 @@
+"""Calibration: how high an error peaks when all is well.
+
+The rows are cut into blocks, and the highest error of each of the last 64 is kept. The usual peak is a high
+quantile of those, taken further out the heavier their tail is. A fault spoils only the blocks that it covers,
+so it moves the quantile little, however large it is, and what comes in more than a fifth of them is usual.
+"""
+
+import math
+
+import numpy as np
+
+from neocort.core.arrays import Floats, Integers
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Struct, verify
+from neocort.streams.statistics.level import replace_sorted
+
+BLOCK_ROWS = 128.0
+"""The length that blocks grow to, at least. In a young stream they are shorter, so that there are enough."""
+
+_BLOCKS = 64
+_FIRST_BLOCK_ROWS = 4.0
+_USUAL_SHARE = 0.2  # of the blocks pass the quantile
+_UPPER_WEIGHT = 0.23  # on the way from it to the quantile of half that share
+_LOWER_WEIGHT = 0.42  # on the way to it from the median
+_DWARFED = 0.11  # of the third highest peak: a smaller error is no news
+_GARBAGE = 300.0  # Peaks so many times the median have no say on smaller errors.
+
+
+class Calibration(Struct):
+    """The block maxima of several errors, each in its own unit."""
+
+    counts: Integers  # of blocks
+    lengths: Floats  # of a block, in rows
+    rows: Floats  # in the block under way
+    highest: Floats  # in that block
+    peaks: Floats  # by error: a ring of blocks, infinite where there is none yet
+
+    ordered: Floats  # the same, rising
+    usual: Floats  # by error: the usual peak with no garbage, the size where garbage starts, and the peak with it
+
+    stored = ("counts", "lengths", "rows", "highest", "peaks", "usual")
+
+    def validate(self) -> None:
+        verify((self.counts >= 0).all() and (self.peaks >= 0).all(), "calibration")
+        self.ordered[:] = np.sort(self.peaks)
+
+
+def new_calibration(errors: int) -> Calibration:
+    """A calibration that has seen no error."""
+    rows, highest = np.zeros((2, errors))
+    peaks, ordered = np.full((2, errors, _BLOCKS), np.inf)
+    counts, lengths = np.zeros(errors, np.int64), np.full(errors, _FIRST_BLOCK_ROWS)
+    usual = np.full((errors, 3), np.inf)
+    return Calibration(
+        counts=counts, lengths=lengths, rows=rows, highest=highest, peaks=peaks, ordered=ordered, usual=usual
+    )
+
+
+@compiled
+def usual_peak(calibration: Calibration, error: int, size: float) -> float:
+    """The peak against which an error of this size is measured. It is infinite while too little is known."""
+    return float(calibration.usual[error, 2 if size > calibration.usual[error, 1] else 0])
+
+
+@compiled
+def _extrapolate(ordered: Floats, count: int) -> float:
+    quantile, upper = (
+        ordered[count - 1 - int(count * _USUAL_SHARE)],
+        ordered[count - 1 - int(count * _USUAL_SHARE / 2)],
+    )
+    upper, median = min(upper, 3 * quantile) if quantile else upper, ordered[(count - 1) // 2]
+    peak = quantile + _UPPER_WEIGHT * (upper - quantile) + _LOWER_WEIGHT * (quantile - median)
+    return float(max(peak, _DWARFED * ordered[max(count - 3, 0)]))
+
+
+@compiled
+def _merge(calibration: Calibration, error: int) -> None:
+    """Make the blocks twice as long."""
+    peaks, ordered, oldest = calibration.peaks[error], calibration.ordered[error], calibration.counts[error]
+    for block in range(_BLOCKS):
+        ordered[block] = peaks[(oldest + block) % _BLOCKS]
+    for block in range(_BLOCKS):
+        peaks[block] = max(ordered[2 * block], ordered[2 * block + 1]) if 2 * block < _BLOCKS else math.inf
+    for block in range(_BLOCKS):
+        ordered[block] = math.inf
+    for block in range(_BLOCKS // 2):
+        replace_sorted(ordered, math.inf, peaks[block])
+    calibration.counts[error], calibration.lengths[error] = _BLOCKS // 2, 2 * calibration.lengths[error]
+
+
+@compiled(inline=False)
+def _end_block(calibration: Calibration, error: int, longest: float) -> None:
+    ordered, place = calibration.ordered[error], calibration.counts[error] % _BLOCKS
+    replace_sorted(ordered, calibration.peaks[error, place], calibration.highest[error])
+    calibration.peaks[error, place] = calibration.highest[error]
+    calibration.rows[error] = calibration.highest[error] = 0.0
+    calibration.counts[error] += 1
+    if calibration.counts[error] >= _BLOCKS and calibration.lengths[error] < 0.75 * longest:
+        _merge(calibration, error)
+    count = clean = min(calibration.counts[error], _BLOCKS)
+    if count >= _BLOCKS // 4:
+        garbage = _GARBAGE * ordered[(count - 1) // 2] or math.inf
+        while ordered[clean - 1] > garbage:
+            clean -= 1
+        usual = calibration.usual[error]
+        usual[0], usual[1], usual[2] = _extrapolate(ordered, clean), garbage, _extrapolate(ordered, count)
+
+
+@compiled
+def calibrate(calibration: Calibration, error: int, size: float, rows: float, longest: float) -> None:
+    """Learn an error's finite size on a row that counts as so many `rows`. Blocks grow to about `longest`."""
+    calibration.highest[error] = max(calibration.highest[error], size)
+    calibration.rows[error] += rows
+    if calibration.rows[error] >= min(calibration.lengths[error], longest):
+        _end_block(calibration, error, longest)
+
+
+@compiled
+def forget_error(calibration: Calibration, error: int) -> None:
+    """Start again, for an error whose meaning has changed."""
+    calibration.counts[error], calibration.lengths[error] = 0, _FIRST_BLOCK_ROWS
+    calibration.rows[error] = calibration.highest[error] = 0.0
+    calibration.usual[error, 0] = calibration.usual[error, 1] = math.inf
+    for block in range(_BLOCKS):
+        calibration.peaks[error, block] = calibration.ordered[error, block] = math.inf

@@ -1,0 +1,182 @@
+"""The errors of a field's expectation, each over its own span of rows, and how far past its usual each may go."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from neocort.core.arrays import Floats
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Count, Struct, fresh
+from neocort.streams.expectation.memory import span_of
+from neocort.streams.expectation.model import LEVEL, Expectation
+from neocort.streams.expectation.profile import HABIT_DAYS
+from neocort.streams.statistics.scale import MEMORY_ROWS, WILD, Scale, averaged, bound, update_scale
+from neocort.streams.statistics.trend import clip
+
+
+class Error(NamedTuple):
+    """One way in which a prediction can fail."""
+
+    name: str
+    span: int
+    """The rows over which it is averaged."""
+    margin: float
+    """An incident starts at this many times the error's usual peak."""
+
+
+ERRORS = (
+    Error("jump", 1, 1.77),
+    Error("surge", 3, 1.55),
+    Error("level", 1, 1.9),
+    Error("drift", 6, 2.7),
+    Error("job", 1, 2.0),
+    Error("noise", 32, 2.0),
+    Error("partner", 4, 2.0),
+    Error("next row", 16, 1.4),
+    Error("eighth row", 24, 1.45),
+    Error("slow course", 8, 1.7),
+)
+JUMP, SURGE, OFFSET, DRIFT, JOB, NOISE, PARTED, NEXT_ROW, EIGHTH_ROW, SLOW_COURSE = range(
+    COUNT := len(ERRORS)
+)
+SIGNED = PARTED
+"""The errors before this one have two sides, since the usual way up need not be the usual way down."""
+
+SPANS = np.array([error.span for error in ERRORS], np.float64)
+MARGINS = np.array([error.margin for error in ERRORS])
+
+_LEAST_NOISE_CHANGE = 0.4  # The usual peak of the noise's logarithm counts as at least this.
+_LEAST_PARTING = 0.25  # of a usual residual
+_LEAST_OFFSET = 2.8  # usual residuals
+_LEAST_SURPRISE = 0.8  # over the usual
+
+
+class Errors(Struct):
+    """The latest row's errors, and the running means behind them."""
+
+    means: Floats = fresh(np.zeros, COUNT)
+    swing: Scale = fresh(Scale)  # of the residuals
+    last: float = math.nan
+    step: float = 0.0
+    still_rows: Count = 0  # since the value last changed
+    bend: Scale = fresh(Scale)  # of the second differences, which a smooth cycle hardly adds to
+    bends: Count = 0
+    noise: float = 0.0  # their mean, zeros included
+
+    sizes: Floats = fresh(np.zeros, COUNT)  # NaN where there is no telling
+    floors: Floats = fresh(np.zeros, COUNT)  # what each usual peak counts as, at least
+    grain: float = 0.0
+    residual: float = 0.0  # the value less the baseline
+    offset: float = 0.0  # the level of the residuals before it
+    below: float = 0.0  # the baseline's range, less the baseline
+    above: float = 0.0
+    spread: float = 1.0
+    anchored: float = math.inf  # the value's distance from the long level, while the calendar is young
+
+    stored = ("means", "swing", "last", "step", "still_rows", "bend", "bends", "noise")
+
+
+@compiled
+def outside(errors: Errors, offset: float) -> float:
+    """How far the value is beyond the baseline's range, once that is moved by `offset`, in ordinary spread."""
+    residual = errors.residual - offset
+    return (residual - min(max(residual, errors.below), errors.above)) / errors.spread
+
+
+@compiled
+def smooth(errors: Errors, error: int, size: float) -> None:
+    """Add a row's size to an error's running mean."""
+    errors.sizes[error] = math.nan
+    if not math.isnan(size):
+        errors.means[error] += (size - errors.means[error]) / SPANS[error]
+        errors.sizes[error] = errors.means[error]
+
+
+@compiled
+def _measure_jump(errors: Errors, model: Expectation, value: float) -> None:
+    """The error of the local prediction. A value that stays where it was has not jumped, whatever was due."""
+    jump = (
+        clip(value - model.local, 2 * abs(value - model.predictions[LEVEL]))
+        if model.level.count
+        else math.nan
+    )
+    errors.sizes[JUMP] = jump = jump / (model.spread.of_jump * math.sqrt(max(model.pause, 1.0)))
+    if not math.isnan(jump):  # One wild row must not linger in the mean.
+        errors.means[SURGE] = clip(errors.means[SURGE], max(abs(jump), bound(model.scale)))
+    smooth(errors, SURGE, jump)
+
+
+@compiled
+def _measure_level(errors: Errors, model: Expectation, value: float) -> None:
+    """The error of the baseline."""
+    schedule = model.schedule
+    errors.residual, errors.spread = value - model.baseline, model.spread.of_level
+    errors.below, errors.above = model.low - model.baseline, model.high - model.baseline
+    errors.offset = model.local - model.baseline if model.level.count else 0.0
+    errors.sizes[OFFSET] = outside(errors, 0.0)
+    errors.anchored = abs(value - model.anchor.value) if 0 < schedule.days < HABIT_DAYS else math.inf
+    errors.means[DRIFT] = clip(errors.means[DRIFT], 2 * bound(errors.swing))
+    smooth(errors, DRIFT, clip(errors.sizes[OFFSET], 2 * bound(errors.swing)))
+    errors.sizes[JOB] = schedule.missed if schedule.days else 0.0
+    errors.grain, finest = model.resolution.grain, 2 * model.resolution.finest
+    for error in range(JUMP, JOB):
+        least = _LEAST_OFFSET * errors.swing.mean / SPANS[error] ** 0.25 if error >= OFFSET else 0.0
+        errors.floors[error] = max(finest, least, errors.grain / math.sqrt(SPANS[error]))
+    errors.floors[JOB] = max(2 * schedule.spread if schedule.days else 0.0, errors.floors[OFFSET])
+
+
+@compiled
+def _measure_noise(errors: Errors, model: Expectation, value: float, learn: bool) -> None:
+    """The logarithm of the recent noise over the usual."""
+    step = 0.0 if math.isnan(errors.last) else value - errors.last
+    bend = abs(step - errors.step) / model.spread.of_jump
+    errors.last, errors.step, errors.still_rows = value, step, 0 if step else errors.still_rows + 1
+    errors.sizes[NOISE], errors.floors[NOISE] = math.nan, _LEAST_NOISE_CHANGE
+    if model.blind_rows > 1:
+        if learn:
+            update_scale(errors.bend, bend, MEMORY_ROWS)
+            errors.bends += 1
+            errors.noise = averaged(errors.noise, bend, min(errors.bends, MEMORY_ROWS), errors.bend)
+        errors.means[NOISE] = averaged(
+            errors.means[NOISE], bend, min(errors.bends + 1, SPANS[NOISE]), errors.bend
+        )
+        pad = errors.bend.mean / (2 * WILD) + model.resolution.finest / WILD + errors.grain / 2
+        errors.sizes[NOISE] = math.log((errors.means[NOISE] + pad) / (errors.noise + pad)) if pad else 0.0
+
+
+@compiled
+def measure(errors: Errors, model: Expectation, value: float, learn: bool) -> None:
+    """Size the errors that the expectation has before it takes the value."""
+    _measure_jump(errors, model, value)
+    _measure_level(errors, model, value)
+    _measure_noise(errors, model, value, learn)
+    errors.floors[PARTED] = _LEAST_PARTING
+
+
+@compiled
+def measure_memory(errors: Errors, model: Expectation) -> None:
+    """Size the memory's errors, once it has taken the value."""
+    for error in range(NEXT_ROW, COUNT):
+        region = model.regions[1 if error == SLOW_COURSE else 0]
+        is_blind = model.blind_rows < min(span_of(region) * region.stride, model.count - 1)
+        smooth(
+            errors,
+            error,
+            math.nan
+            if is_blind
+            else region.surprises[0 if error == NEXT_ROW else 1] / max(model.spread.of_jump, 1.0) ** 0.5 - 1,
+        )
+        errors.sizes[error] = errors.sizes[error] * (errors.sizes[error] > 0)
+        errors.floors[error] = (
+            _LEAST_SURPRISE * math.sqrt(SPANS[NEXT_ROW] * region.stride / SPANS[error])
+            if error == SLOW_COURSE
+            else _LEAST_SURPRISE
+        )
+
+
+@compiled
+def forget_fault(errors: Errors) -> None:
+    """The value is back, so the running means need not go on telling of the fault."""
+    errors.means[SURGE] = errors.means[DRIFT] = 0.0
+    errors.means[NOISE], errors.step = errors.noise, 0.0

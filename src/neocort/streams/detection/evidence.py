@@ -1,0 +1,75 @@
+"""Evidence: each error of a field over its limit, so that 1 starts an incident on any stream."""
+
+import math
+
+import numpy as np
+
+from neocort.core.arrays import Floats
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Struct, fresh
+from neocort.core.times import HOUR
+from neocort.streams.detection.calibration import (
+    BLOCK_ROWS,
+    Calibration,
+    calibrate,
+    new_calibration,
+    usual_peak,
+)
+from neocort.streams.detection.errors import COUNT, DRIFT, JOB, MARGINS, NOISE, OFFSET, SIGNED, SPANS, Errors
+from neocort.streams.statistics.trend import ratio
+
+_OTHER_SIDE = 0.3  # of its usual peak: what a side's counts as, at least
+_GRAIN = 0.5  # of the least step is added to a usual peak, since counts move in whole steps
+_LEVEL_BLOCK = 10.0 * HOUR  # The level wanders over hours, however many rows they hold.
+_FAULT_RATE = 0.25  # A row of a lasting fault counts as so many, so that the fault stays news for long.
+
+
+class Evidence(Struct):
+    """The errors' usual peaks, with the lower sides after all the upper ones, and the latest row's evidence."""
+
+    calibration: Calibration = fresh(new_calibration, COUNT + SIGNED)
+    weight: float = 1.0
+    values: Floats = fresh(np.zeros, COUNT)  # by error, with its sign
+
+    stored = ("calibration",)
+
+
+@compiled(inline=False)
+def limit_of(evidence: Evidence, errors: Errors, error: int, size: float) -> float:
+    """The size at which an error gives an evidence of 1, on the side of this one."""
+    own, other = (COUNT + error, error) if size < 0 else (error, COUNT + error)
+    peak = usual_peak(evidence.calibration, own, abs(size))
+    peak = max(peak, errors.floors[error])
+    if error < JOB:
+        peak = max(peak, _OTHER_SIDE * usual_peak(evidence.calibration, other, 0.0))
+        peak += _GRAIN * errors.grain / math.sqrt(SPANS[error])
+    return float(MARGINS[error] * peak / evidence.weight)
+
+
+@compiled
+def weigh(evidence: Evidence, errors: Errors, weight: float) -> None:
+    """Turn this row's errors into evidence, times `weight`."""
+    evidence.weight = weight
+    for error in range(COUNT):
+        size = errors.sizes[error]
+        if error in (OFFSET, DRIFT):
+            size = math.copysign(min(abs(size), errors.anchored), size)
+        evidence.values[error] = (
+            ratio(size, limit_of(evidence, errors, error, size)) if abs(size) > 0 else 0.0
+        )
+    if (
+        not ratio(errors.sizes[OFFSET], errors.sizes[DRIFT]) > 0.5
+    ):  # The mean lags behind a value that is back.
+        evidence.values[DRIFT] = 0.0
+
+
+@compiled
+def learn_errors(evidence: Evidence, errors: Errors, interval: float, is_faulty: bool) -> None:
+    """Let the calibration learn this row's errors."""
+    level_rows = max(_LEVEL_BLOCK / interval, BLOCK_ROWS) if interval else BLOCK_ROWS
+    for error in range(COUNT):
+        size, is_level = errors.sizes[error], OFFSET <= error <= JOB
+        rows = _FAULT_RATE if is_faulty and OFFSET <= error <= NOISE else 1.0
+        for side in range(0 if not math.isfinite(size) else 2 if error < SIGNED else 1):
+            longest = level_rows if is_level else BLOCK_ROWS
+            calibrate(evidence.calibration, side * COUNT + error, -size if side else size, rows, longest)

@@ -1,0 +1,201 @@
+"""A field's fault: when one starts, when it is news again, and when it is over."""
+
+import math
+
+import numpy as np
+
+from neocort.core.arrays import Floats
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Count, Struct, fresh, verify
+from neocort.core.times import HOUR
+from neocort.streams.detection.errors import COUNT, JOB, JUMP, NOISE, OFFSET, PARTED, Errors, outside
+from neocort.streams.detection.evidence import Evidence, limit_of
+from neocort.streams.statistics.trend import ratio
+
+GAP = COUNT
+"""The reason of a fault whose values are missing. Every other reason is an error."""
+
+LONG_AGO = 2**31
+
+_HOLD = 0.65  # So much evidence keeps a fault going.
+_CALM_ROWS = 5
+_WORSE = 2.5  # A fault that has grown so many times is news again.
+_WARY = 1.5  # Just after a fault, a new one needs so much more evidence.
+_WARY_ROWS = 150.0
+_WARY_TIME = 9.0 * HOUR
+_ECHO_ROWS = 150  # For so long the memory and the partner go on feeling a value that was far off.
+_ONSET_ROWS = 10.0
+_ONSET_TIME = 0.5 * HOUR
+
+
+class Fault(Struct):
+    """Sizes are distances from the baseline, once that is moved to where the field was before the fault."""
+
+    is_active: int = 0
+    reason: Count = 0
+    side: int = 0  # 1 above, -1 below, and 0 for a fault of shape
+    held: float = 0.0  # the residual before the fault
+    age: Count = 0  # rows since it was last news
+    worst: Floats = fresh(np.zeros, 2)  # below and above: the size that was last news
+    peak: float = 0.0  # the most evidence
+    jump_peak: float = 0.0  # the most of a jump, since there last was none for a few rows
+    calm_rows: Count = LONG_AGO  # since it was last felt
+    jump_rows: Count = LONG_AGO  # since a jump was part of a fault
+    shape_rows: Count = LONG_AGO  # since a wrong shape was
+    far_rows: Count = LONG_AGO  # since the value was far off
+    has_returned: int = 0  # whether the value has jumped back
+
+    is_news: int = 0
+    is_back: int = 0  # whether it jumped back on this row
+    evidence: float = 0.0
+
+    stored = (
+        *("is_active", "reason", "side", "held", "age", "worst", "peak", "jump_peak"),
+        *("calm_rows", "jump_rows", "shape_rows", "far_rows", "has_returned"),
+    )
+
+    def validate(self) -> None:
+        verify(self.reason <= GAP and self.side in (-1, 0, 1), "fault")
+
+
+@compiled
+def onset_rows(interval: float) -> float:
+    """What happens within so many rows of an alert belongs to it."""
+    return min(_ONSET_ROWS, _ONSET_TIME / interval)
+
+
+@compiled
+def _strongest(evidence: Evidence, first: int, stop: int) -> int:
+    best = first
+    for error in range(first + 1, stop):
+        best = error if abs(evidence.values[error]) > abs(evidence.values[best]) else best
+    return best
+
+
+@compiled
+def _needed(rows: int, interval: float, more: float) -> float:
+    """The evidence that a fault needs so many rows after another."""
+    fading = min(_WARY_ROWS, _WARY_TIME / interval)
+    return 1 + more * math.exp(-rows / fading) if rows < 10 * fading else 1.0
+
+
+@compiled
+def _size(fault: Fault, errors: Errors) -> float:
+    return (errors.residual - fault.held) / errors.spread
+
+
+@compiled
+def _displacement(fault: Fault, errors: Errors, evidence: Evidence) -> float:
+    """The evidence that the value is away from where it was, which says less as that time recedes."""
+    size = outside(errors, fault.held)
+    near, far = limit_of(evidence, errors, JUMP, size), limit_of(evidence, errors, OFFSET, size)
+    return ratio(size, max(near, far * min(fault.age / _ONSET_ROWS / 2, 1.0)))
+
+
+@compiled
+def _begin(fault: Fault, errors: Errors, evidence: Evidence, reason: int) -> None:
+    """Start a fault, or make news of the one under way."""
+    if not fault.is_active or fault.reason == GAP:
+        held = errors.offset if reason < OFFSET else min(max(errors.offset, errors.below), errors.above)
+        fault.held, fault.peak = errors.offset if reason >= JOB else held, 0.0
+        fault.worst[0] = fault.worst[1] = 0.0
+    fault.side = (1 if evidence.values[reason] > 0 else -1) if reason <= JOB else 0
+    fault.is_active = fault.is_news = 1
+    fault.reason, fault.age, fault.has_returned = reason, 0, 0
+
+
+@compiled
+def _news(
+    fault: Fault, errors: Errors, evidence: Evidence, jump: int, level: int, shape: int, interval: float
+) -> int:
+    """The error that is news on this row, or -1."""
+    values, size = evidence.values, _size(fault, errors)
+    if fault.is_active and fault.reason != GAP and fault.age < onset_rows(interval):
+        return -1
+    noisier = math.exp(errors.sizes[NOISE]) if fault.is_active and errors.sizes[NOISE] > 0 else 1.0
+    is_fresh = fault.jump_rows > _CALM_ROWS or not fault.is_active
+    needed = noisier * _needed(fault.jump_rows, interval, _WARY) if is_fresh else _WORSE * fault.jump_peak
+    if abs(values[jump]) >= max(needed, 1.0):
+        return jump
+    if not fault.is_active or fault.reason == GAP:
+        needed = _needed(fault.calm_rows, interval, max(_WARY, 0.0 if fault.has_returned else fault.peak))
+        return level if abs(values[level]) >= needed else shape if abs(values[shape]) >= needed else -1
+    reason = level if abs(values[level]) > abs(values[jump]) else jump
+    is_away = abs(values[reason]) >= 1 and (values[reason] > 0) == (size > 0)
+    if is_away and abs(size) > _WORSE * fault.worst[1 if size > 0 else 0]:
+        return reason
+    return shape if abs(values[shape]) >= 1 and fault.shape_rows > _ECHO_ROWS <= fault.age else -1
+
+
+@compiled
+def _discount_return(fault: Fault, errors: Errors, evidence: Evidence, jump: int) -> None:
+    """A jump toward where the value should be is no evidence, unless it goes far beyond."""
+    size, worst = fault.side * _size(fault, errors), fault.worst[1 if fault.side > 0 else 0]
+    if fault.side * evidence.values[jump] < 0 and (
+        size > -worst / 2 or abs(_displacement(fault, errors, evidence)) < 1
+    ):
+        fault.is_back = not fault.has_returned and size < worst / 2 and abs(evidence.values[JUMP]) >= _HOLD
+        for error in range(JUMP, OFFSET):
+            evidence.values[error] = 0.0
+
+
+@compiled
+def _follow(fault: Fault, errors: Errors, evidence: Evidence, felt: float, interval: float) -> None:
+    """Keep a fault going while it is felt. One that fades must stay calm for longer than one that jumps back."""
+    displacement = (
+        _displacement(fault, errors, evidence)
+        if fault.side and fault.reason != JOB and fault.age < _ECHO_ROWS
+        else 0.0
+    )
+    fault.evidence = max(felt, fault.side * displacement)
+    fault.has_returned = fault.is_back or (fault.has_returned and fault.evidence < _HOLD)
+    fault.peak, fault.age = max(fault.peak, felt), fault.age + 1
+    if fault.age <= max(onset_rows(interval), 1.0):
+        size = _size(fault, errors)
+        for side in range(2):
+            least = limit_of(evidence, errors, JUMP, side - 0.5) if fault.side != 1 - 2 * side else 0.0
+            fault.worst[side] = max(
+                fault.worst[side], size if side else -size, least / (1 if fault.side else 2)
+            )
+    if fault.evidence >= _HOLD:
+        fault.calm_rows = 0
+    elif fault.calm_rows >= _CALM_ROWS + (0 if fault.has_returned else min(fault.age // 8, _ECHO_ROWS // 3)):
+        fault.is_active = 0
+
+
+@compiled
+def judge(fault: Fault, errors: Errors, evidence: Evidence, interval: float) -> None:
+    """Take the evidence of a row that has a value."""
+    values, jump, level = (
+        evidence.values,
+        _strongest(evidence, JUMP, OFFSET),
+        _strongest(evidence, OFFSET, NOISE),
+    )
+    fault.is_news = fault.is_back = 0
+    fault.calm_rows, fault.jump_rows = fault.calm_rows + 1, fault.jump_rows + 1
+    fault.shape_rows, fault.far_rows = fault.shape_rows + 1, fault.far_rows + 1
+    if fault.is_active and fault.side:
+        _discount_return(fault, errors, evidence, jump)
+    far = max(abs(values[jump]), abs(values[level]))
+    fault.far_rows = 0 if far >= 1 else fault.far_rows
+    shape = _strongest(evidence, NOISE, COUNT if fault.far_rows > _ECHO_ROWS else PARTED)
+    fault.evidence = max(far, abs(values[shape]))
+    reason = _news(fault, errors, evidence, jump, level, shape, interval) if fault.evidence >= 1 else -1
+    if reason >= 0:
+        _begin(fault, errors, evidence, reason)
+    if fault.is_active:
+        if abs(values[jump]) >= _HOLD:
+            fault.jump_peak = max(fault.jump_peak * (fault.jump_rows <= _CALM_ROWS), abs(values[JUMP]), _HOLD)
+            fault.jump_rows = 0
+        fault.shape_rows = 0 if abs(values[shape]) >= _HOLD else fault.shape_rows
+        _follow(fault, errors, evidence, 0.0 if fault.is_back else fault.evidence, interval)
+
+
+@compiled
+def judge_blank(fault: Fault, evidence: float) -> None:
+    """Take the evidence of a row that has no value."""
+    fault.is_news, fault.is_back, fault.evidence = 0, 0, evidence
+    if evidence >= 1:
+        fault.is_news = not (fault.is_active and fault.reason == GAP)
+        fault.is_active, fault.reason, fault.side, fault.age, fault.has_returned = 1, GAP, 0, 0, 1
+        fault.calm_rows = 0

@@ -1,0 +1,1 @@
+"""What a field should hold: its calendar and trend, its recent level, learned sequences, and other fields."""

@@ -1,0 +1,63 @@
+"""How much a field's errors swell and shrink with the hour, as far as the calendar has proved right on that."""
+
+import math
+
+from neocort.core.jit.compiler import compiled
+from neocort.core.jit.struct import Count, Struct
+from neocort.streams.expectation.schedule import Schedule
+from neocort.streams.statistics.scale import WILD, week_rows
+from neocort.streams.statistics.trend import ratio
+
+_JOB = 3.0  # A slot whose errors are so many times the usual holds a job.
+_QUIETEST = 0.2
+_JOB_SHARE = 0.1  # of its height: the usual error in the level of a job
+
+
+class Spread(Struct):
+    """A regression of each error's size on the ordinary error of its hour, both as shares of their means."""
+
+    count: Count = 0
+    mean: float = 0.0  # of the ordinary errors, over all hours
+    mean_size: float = 0.0
+    covariance: float = 0.0
+    variance: float = 0.0
+
+    is_job: int = 0
+    of_jump: float = 1.0  # this row's likely error over the usual one, when predicted from the last rows
+    of_level: float = 1.0  # and when predicted from the calendar alone
+
+    stored = ("count", "mean", "mean_size", "covariance", "variance")
+
+
+@compiled
+def _excess(spread: Spread, schedule: Schedule) -> float:
+    return min(ratio(schedule.spread - spread.mean, spread.mean), WILD / 2)
+
+
+@compiled
+def set_spread(spread: Spread, schedule: Schedule, usual: float) -> None:
+    """Work out this row's spreads. `usual` is the field's mean error, or its resolution if that is more."""
+    spread.is_job, spread.of_jump, spread.of_level = 0, 1.0, 1.0
+    if schedule.days and not math.isnan(schedule.spread):
+        unit = max(spread.mean, usual)
+        slope = min(max(ratio(spread.covariance, spread.variance * spread.mean_size), 0.0), 1.0)
+        hourly = max(
+            1 + slope * spread.count / (spread.count + 4 * WILD) * _excess(spread, schedule), _QUIETEST
+        )
+        error = max(schedule.error, schedule.high - schedule.low) if schedule.is_sharp else schedule.error
+        spread.is_job = error > _JOB * max(unit, schedule.spread / 2)
+        spread.of_jump = max(hourly, ratio(error, unit) / (1 if spread.is_job else 2))
+        spread.of_level = max(hourly, _JOB_SHARE * ratio(error, usual) * spread.is_job)
+
+
+@compiled
+def update_spread(spread: Spread, schedule: Schedule, size: float, usual: float, interval: float) -> None:
+    """Learn from the size of this row's error. The means are over a week, or more if that has few rows."""
+    if schedule.days and not math.isnan(schedule.spread):
+        spread.count += 1
+        weight = 1 / min(spread.count, week_rows(interval))
+        spread.mean += (min(schedule.spread, 4 * WILD * usual) - spread.mean) * weight
+        excess, size = _excess(spread, schedule), min(ratio(size, usual), WILD)
+        spread.mean_size += (size - spread.mean_size) * weight
+        spread.covariance += (excess * (size - spread.mean_size) - spread.covariance) * weight
+        spread.variance += (excess * excess - spread.variance) * weight
