@@ -20,10 +20,12 @@ BLOCK_ROWS = 128.0
 _BLOCKS = 64
 _FIRST_BLOCK_ROWS = 4.0
 _USUAL_SHARE = 0.2  # of the blocks pass the quantile
-_UPPER_WEIGHT = 0.23  # on the way from it to the quantile of half that share
-_LOWER_WEIGHT = 0.42  # on the way to it from the median
-_DWARFED = 0.11  # of the third highest peak: a smaller error is no news
-_GARBAGE = 300.0  # Peaks so many times the median have no say on smaller errors.
+_UPPER_WEIGHT = 0.176  # on the way from it to the quantile of half that share
+_LOWER_WEIGHT = 0.422  # on the way to it from the median
+_DWARFED = 0.131  # of the third highest peak: a smaller error is no news
+_GARBAGE = 20.0  # Peaks so many times the next lower one have no say on smaller errors.
+_FAMILIAR_BLOCKS = 7
+_FAMILIAR = 0.62  # of the peak that so many blocks have reached: with a margin, that size is no news either
 
 
 class Calibration(Struct):
@@ -70,7 +72,7 @@ def _extrapolate(ordered: Floats, count: int) -> float:
     )
     upper, median = min(upper, 3 * quantile) if quantile else upper, ordered[(count - 1) // 2]
     peak = quantile + _UPPER_WEIGHT * (upper - quantile) + _LOWER_WEIGHT * (quantile - median)
-    return float(max(peak, _DWARFED * ordered[max(count - 3, 0)]))
+    return float(max(peak, _DWARFED * ordered[count - 3], _FAMILIAR * ordered[count - _FAMILIAR_BLOCKS]))
 
 
 @compiled
@@ -97,11 +99,12 @@ def _end_block(calibration: Calibration, error: int, longest: float) -> None:
     calibration.counts[error] += 1
     if calibration.counts[error] >= _BLOCKS and calibration.lengths[error] < 0.75 * longest:
         _merge(calibration, error)
-    count = clean = min(calibration.counts[error], _BLOCKS)
+    count = min(calibration.counts[error], _BLOCKS)
     if count >= _BLOCKS // 4:
-        garbage = _GARBAGE * ordered[(count - 1) // 2] or math.inf
-        while ordered[clean - 1] > garbage:
-            clean -= 1
+        clean = count // 2 + 1
+        while clean < count and not ordered[clean] > _GARBAGE * ordered[clean - 1] > 0:
+            clean += 1
+        garbage = ordered[clean] / 2 if clean < count else math.inf
         usual = calibration.usual[error]
         usual[0], usual[1], usual[2] = _extrapolate(ordered, clean), garbage, _extrapolate(ordered, count)
 

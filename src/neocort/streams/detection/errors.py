@@ -12,7 +12,7 @@ from neocort.streams.expectation.memory import span_of
 from neocort.streams.expectation.model import LEVEL, Expectation
 from neocort.streams.expectation.profile import HABIT_DAYS
 from neocort.streams.statistics.scale import MEMORY_ROWS, WILD, Scale, averaged, bound, update_scale
-from neocort.streams.statistics.trend import clip
+from neocort.streams.statistics.trend import clip, ratio
 
 
 class Error(NamedTuple):
@@ -26,16 +26,16 @@ class Error(NamedTuple):
 
 
 ERRORS = (
-    Error("jump", 1, 1.77),
-    Error("surge", 3, 1.55),
-    Error("level", 1, 1.9),
-    Error("drift", 6, 2.7),
-    Error("job", 1, 2.0),
-    Error("noise", 32, 2.0),
+    Error("jump", 1, 1.72),
+    Error("surge", 3, 2.81),
+    Error("level", 1, 1.66),
+    Error("drift", 6, 2.43),
+    Error("job", 1, 2.04),
+    Error("noise", 32, 2.51),
     Error("partner", 4, 2.0),
-    Error("next row", 16, 1.4),
-    Error("eighth row", 24, 1.45),
-    Error("slow course", 8, 1.7),
+    Error("next row", 16, 1.22),
+    Error("eighth row", 24, 1.49),
+    Error("slow course", 8, 1.68),
 )
 JUMP, SURGE, OFFSET, DRIFT, JOB, NOISE, PARTED, NEXT_ROW, EIGHTH_ROW, SLOW_COURSE = range(
     COUNT := len(ERRORS)
@@ -48,8 +48,8 @@ MARGINS = np.array([error.margin for error in ERRORS])
 
 _LEAST_NOISE_CHANGE = 0.4  # The usual peak of the noise's logarithm counts as at least this.
 _LEAST_PARTING = 0.25  # of a usual residual
-_LEAST_OFFSET = 2.8  # usual residuals
-_LEAST_SURPRISE = 0.8  # over the usual
+_LEAST_OFFSET = 3.88  # usual residuals
+_LEAST_SURPRISE = 0.956  # over the usual
 
 
 class Errors(Struct):
@@ -66,6 +66,7 @@ class Errors(Struct):
 
     sizes: Floats = fresh(np.zeros, COUNT)  # NaN where there is no telling
     floors: Floats = fresh(np.zeros, COUNT)  # what each usual peak counts as, at least
+    doubts: Floats = fresh(np.zeros, COUNT)  # from 0 to 1: how little the prediction has been worth
     grain: float = 0.0
     residual: float = 0.0  # the value less the baseline
     offset: float = 0.0  # the level of the residuals before it
@@ -168,11 +169,8 @@ def measure_memory(errors: Errors, model: Expectation) -> None:
             else region.surprises[0 if error == NEXT_ROW else 1] / max(model.spread.of_jump, 1.0) ** 0.5 - 1,
         )
         errors.sizes[error] = errors.sizes[error] * (errors.sizes[error] > 0)
-        errors.floors[error] = (
-            _LEAST_SURPRISE * math.sqrt(SPANS[NEXT_ROW] * region.stride / SPANS[error])
-            if error == SLOW_COURSE
-            else _LEAST_SURPRISE
-        )
+        errors.floors[error] = _LEAST_SURPRISE * (math.sqrt(8.0) if error == SLOW_COURSE else 1.0)
+        errors.doubts[error] = min(ratio(region.usual[0 if error == NEXT_ROW else 1].mean, region.swing.mean), 1.0)
 
 
 @compiled

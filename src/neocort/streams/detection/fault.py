@@ -17,15 +17,15 @@ GAP = COUNT
 
 LONG_AGO = 2**31
 
-_HOLD = 0.65  # So much evidence keeps a fault going.
+_HOLD = 0.541  # So much evidence keeps a fault going.
 _CALM_ROWS = 5
 _WORSE = 2.5  # A fault that has grown so many times is news again.
-_WARY = 1.5  # Just after a fault, a new one needs so much more evidence.
-_WARY_ROWS = 150.0
-_WARY_TIME = 9.0 * HOUR
+_WARY = 0.655  # Just after a fault, a new one needs so much more evidence.
+_WARY_ROWS = 161.0
+_WARY_TIME = 15.1 * HOUR
 _ECHO_ROWS = 150  # For so long the memory and the partner go on feeling a value that was far off.
 _ONSET_ROWS = 10.0
-_ONSET_TIME = 0.5 * HOUR
+_ONSET_TIME = 1.0 * HOUR
 
 
 class Fault(Struct):

@@ -44,11 +44,11 @@ from neocort.streams.statistics.scale import WILD
 from neocort.streams.statistics.trend import clip, ratio
 
 _LARGEST = 1e300  # sums of larger values could overflow
-_PACE = 0.12  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
+_PACE = 0.0788  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
 _USUAL_INTERVAL = 300.0 * SECOND  # which rows with no times are taken to have
 _CROWD = 0.02  # Limits rise by this share of the logarithm of the number of fields,
-_RESTLESS = 0.4  # and to this share of the usual peak of all fields' evidence,
-_MOST_RESTLESS = 2.6  # though by no more than this.
+_RESTLESS = 0.443  # and to this share of the usual peak of all fields' evidence,
+_MOST_RESTLESS = 3.32  # though by no more than this.
 
 
 class DetectorState(Struct):

@@ -122,19 +122,29 @@ def _by_weekday(profile: Profile, slot: int, forecast: Floats) -> None:
     references, ordered, count = profile.references, profile.ordered, 0
     for lag in references.like[: references.like_count]:
         count = _add_day(ordered, count, references.days, slot - lag * SLOTS, lag * references.daily_trend)
-    forecast[DAYS] = max(count - 1, 0)
+    forecast[DAYS], sure_low, sure_high = max(count - 1, 0), math.inf, -math.inf
     if count:
+        spared = int(count > HABIT_DAYS)
+        sure_low, sure_high = ordered[LOW, count - 1 - spared], ordered[HIGH, spared]
         center, low, high, error = _middle(ordered, count)
         count = _add(ordered, 0, center, low, high, error)
+    weeks, every_low, every_high = 0, -math.inf, math.inf
     for lag in references.weekly[: references.weekly_count]:
-        count = _add_day(ordered, count, references.days, slot - lag * SLOTS, lag * references.weekly_trend)
+        earlier, rise = slot - lag * SLOTS, lag * references.weekly_trend
+        low, high, _ = extremes(references.days, earlier - SLACK, earlier + SLACK)
+        if low <= high:
+            weeks, every_low, every_high = weeks + 1, max(every_low, low + rise), min(every_high, high + rise)
+        count = _add_day(ordered, count, references.days, earlier, rise)
+    if weeks > 1:
+        sure_low, sure_high = min(sure_low, every_low), max(sure_high, every_high)
     forecast[DAYS] += count
     for figure in range(DAYS):
         forecast[figure] = math.nan
     if count:
         forecast[CENTER], forecast[LOW], forecast[HIGH], forecast[ERROR] = _middle(ordered, count)
         forecast[ORDINARY], forecast[ORDINARY_ERROR] = forecast[CENTER], forecast[ERROR]
-        forecast[SURE_LOW], forecast[SURE_HIGH] = ordered[LOW, count // 2], ordered[HIGH, (count - 1) // 2]
+        forecast[SURE_LOW] = max(sure_low, ordered[LOW, count // 2])
+        forecast[SURE_HIGH] = min(sure_high, ordered[HIGH, (count - 1) // 2])
 
 
 @compiled

@@ -8,7 +8,7 @@ from neocort.streams.statistics.scale import Scale, update_scale, week_rows
 
 _ROUNDING = 1e-13  # of a value
 _FINEST = 0.015  # of the field's swing
-_COMMON_STEPS = 40.0  # So many of late make the least step an ordinary one.
+_COMMON_STEPS = 20.0  # So many of late make the least step an ordinary one.
 
 
 class Resolution(Struct):
@@ -32,6 +32,6 @@ def update_resolution(resolution: Resolution, value: float, level: float, interv
     if step > _ROUNDING * abs(value):
         resolution.least_step, resolution.steps = min(resolution.least_step, step), resolution.steps + 1
     if resolution.least_step < math.inf:
-        resolution.grain = resolution.least_step * min(resolution.steps / _COMMON_STEPS, 1.0) ** 2
+        resolution.grain = resolution.least_step * min(resolution.steps / _COMMON_STEPS, 1.0) ** 4
     update_scale(resolution.swing, abs(value - level), week_rows(interval))
     resolution.finest = _ROUNDING * abs(level) + _FINEST * resolution.swing.mean

@@ -116,7 +116,7 @@ def _is_sharp(schedule: Schedule, slot: int) -> bool:
     """Whether the profile has a job or a step within the slack, and no mere slope."""
     profile = schedule.profile
     slope = abs(forecast_of(profile, slot + _HOUR, CENTER) - forecast_of(profile, slot - _HOUR, CENTER))
-    height = forecast_of(profile, slot, SURE_HIGH) - forecast_of(profile, slot, SURE_LOW)
+    height = forecast_of(profile, slot, HIGH) - forecast_of(profile, slot, LOW)
     return height > slope / 2 + _STANDS_OUT * schedule.spread
 
 
