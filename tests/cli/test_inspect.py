@@ -3,7 +3,7 @@ import json
 import polars as pl
 import pytest
 
-from neocort.streams import recording
+from neocort.streams.inspection import recording
 from tests.jobs.commands import SPIKE, detect, neocort, saved, series
 
 
@@ -23,15 +23,16 @@ def inspected(source, *options):
 @pytest.fixture
 def fleet(tmp_path):
     frame = series(keys=("a", "b")).with_row_index()
-    load = pl.when(pl.col("index") == 2 * 900 + 1).then(70).otherwise(pl.col("index") % 7)
-    return saved(frame.with_columns(load=load).drop("index"), tmp_path / "in.csv")
+    load = pl.when(pl.col("index") == 2 * 900 + 1).then(70_000).otherwise(pl.col("index") % 7)
+    value = pl.when(pl.col("value") == 50).then(50).otherwise(pl.col("index") % 5)
+    return saved(frame.with_columns(value=value, load=load).drop("index"), tmp_path / "in.csv")
 
 
-def test_it_shows_the_first_stream_and_field_to_alert_with_the_incidents_of_detect(fleet):
+def test_it_shows_the_stream_and_field_of_the_gravest_incident_with_the_incidents_of_detect(fleet):
     data, said = inspected(fleet, "--key", "host", "--sensitivity", 1.2)
     rows = detect(fleet, "--key", "host", "--sensitivity", 1.2).table.filter(host="b").with_row_index()
     alerts = rows.filter(alert=1).select("index", "cause").rows()
-    assert [(incident["first"], incident["cause"]) for incident in data["incidents"]] == alerts
+    assert sorted((incident["first"], incident["cause"]) for incident in data["incidents"]) == alerts
     assert (data["opening"], data["name"], data["rows"]) == (900, "load", 1600)
     assert "in.csv: b: 1,600 rows" in said
     assert "one of 2 streams (--stream chooses) and one of 2 fields (--field chooses)" in said
@@ -40,6 +41,22 @@ def test_it_shows_the_first_stream_and_field_to_alert_with_the_incidents_of_dete
 def test_options_choose_the_stream_the_field_and_the_row(fleet):
     data, _ = inspected(fleet, "--key", "host", "--stream", "a", "--field", "load", "--row", 700)
     assert (data["opening"], data["name"], data["incidents"][0]["first"]) == (699, "load", SPIKE)
+
+
+def test_a_later_and_graver_incident_chooses_the_stream(tmp_path):
+    rows = [(key, row % 7 + row * 37 % 11 / 20) for row in range(900) for key in "ab"]
+    rows[2 * 500], rows[2 * 800 + 1] = ("a", 70.0), ("b", 7e4)
+    source = saved(pl.DataFrame(rows, ["host", "load"], orient="row"), tmp_path / "in.csv")
+    assert inspected(source, "--key", "host")[0]["opening"] == 800
+    assert inspected(source, "--key", "host", "--stream", "a")[0]["opening"] == 500
+
+
+def test_it_takes_the_controls_of_detect(fleet):
+    options = ("--key", "host", "--stream", "b")
+    assert 900 in [each["first"] for each in inspected(fleet, *options)[0]["incidents"]]
+    data, _ = inspected(fleet, *options, "--direction", "load=down", "--timezone", "+05:30")
+    assert 900 not in [each["first"] for each in data["incidents"]]
+    assert data["zone"]["changes"][0][1] == 5.5 * 3_600_000
 
 
 @pytest.mark.parametrize("text", ["x\n1\n", "x;y\n1,5;\n2,5;3\n;\n"])

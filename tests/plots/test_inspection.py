@@ -1,4 +1,5 @@
 import copy
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,6 +10,10 @@ import neocort
 from neocort import SDR, Detector, InputError, ParameterError, inspect
 from neocort.htm import SpatialPooler, TemporalMemory
 from neocort.plots import inspection
+from neocort.plots.reasons import ERROR_WORDS, PREDICTOR_WORDS
+from neocort.streams.detection.errors import ERRORS
+from neocort.streams.expectation.model import PREDICTORS
+from tests.streams.inspection.faults import FAULTS, NAMES, TIMES, service
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 NOTES = [SDR.random(400, 20, seed) for seed in range(4)]
@@ -27,26 +32,70 @@ def expect_text(page, name, text):
 
 def place_of(page, cell):
     box = page.locator(".cube").bounding_box()
-    x, y = page.evaluate("cell => [inspector.cube.xs[cell], inspector.cube.ys[cell]]", cell)
+    x, y = page.evaluate("cell => [inspector.cells.cube.xs[cell], inspector.cells.cube.ys[cell]]", cell)
     return box["x"] + x, box["y"] + y
 
 
-def test_the_page_opens_at_the_first_incident_and_plays(view, show):
+def test_the_page_opens_at_the_alert_and_plays(view, show):
     page = show(view)
     expect_text(page, "row", "Row 351 · 2024-03-01 05:50")
-    expect_text(page, "score", f"{Detector().run(VALUES).score[350]:.3f}")
-    expect_text(page, "cause", f"{HOSTILE}: far above")
+    expect_text(page, "cause", view.found.causes[350])
+    expect_text(page, "field", HOSTILE)
+    expect_text(page, "region0", "This tick is 9. A tick before, it predicted")
+    page.locator(".code").first.click(position={"x": 2, "y": 2})
+    expect_text(page, "cell0", "Cell 0 is")
+    page.get_by_role("button", name="calm").click()
+    expect_text(page, "reason", "This field is not at fault")
+    page.get_by_role("button", name="Textbook region").click()
+    expect_text(page, "score", f"{view.found.score[350]:.3f}")
     expect_text(page, "about", "no part in the score")
     page.get_by_label("Row", exact=True).fill("340")
     expect_text(page, "row", "Row 341")
-    page.get_by_role("button", name="Fast").click()
-    expect_text(page, "about", "detector's own")
     page.get_by_role("button", name="Show me one").click()
-    expect_text(page, "reason", "32 input bits made it predict")
+    expect_text(page, "reason", "made it do so")
     page.get_by_label("Row", exact=True).fill("396")
     page.get_by_role("button", name="Play").click()
     expect_text(page, "row", "Row 400")
     assert page.get_by_role("button", name="Play").is_visible()
+
+
+def test_every_error_and_predictor_has_words():
+    assert list(ERROR_WORDS) == [error.name for error in ERRORS]
+    assert list(PREDICTOR_WORDS) == list(PREDICTORS)
+
+
+def test_each_incident_shows_its_field_and_what_raised_it(show):
+    frame = pd.DataFrame(service(), pd.DatetimeIndex(TIMES).tz_localize("UTC").tz_convert("+02:00"), NAMES)
+    view = inspect(frame)
+    page, gravest = show(view), max(view.found.incidents, key=lambda incident: incident.severity)
+    expect_text(page, "cause", gravest.cause)
+    expect_text(page, "incident", "the gravest of")
+    expect_text(page, "row", f"{pd.Timestamp(gravest.start) + pd.Timedelta(hours=2):%Y-%m-%d %H:%M}")
+    page.set_viewport_size({"width": 380, "height": 700})
+    for fault, field, label in [
+        ("job", "cpu", "Missed job"),
+        ("gap", "cpu", "Missing values"),
+        ("partner", "(in|out)", "Left its partner"),
+        ("rate", "Rate of errors", ""),
+    ]:
+        row = next(row for row in view.found.causes if row in FAULTS[fault])
+        page.get_by_label("Incident", exact=True).select_option(str(row))
+        expect_text(page, "cause", view.found.causes[row])
+        expect_text(page, "field", re.compile(f"^{field}$"))
+        expect_text(page, "reason", f"Raised by “{label}")
+        assert label in page.locator(".fired").inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") == 380
+    expect_text(page, "value", "10 a second, where")
+    gap = next(each for each in view.found.incidents if "no values" in each.cause)
+    page.get_by_label("Incident", exact=True).select_option(str(TIMES.searchsorted(gap.start)))
+    page.get_by_role("button", name=re.compile("Worst on .*, in cpu")).click()
+    expect_text(page, "row", f"Row {TIMES.searchsorted(gap.peak) + 1:,}")
+
+
+def test_a_classic_detector_opens_on_its_own_cube(show):
+    page = show(inspect(VALUES[:40], model=Detector.classic(-1, 1)))
+    expect_text(page, "about", "The classic detector's own region")
+    assert not page.get_by_role("button", name="Textbook region").count()
 
 
 def test_clicking_a_cell_shows_the_cells_that_made_it_predict(show):
@@ -58,27 +107,27 @@ def test_clicking_a_cell_shows_the_cells_that_made_it_predict(show):
     before = set(memory.active_cells.sparse.tolist())
     segments = copy.deepcopy(memory).segments
     memory.step(NOTES[1])
-    states = dict(page.evaluate("[...inspector.scene.states]"))
+    states = dict(page.evaluate("[...inspector.cells.scene.states]"))
     assert {cell for cell in states if states[cell] == "active"} == set(memory.active_cells.sparse.tolist())
     assert states.keys() == set((memory.active_cells | memory.predictive_cells).sparse.tolist())
 
     cell = page.evaluate(
-        "inspector.cube.drawn.findLast(cell => inspector.scene.states.get(cell) == 'active')"
+        "inspector.cells.cube.drawn.findLast(cell => inspector.cells.scene.states.get(cell) == 'active')"
     )
     x, y = place_of(page, cell)
     page.mouse.click(x, y)
     expect_text(page, "subject", f"Column {cell // 4}, cell {cell % 4} is active")
     connected = [{s for s, p in each.synapses.items() if p >= 0.5} & before for each in segments(cell)]
     sources = set().union(*(each for each in connected if len(each) >= 13))
-    assert set(page.evaluate("inspector.scene.explain(inspector.cell).synapses.heard")) == sources
+    assert set(page.evaluate("inspector.cells.scene.explain(inspector.cells.cell).synapses.heard")) == sources
     expect_text(page, "reason", f"{len(sources)} cells, active on row 1")
 
     page.mouse.down()
     page.mouse.move(x + 90, y + 30)
     page.mouse.up()
     page.set_viewport_size({"width": 380, "height": 700})
-    page.wait_for_function("() => inspector.cube.aimed.includes('\"yaw\":1.1')")
-    assert page.evaluate("[inspector.cell, document.documentElement.scrollWidth]") == [cell, 380]
+    page.wait_for_function("() => inspector.cells.cube.aimed.includes('\"yaw\":1.1')")
+    assert page.evaluate("[inspector.cells.cell, document.documentElement.scrollWidth]") == [cell, 380]
 
 
 def test_two_views_work_in_one_notebook(show):

@@ -6,14 +6,17 @@ import numpy as np
 
 from neocort.core.checks import positive
 from neocort.core.errors import InputError
+from neocort.core.times import with_offsets
 from neocort.files import Table, open_table
+from neocort.jobs.detection.controls import Controls
 from neocort.jobs.job import Console, Job, Key, Stream
 from neocort.jobs.paths import check_paths
 from neocort.jobs.rounds import number_keys
 from neocort.plots.inspection import Inspection
 from neocort.streams import Detector, Fleet
 from neocort.streams.fleet.partitions import Keys
-from neocort.streams.recording import record_detector
+from neocort.streams.inspection.recording import record_detector
+from neocort.tables.batch import joined_offsets
 from neocort.tables.messages import counted, quoted
 
 
@@ -25,6 +28,7 @@ def inspect_file(
     field: str | None = None,
     row: int | None = None,
     sensitivity: float = 1.0,
+    controls: Controls | None = None,
 ) -> None:
     """Write `job.report`, the view inside the detector of one stream of `job.source`. Rows count from 1."""
     path, page = job.source, job.report
@@ -49,7 +53,10 @@ def inspect_file(
         raise InputError(
             f"{path}: has one stream, so --stream has nothing to choose; name a column with --key"
         )
-    detector = Detector(fields=layout.values, sensitivity=positive("--sensitivity", sensitivity))
+    parameters = (controls or Controls()).parameters(layout)
+    detector = Detector(
+        fields=layout.values, sensitivity=positive("--sensitivity", sensitivity), **parameters
+    )
     keys = Keys()
     number = _choose_stream(table, keys, stream, detector, console) if layout.keys else 0
     batches = [batch.take(number_keys(keys, batch) == number) for batch in table.batches()]
@@ -61,11 +68,14 @@ def inspect_file(
     times = np.concatenate(
         [np.full(len(b), "NaT", "M8[us]") if b.times is None else b.times for b in batches]
     )
+    offsets = joined_offsets(batches)
     del batches
     if row is not None and not 1 <= row <= len(values):
         raise InputError(f"{path}: --row must be from 1 to {len(values):,}")
     place = None if field is None else layout.values.index(field)
-    recording = record_detector(detector, values, times, place, row and row - 1, True, console.progress)
+    recording = record_detector(
+        detector, values, times, offsets, place=place, row=row and row - 1, progress=console.progress
+    )
     name = Stream(path.name, list(keys)[number], layout.values).name
     choices = {"stream": len(keys), "field": len(layout.values)}
     others = [f"one of {n:,} {what}s (--{what} chooses)" for what, n in choices.items() if n > 1]
@@ -78,16 +88,15 @@ def inspect_file(
 
 
 def _choose_stream(table: Table, keys: Keys, name: str | None, detector: Detector, console: Console) -> int:
-    """The number of the stream with this name, or else of the first to alert, or else of the first."""
-    fleet = Fleet(detector)
+    """The number of the stream with this name, or else of that with the gravest incident, or else 0."""
+    fleet, gravest = Fleet(detector), (-1.0, 0)
     for batch in table.batches():
         numbers = number_keys(keys, batch)
         if name is None:
-            alert = fleet.run(batch.values, batch.times, keys=numbers.tolist()).alert
-            if alert.any():
-                return int(numbers[alert.argmax()])
+            found = fleet.run(batch.values, with_offsets(batch.times, batch.offsets), keys=numbers.tolist())
+            gravest = max([gravest, *((each.severity, -each.key) for each in found.incidents)])
             console.progress(batch.progress)
-    return 0 if name is None else _find(list(keys), name, table.path)
+    return -gravest[1] if name is None else _find(list(keys), name, table.path)
 
 
 def _find(keys: list[Key], name: str, path: Path) -> int:

@@ -9,12 +9,12 @@ import numpy as np
 from neocort.core.batch import SDRBatch
 from neocort.core.checks import as_floats, flag, require, whole
 from neocort.core.errors import InputError, ParameterError
-from neocort.core.times import NO_TIME, as_times
+from neocort.core.times import NO_TIME, as_times, offsets_of
 from neocort.htm import SpatialPooler, TemporalMemory
 from neocort.plots.inspection import Inspection
 from neocort.streams.detector import Detector
-from neocort.streams.frames import is_table
-from neocort.streams.recording import Recording, record_detector, record_memory
+from neocort.streams.frames import is_series, is_table
+from neocort.streams.inspection.recording import Recording, record_detector, record_memory
 from neocort.streams.stream_model import default_names
 
 MAX_CELLS = 2**20
@@ -32,15 +32,15 @@ def inspect(
     labels: Sequence[Any] | None = None,
     title: str = "Inside the model",
 ) -> Inspection:
-    """Run a model over rows, and show its cells on a page that a notebook displays or `write` saves.
+    """Run a model over rows, and show why it alerted, and its cells, on a page for a notebook or a file.
 
     Args:
         data: For a detector, what its `run` takes: an array or a data frame. Otherwise SDRs.
         times: As for `Detector.run`.
         model: A `Detector`, by default a new one; or a `TemporalMemory`, a `SpatialPooler`, or the
             pair `(pooler, memory)`. A copy runs, from what it has learned, so yours does not change.
-        field: The name or number of the field to show. By default, the cause of the first incident.
-        row: The row, from 0, to record and open at. By default, the first incident.
+        field: The name or number of the field to show. By default, the cause of the gravest incident.
+        row: The row, from 0, to record and open at. By default, the gravest incident's alert.
         learn: Whether the copy learns from the rows.
         external: A memory's external input, as for its `run`.
         labels: A name for each row, such as the symbol that an SDR stands for.
@@ -77,28 +77,29 @@ def _of_detector(
     names = detector.field_names
     if is_table(data):
         rows = detector._read_table(data, times)
-        values, instants, names = rows.values, rows.times, rows.layout.values
+        values, instants, offsets, names = rows.values, rows.times, rows.offsets, rows.layout.values
+        values = values[:, 0] if is_series(data) else values
         if rows.layout.newest_first and row is not None:
             row = -1 - whole("row", row, -len(values), len(values) - 1)
     else:
         values, instants = as_floats(data), None if times is None else as_times(times)
+        offsets = None if instants is None else offsets_of(times, instants)
     if values.ndim not in (1, 2) or 0 in values.shape[1:]:
         raise InputError(f"values must have shape (n,) or (n, fields), not {values.shape}")
     row = _opening(row, len(values))
-    values = values.reshape(len(values), -1)
+    count = values[0].size
     instants = np.full(len(values), NO_TIME) if instants is None else instants
     if len(instants) != len(values):
         raise InputError(f"there are {len(instants)} times for {len(values)} rows of values")
     if not detector.field_names:
-        detector = dataclasses.replace(detector, fields=names or default_names(values.shape[1]))
+        detector = dataclasses.replace(detector, fields=names or default_names(count))
     if isinstance(field, str):
         names = detector.field_names
         require(field in names, f"there is no field {field!r}; there are {', '.join(names)}")
         field = names.index(field)
-    place = None if field is None else whole("field", field, 0, values.shape[1] - 1)
-    return record_detector(
-        detector, values, instants.view("datetime64[us]"), place, row, learn, lambda _: None
-    )
+    place = None if field is None else whole("field", field, 0, count - 1)
+    dated = instants.view("datetime64[us]")
+    return record_detector(detector, values, dated, offsets, place=place, row=row, learn=learn)
 
 
 def _of_memory(model: Any, data: Any, external: Any, row: int | None, learn: bool) -> Recording:

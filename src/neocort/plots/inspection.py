@@ -8,22 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from neocort.core.arrays import Indices, Integers
+from neocort.core.arrays import Floats, Indices, Integers
 from neocort.core.errors import InputError
+from neocort.plots.incidents import PlacedIncidents
 from neocort.plots.page import embed, pack, render_page, save_page
-from neocort.plots.spans import Spans, known
+from neocort.plots.rates import Rate
+from neocort.plots.reasons import describe_detector, describe_field
 from neocort.plots.thinning import Series, bucket_width, milliseconds
+from neocort.plots.zones import Zone, wall_offsets
 from neocort.streams.detections import INCIDENT, LEARNING
-from neocort.streams.probes import NOTHING, PARTS, Frame
-from neocort.streams.recording import Recording, Window
+from neocort.streams.inspection.probes import NOTHING, Frame
+from neocort.streams.inspection.recording import Recording, Window
 
 DATA_BYTES = 12_000_000
 """The most that a page's data takes, which leaves room under 15 MB for the rest and for escaping."""
 
-_SCRIPTS = ("page.js", "series.js", "recording.js", "cube.js", "gauges.js", "wording.js", "inspection.js")
+_SCRIPTS = (
+    *("page.js", "series.js", "zone.js", "recording.js", "cube.js", "gauges.js", "wording.js"),
+    *("cells.js", "reasons.js", "memory.js", "why.js", "inspection.js"),
+)
 _OVERVIEW_POINTS = 4096
 _MAX_INCIDENTS = 500
 _MAX_TEXT = 300
+_MAX_NAMED = 6  # of an incident's fields
 _MIN_ROWS = 20  # of any window but the first
 _FRAME_HEIGHT = 900
 
@@ -34,17 +41,18 @@ class Inspection:
     Attributes:
         found: The verdict on every row, as `Detector.run` gives it.
         field: The name of the field that is shown.
-        windows: The ranges of rows whose cells are on the page, in order.
+        windows: The ranges of rows whose insides are on the page, in order.
         opening: The row at which the page opens.
     """
 
     def __init__(self, recording: Recording, title: str, labels: Sequence[Any] = (), note: str = "") -> None:
-        self.found, self.field, self.opening = recording.found, recording.name, recording.windows[0].centre
+        self.found, self.opening = recording.found, recording.windows[0].centre
+        self.field = recording.names[recording.place]
         data = _describe(recording) | {"opening": self.opening, "note": _short(note)}
         windows = _fitting(recording, labels, DATA_BYTES - len(embed(data)))
         self.windows = sorted(windows, key=lambda rows: rows.start)
         data["windows"] = [windows[rows] for rows in self.windows]
-        self._page = render_page(_short(title), data, _SCRIPTS, ["inspection.css"])
+        self._page = render_page(_short(title), data, _SCRIPTS, ["inspection.css", "why.css"])
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the page as one HTML file."""
@@ -67,31 +75,51 @@ def _short(text: object) -> str:
 
 
 def _describe(recording: Recording) -> dict[str, Any]:
-    """All but the windows: the regions, the whole stream thinned, and its incidents."""
-    found, values, rows = recording.found, recording.values, np.arange(len(recording.found))
+    """All but the windows: the model's build, the whole stream thinned, and its incidents."""
+    found, rows = recording.found, np.arange(len(recording.found))
     times = np.full(len(rows), np.nan) if recording.times is None else milliseconds(recording.times)
-    width, spans = bucket_width(len(rows), _OVERVIEW_POINTS), Spans()
-    spans.add(rows, times, found.score, found.status_code == INCIDENT, found.alert)
-    first, causes = spans.kept["first"], found.causes
-    listed = np.isin(first, spans.strongest(_MAX_INCIDENTS)["first"])
-    for window in recording.windows:
-        listed |= (first < window.rows.stop) & (spans.kept["last"] >= window.rows.start)
+    width, zone = bucket_width(len(rows), _OVERVIEW_POINTS), Zone()
+    offsets = None if recording.offsets is None else recording.offsets.view("timedelta64[us]")
+    if (ahead := wall_offsets(times, recording.timezone, offsets)) is not None:
+        zone.follow(times, ahead)
     return {
         "rows": len(rows),
-        "name": _short(recording.name),
+        "name": _short(recording.names[recording.place]),
+        "fieldCount": len(recording.names),
+        "zone": zone.describe(),
         "threshold": recording.threshold,
         "bucket": recording.bucket,
-        "parts": PARTS,
-        "regions": [asdict(outline) for outline in recording.regions],
+        "region": asdict(recording.region),
+        "detector": describe_detector() if recording.windows[0].fields else None,
         "learning": int(np.count_nonzero(found.status_code == LEARNING)),
-        "incidentCount": spans.count,
-        "incidents": [
-            {"first": first, "last": last, "start": known(start), "cause": _short(causes.get(first, ""))}
-            for first, last, start, _, _ in spans.kept[listed].tolist()
-        ],
+        "incidentCount": len(found.incidents),
+        "incidents": _incidents(recording, times),
         "score": Series(rows, times, found.score).thinned(width).packed(),
-        "values": values is not None and Series(rows, times, values).thinned(width).packed(),
-    }
+    } | _overview(recording, rows, times, width)
+
+
+def _overview(recording: Recording, rows: Integers, times: Floats, width: int) -> dict[str, Any]:
+    """The field's values, or a counter's rate."""
+    if recording.values is None:
+        return {"values": None, "isRate": False}
+    series, rate = Series(rows, times, recording.values), Rate(Series())
+    if (counted := recording.found.counted.reshape(len(rows), -1)[:, recording.place]).any():
+        rate.extend(series, counted)
+    is_rate = rate.suits(len(rows))
+    return {"values": (rate.series if is_rate else series).thinned(width).packed(), "isRate": is_rate}
+
+
+def _incidents(recording: Recording, times: Floats) -> list[dict[str, Any]]:
+    """The gravest, and those in a window, gravest first."""
+    found, placed = recording.found, PlacedIncidents()
+    placed.add(found.incidents, 0, times, found.alert, found.status_code == INCIDENT)
+    spans = [window.rows for window in recording.windows]
+    return [
+        {name: each[name] for name in ("first", "last", "worst", "severity", "earlier", "ongoing")}
+        | {"rank": rank, "cause": _short(each["note"]), "fields": [*map(_short, each["fields"][:_MAX_NAMED])]}
+        for rank, each in enumerate(placed.describe())
+        if rank < _MAX_INCIDENTS or any(each["first"] < s.stop and each["last"] >= s.start for s in spans)
+    ]
 
 
 def _fitting(recording: Recording, labels: Sequence[Any], room: int) -> dict[range, dict[str, Any]]:
@@ -121,8 +149,11 @@ def _window(recording: Recording, window: Window, rows: range, labels: Sequence[
         "times": pack(() if recording.times is None else milliseconds(recording.times[part])),
         "score": pack(recording.found.score[part]),
         "status": pack(recording.found.status_code[part]),
-        "evidence": pack(np.round(window.evidence[skipped : skipped + len(rows)], 2)),
-        "films": [_film(frames, rows) for frames in window.frames],
+        "fields": [
+            describe_field(film, skipped, rows, lambda place: _short(recording.names[place]))
+            for film in window.fields
+        ],
+        "film": _film(window.frames, rows),
     }
 
 
@@ -138,10 +169,10 @@ def _film(frames: list[Frame], rows: range) -> dict[str, Any]:
         count = len(numbers)
         listed.append(np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64))
         segments.append(table[listed[-1] >= count])
-        listed[-1][: len(keys) - frame.misses].sort()
+        listed[-1].sort()
     table = np.concatenate(segments) if frames else np.empty((0, 2), np.int64)
     connected = table[:, 2:] >= 0
-    single = {name: pack([getattr(f, name) for f in frames]) for name in ("row", "step", "anomaly", "misses")}
+    single = {name: pack([getattr(f, name) for f in frames]) for name in ("row", "step", "anomaly")}
     lists = {name: _lists([getattr(f, name) for f in frames]) for name in ("bits", "active", "winners")}
     lists |= {"segments": _lists(listed), "synapses": _ragged(connected.sum(axis=1), table[:, 2:][connected])}
     return {"numbers": single | {"owner": pack(table[:, 0]), "born": pack(table[:, 1])}, "lists": lists}

@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 
 from neocort.core.arrays import Booleans, Bytes, Floats
 from neocort.core.errors import InputError
-from neocort.core.times import NO_TIME, find_zone, zone_offsets
 from neocort.plots.incidents import PlacedIncidents
 from neocort.plots.rates import Rate
 from neocort.plots.spans import Spans, known
 from neocort.plots.thinning import Focus, Series, bucket_width, milliseconds
-from neocort.plots.zones import Zone
+from neocort.plots.zones import Zone, wall_offsets
 from neocort.streams.detections import BAND, INCIDENT, LEARNING, NORMAL, STATUSES, Incident
 
 _TOTAL_POINTS = 2**21
@@ -79,7 +78,7 @@ class StreamRecord:
         """Take the stream's next rows. The arguments are those of `DetectionReport.add`."""
         batch = _checked(len(self.fields), times, values, score, alert, status)
         batch = _with_band(batch, (expected, lower, upper), counted)
-        ahead = _offsets(batch.times, timezone, offsets)
+        ahead = wall_offsets(batch.times, timezone, offsets)
         count = len(batch.alert)
         noted = {self.rows + int(row): str(text) for row, text in (causes or {}).items()}
         if any(not self.rows <= row < self.rows + count for row in noted):
@@ -256,18 +255,6 @@ def _with_band(batch: _Batch, parts: tuple[ArrayLike | None, ...], counted: Arra
             band[..., place] = np.nan if part is None else np.reshape(part, shape)
         batch = batch._replace(band=band)
     return batch if counted is None else batch._replace(counted=np.array(counted, np.bool_).reshape(shape))
-
-
-def _offsets(times: Floats, timezone: str | None, offsets: ArrayLike | None) -> Floats | None:
-    """Return how many milliseconds each row's wall clock is ahead of UTC, if that is known."""
-    if timezone is not None:
-        utc = np.where(np.isnan(times), NO_TIME, np.nan_to_num(times * 1000).astype(np.int64))
-        offsets = zone_offsets(find_zone(timezone), utc).view("timedelta64[us]")
-    if offsets is None:
-        return None
-    if np.shape(offsets) != times.shape or np.asarray(offsets).dtype.kind != "m":
-        raise InputError(f"offsets must be timedelta64, of shape {times.shape}")
-    return np.asarray(np.asarray(offsets) / np.timedelta64(1, "ms"))
 
 
 def _joined(batches: list[_Batch]) -> _Batch:

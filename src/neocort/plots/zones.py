@@ -1,8 +1,11 @@
 """The wall clock on which a report shows a stream's times."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neocort.core.arrays import Floats
+from neocort.core.errors import InputError
+from neocort.core.times import NO_TIME, find_zone, zone_offsets
 
 _MAX_CHANGES = 400  # two centuries of daylight saving; a stream with more mixes its zones
 
@@ -26,3 +29,15 @@ class Zone:
         if len(self._changes) > _MAX_CHANGES:
             return {"name": None, "changes": [[0, 0]]}
         return {"name": self.name, "changes": sorted(self._changes)} if self._changes else None
+
+
+def wall_offsets(times: Floats, timezone: str | None, offsets: ArrayLike | None) -> Floats | None:
+    """Return how many milliseconds each row's wall clock is ahead of UTC, if that is known."""
+    if timezone is not None:
+        utc = np.where(np.isnan(times), NO_TIME, np.nan_to_num(times * 1000).astype(np.int64))
+        offsets = zone_offsets(find_zone(timezone), utc).view("timedelta64[us]")
+    if offsets is None:
+        return None
+    if np.shape(offsets) != times.shape or np.asarray(offsets).dtype.kind != "m":
+        raise InputError(f"offsets must be timedelta64, of shape {times.shape}")
+    return np.asarray(np.asarray(offsets) / np.timedelta64(1, "ms"))

@@ -18,6 +18,8 @@ function readPalette() {
     "line",
     "score",
     "alarm",
+    "band",
+    "expected",
   ];
   palette = Object.fromEntries(
     [...names, "alarm-wash", "muted-wash", "chosen-wash", "chosen-edge"].map((name) => [name, colour(name)]),
@@ -50,8 +52,7 @@ class Solid {
     this.isCrowded = this.cells > 1024;
     this.count = region.external.reduce((sum, size) => sum + size, this.cells);
     this.places = new Float32Array(3 * this.count);
-    if (region.kind === "shapes") this.stackRings();
-    else this.fillBox();
+    this.fillBox();
   }
 
   sizeOf = (cell) => (cell < this.cells ? this.cellSize : this.inputSize);
@@ -91,24 +92,6 @@ class Solid {
     this.home = { yaw: 0.6, pitch: 0.42, zoom: 1 };
     if (this.count > this.cells)
       this.ring(this.cells, this.count - this.cells, (this.radius *= 1.1), -up, "External input");
-  }
-
-  /** Every encoder is periodic, and so is a ring. The oldest is lowest, and the columns are on top. */
-  stackRings() {
-    const { encoders, columns } = this.region;
-    Object.assign(this, {
-      radius: 30,
-      height: 22,
-      cellSize: 2.2,
-      inputSize: 0.9,
-      home: { yaw: 0, pitch: 0.11, zoom: 1 },
-    });
-    this.ring(0, columns, 20, this.height - 1, "Columns");
-    let first = columns;
-    encoders.forEach(([name, size], i) => {
-      this.ring(first, size, this.radius, 12 - (34 * i) / (encoders.length - 1), name);
-      first += size;
-    });
   }
 
   ring(first, size, radius, height, name) {
@@ -267,7 +250,7 @@ class Cube {
 
   drawGuides(context, middle) {
     context.beginPath();
-    sketch(context, (this.solid.floor ?? []).map(this.project));
+    sketch(context, this.solid.floor.map(this.project));
     context.fillStyle = palette["muted-wash"];
     context.fill();
     context.beginPath();
@@ -337,7 +320,7 @@ class Cube {
     for (const cell of this.drawn) this.stamp(context, cell, states.get(cell));
     if (!chosen) return;
     if (chosen.synapses) {
-      if (this.solid.floor) this.fade(context, width, height);
+      this.fade(context, width, height);
       this.drawSynapses(context, chosen);
       for (const cell of inDepth(chosen.synapses.heard)) this.stamp(context, cell, "source", 1.15);
       this.drawn.push(...chosen.synapses.heard);
@@ -363,7 +346,6 @@ class Cube {
 
   /** A line up each active column, and its mark on the floor. */
   drawStems(context, { columns, region }) {
-    if (!this.solid.floor) return;
     for (const [column, state] of columns) {
       if (state === "predictive" || this.hidden.has(state)) continue;
       const [x, , y] = this.solid.places.subarray(3 * column * region.depth);

@@ -1,9 +1,29 @@
-// The flat pictures beside the cube: traces along rows, grids of bits, and bars of evidence.
+// The flat pictures of `inspect`: traces along rows, and grids of bits.
 
 const formatValue = (value) =>
   Math.abs(value) >= 1e9 || (value && Math.abs(value) < 1e-3)
     ? value.toExponential(3)
     : value.toLocaleString("en", { maximumSignificantDigits: 6 });
+
+const TRACE_ROWS = 200;
+
+/** Change a node's text only if it differs, so that playing lays out no more than it must. */
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+const legendKey = (tint, label) => element("span.key.tinted", { style: `--tint: var(--${tint})` }, label);
+
+/** The rows of a window that a trace shows round this one. */
+function rowsAround({ first, length }, row) {
+  const from = Math.max(Math.min(row - TRACE_ROWS / 2, first + length - TRACE_ROWS), first);
+  return [from, Math.min(from + TRACE_ROWS, first + length)];
+}
+
+/** A function from a value to its height, which is `bottom` for the low end of a range and `top` for the high. NaN stays so. */
+function scaleOf([low, high], top, bottom) {
+  return (value) => bottom - (high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0.5 + 0 * value) * (bottom - top);
+}
 
 /** The least and the greatest finite value. */
 function extent(values) {
@@ -43,10 +63,9 @@ class Trace {
   }
 
   /** Draw values between two heights, given as shares from the top. Returns the height of a value. */
-  line(rows, values, [low, high], tint, [top, bottom] = [0.06, 0.94]) {
+  line(rows, values, range, tint, [top, bottom] = [0.06, 0.94], lineWidth = 1.2) {
     const { context } = this;
-    const y = (value) =>
-      this.height * (bottom - (high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0.5) * (bottom - top));
+    const y = scaleOf(range, top * this.height, bottom * this.height);
     context.beginPath();
     let isJoined = false;
     for (const i of visiblePoints(rows, values, this.range, this.width)) {
@@ -54,14 +73,14 @@ class Trace {
       if (Number.isFinite(values[i]) && !isJoined) context.moveTo(point[0] - 0.6, point[1]);
       if ((isJoined = Number.isFinite(values[i]))) context.lineTo(...point);
     }
-    Object.assign(context, { strokeStyle: palette[tint], lineWidth: 1.2, lineJoin: "round", lineCap: "round" });
+    Object.assign(context, { strokeStyle: palette[tint], lineWidth, lineJoin: "round", lineCap: "round" });
     context.stroke();
     return y;
   }
 
-  limit(y) {
+  limit(y, level = DATA.threshold) {
     this.context.fillStyle = palette.alarm;
-    for (let x = 0; x < this.width && DATA.threshold; x += 7) this.context.fillRect(x, y(DATA.threshold), 3, 0.7);
+    for (let x = 0; x < this.width && level; x += 7) this.context.fillRect(x, y(level), 3, 0.7);
   }
 
   cursor(row, y) {
@@ -117,32 +136,22 @@ function drawBits(context, [left, top, width, height], size, across, tints) {
 /** How many of `size` squares stand in a row of a box. */
 const squaresAcross = (size, width, height) => Math.min(Math.ceil(Math.sqrt((size * width) / height)), size);
 
-/** Each encoder's bits beside its name. In a region of shapes, the chosen cell's synapses show among them. */
-function drawEncoding(canvas, scene, chosen) {
+/** Each encoder's bits beside its name. */
+function drawEncoding(canvas, scene) {
   const { context, width, height } = prepare(canvas);
-  const { encoders, kind } = scene.region;
+  const { encoders } = scene.region;
   const tints = Array.from(scene.now?.bits ?? [], (bit) => [bit, "input"]);
-  if (kind === "shapes" && chosen?.synapses) {
-    for (const [sources, tint] of [
-      [chosen.synapses.silent, "idle"],
-      [chosen.synapses.heard, "source"],
-    ]) {
-      tints.push(...sources.map((source) => [source - scene.cells, tint]));
-    }
-  }
   const total = encoders.reduce((sum, [, size]) => sum + size, 0);
-  const [left, gap] = [encoders.length > 1 ? (kind === "shapes" ? 88 : 72) : 0, kind === "shapes" ? 2 : 6];
+  const [left, gap] = [encoders.length > 1 ? 72 : 0, 6];
   const room = height - gap * (encoders.length - 1);
-  const across =
-    kind === "shapes" ? encoders[0][1] : Math.max(squaresAcross(total, width - left, room), encoders[1]?.[1] ?? 0);
+  const across = Math.max(squaresAcross(total, width - left, room), encoders[1]?.[1] ?? 0);
   const lines = encoders.reduce((sum, [, size]) => sum + Math.ceil(size / across), 0);
-  const turn = kind === "shapes" ? across / 2 : 0; // a ring is cut open opposite bit 0, near which the usual values lie
   let [first, top] = [0, 0];
   for (const [name, size] of encoders) {
     const tall = (room * Math.ceil(size / across)) / lines;
     const own = tints
       .filter(([bit]) => bit >= first && bit < first + size)
-      .map(([bit, tint]) => [(bit - first + turn) % size, tint]);
+      .map(([bit, tint]) => [bit - first, tint]);
     drawBits(context, [left, top, width - left, tall], size, across, own);
     Object.assign(context, { fillStyle: palette.muted, font: "10.5px system-ui, sans-serif", textBaseline: "middle" });
     if (left) context.fillText(name, 0, Math.min(top + tall / 2, height - 6), left - 5);
@@ -154,29 +163,4 @@ function drawColumns(canvas, { region, columns }) {
   const { context, width, height } = prepare(canvas);
   const across = region.columns <= 64 ? region.columns : squaresAcross(region.columns, width, height);
   drawBits(context, [0, 0, width, height], region.columns, across, columns);
-}
-
-/** A bar for each part of the detector. The rule across them is the limit. */
-function drawEvidence(canvas, evidence, shown) {
-  const { context, width, height } = prepare(canvas);
-  const [wide, base] = [width / evidence.length, height - 14];
-  const y = (share) => base * (1 - share);
-  Object.assign(context, { textAlign: "center", textBaseline: "bottom" });
-  evidence.forEach((size, i) => {
-    const [share, isShown] = [size / (1 + size), DATA.parts[i] === shown.toLowerCase()];
-    for (const [tint, top] of [
-      ["muted-wash", 0],
-      [share >= DATA.threshold ? "alarm" : "score", y(share)],
-    ]) {
-      context.fillStyle = palette[tint];
-      context.fillRect((i + 0.2) * wide, top, 0.6 * wide, base - top);
-    }
-    Object.assign(context, {
-      fillStyle: palette[isShown ? "text" : "muted"],
-      font: `${isShown ? "600 " : ""}10px system-ui, sans-serif`,
-    });
-    context.fillText(DATA.parts[i].split(" ")[0], (i + 0.5) * wide, height, wide - 2);
-  });
-  context.fillStyle = palette.alarm;
-  for (let x = 0; x < width; x += 7) context.fillRect(x, y(DATA.threshold), 3, 0.7);
 }

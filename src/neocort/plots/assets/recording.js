@@ -1,4 +1,4 @@
-// The recording that inspection.py packed: its windows of rows, and a region's scene on one row.
+// The recording that inspection.py packed: its windows of rows, and the temporal memory's scene on one row.
 
 async function mapValues(object, convert) {
   return Object.fromEntries(
@@ -19,24 +19,27 @@ async function loadFilm({ numbers, lists }) {
   return { ...(await mapValues(numbers, unpack)), ...(await mapValues(lists, loadLists)) };
 }
 
-/** A window's rows. Its films, which are large, wait in `packed` until they are wanted. */
-async function loadWindow({ first, length, learned, labels, films, ...columns }) {
-  const rows = Array.from({ length }, (_, i) => first + i);
-  return {
-    first,
-    length,
-    learned,
-    labels,
-    rows,
-    packed: films,
-    films: [],
-    loading: [],
-    ...(await mapValues(columns, unpack)),
-  };
+/** A field of the default detector. Each column has the same count of numbers for every row, or every tick. */
+async function loadField({ name, partners, columns, regions }) {
+  const ticks = await Promise.all(regions.map((region) => mapValues(region, unpack)));
+  return { name, partners, columns: await mapValues(columns, unpack), regions: ticks };
 }
 
-function loadFilmOf(span, region) {
-  return (span.loading[region] ??= loadFilm(span.packed[region]).then((film) => (span.films[region] = film)));
+/** One of `count` entries in such columns. A column with one number for each gives that, and others a list. */
+function entryOf(columns, number, count) {
+  const cells = (column, size) => (size === 1 ? column[number] : column.subarray(number * size, (number + 1) * size));
+  return Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, cells(column, column.length / count)]));
+}
+
+/** A window's rows. Its film, which is large, waits in `packed` until it is wanted. */
+async function loadWindow({ first, length, learned, labels, film, fields, ...columns }) {
+  const rows = Array.from({ length }, (_, i) => first + i);
+  const loaded = { fields: await Promise.all(fields.map(loadField)), ...(await mapValues(columns, unpack)) };
+  return { first, length, learned, labels, rows, packed: film, ...loaded };
+}
+
+function loadFilmOf(span) {
+  return (span.loading ??= loadFilm(span.packed).then((film) => (span.film = film)));
 }
 
 /** One step of a region: which cells were active, and the segments that they made active. */
@@ -45,15 +48,13 @@ class Step {
     this.film = film;
     for (const name of ["row", "step", "anomaly"]) this[name] = film[name][number];
     for (const name of ["bits", "active", "winners"]) this[name] = film[name](number);
-    const segments = film.segments(number);
-    this.firing = segments.subarray(0, segments.length - film.misses[number]);
-    this.missing = segments.subarray(this.firing.length);
+    this.firing = film.segments(number);
     this.predictive = new Set(Array.from(this.firing, (segment) => film.owner[segment]));
   }
 
-  /** The synapses of a cell's segments among these, by whether their source was active. */
-  synapsesOf(cell, segments) {
-    const own = Array.from(segments).filter((segment) => this.film.owner[segment] === cell);
+  /** The synapses of a cell's active segments, by whether their source was active. */
+  synapsesOf(cell) {
+    const own = Array.from(this.firing).filter((segment) => this.film.owner[segment] === cell);
     if (!own.length) return null;
     const [active, sources] = [
       new Set(this.active),
@@ -69,10 +70,7 @@ class Step {
   }
 }
 
-/**
- * A region as its latest step left it. A temporal memory's segments predict its next step;
- * those of a region of shapes predict the columns of the same one.
- */
+/** A temporal memory as its latest step left it. Its active segments predict the next. */
 class Scene {
   states = new Map(); // of every cell that is not idle
   columns = new Map();
@@ -83,10 +81,9 @@ class Scene {
     this.region = region;
     this.cells = region.columns * region.depth;
     const number = bisect(film.row, row + 1) - 1;
-    const looksAhead = region.kind !== "shapes";
-    if (number < 0 || (looksAhead && number === 0)) return;
+    if (number <= 0) return;
     this.now = new Step(film, number);
-    this.before = looksAhead ? new Step(film, number - 1) : this.now;
+    this.before = new Step(film, number - 1);
     const columnOf = (cell) => Math.floor(cell / region.depth);
     for (const cell of this.now.predictive) {
       this.states.set(cell, "predictive");
@@ -108,20 +105,18 @@ class Scene {
     return [...this.columns.values()].filter((each) => each === state).length;
   }
 
-  /** A cell's state, and the synapses behind it: those that made it predict, or else that came nearest. */
+  /** A cell's state, and the synapses behind it: those that made it predict this row, or else the next. */
   explain(cell) {
     const state = this.states.get(cell) ?? (this.inputs.includes(cell) ? "input" : "idle");
     if (!this.now) return { cell, state };
-    const predicted = state === "active" ? this.before.synapsesOf(cell, this.before.firing) : null;
-    const predicts = this.now.synapsesOf(cell, this.now.firing);
-    const missed = this.now.synapsesOf(cell, this.now.missing);
+    const predicted = state === "active" ? this.before.synapsesOf(cell) : null;
+    const predicts = this.now.synapsesOf(cell);
     return {
       cell,
       state,
       predicted,
       predicts,
-      missed,
-      synapses: predicted ?? predicts ?? missed,
+      synapses: predicted ?? predicts,
       wins: this.now.winners.includes(cell),
     };
   }
@@ -130,7 +125,6 @@ class Scene {
   examples() {
     if (!this.now) return [];
     const active = [...this.states].filter(([, state]) => state === "active").map(([cell]) => cell);
-    const missed = Array.from(this.now.missing, (segment) => this.now.film.owner[segment]);
-    return [...new Set([...active, ...missed, ...this.now.predictive])];
+    return [...new Set([...active, ...this.now.predictive])];
   }
 }

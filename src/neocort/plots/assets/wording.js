@@ -1,4 +1,4 @@
-// What the page says: which model it shows, and why a cell is as it is.
+// What the page says of a temporal memory: which model it shows, and why a cell is as it is.
 
 const rowName = (row) => `row ${formatCount(row + 1)}`;
 
@@ -9,12 +9,9 @@ function aboutRegion(region, span) {
     span.learned < span.first
       ? ` It had learned ${formatCount(span.learned)} of the ${formatCount(span.first)} rows before this window.`
       : "";
-  const [length, unit] =
-    region.stride > 1 ? [region.encoders.length, `means of ${region.stride} rows`] : [2, "values and their steps"];
   return {
-    companion: `The textbook HTM (${build}), run on the same rows beside the detector. It has no part in the score, which comes from the fast, medium and slow regions and six plainer signals.${learned}`,
+    companion: `The textbook HTM (${build}), run on the same rows beside the detector. It has no part in the score.${learned}`,
     classic: `The classic detector's own region: ${build}. The score says how unusual its recent bursting is.`,
-    shapes: `One of the detector's own regions. The latest ${region.stride > 1 ? "mean" : "value"} picks two of its ${build}. The rings encode the last ${length} ${unit}, and predict a column if they make a known shape.`,
     memory: `Your temporal memory: ${build}. The score is the share of its active columns that burst.`,
     pooler: `Your pooler's columns, in a new temporal memory of ${build}. The score is the share of them that burst.`,
   }[region.kind];
@@ -22,17 +19,11 @@ function aboutRegion(region, span) {
 
 /** What the region did on this row. */
 function aboutStep(scene, row) {
-  const { now, region } = scene;
+  const { now } = scene;
   if (!now) return "The region has taken no step in this window yet.";
   const when = now.row === row ? "" : ` Its latest step was on ${rowName(now.row)}.`;
   const [predicted, burst] = ["active", "bursting"].map((state) => scene.columnCount(state));
-  if (region.kind !== "shapes")
-    return `${formatCount(predicted)} of ${plural(predicted + burst, "active column")} had been predicted, and ${formatCount(burst)} burst.${when}`;
-  if (!now.active.length)
-    return `The region is setting its encoders' radius and relearning, so this step has no cells to show.${when}`;
-  const lacking = Math.round(now.anomaly * region.threshold);
-  if (lacking === region.threshold) return `Its active columns know no shape that shares a bit with this one.${when}`;
-  return `${lacking ? `The nearest known shape lacks ${lacking} of this one's ${region.threshold} bits.` : "It knows this shape exactly."}${when}`;
+  return `${formatCount(predicted)} of ${plural(predicted + burst, "active column")} had been predicted, and ${formatCount(burst)} burst.${when}`;
 }
 
 function cellName({ cells, region }, cell) {
@@ -40,13 +31,10 @@ function cellName({ cells, region }, cell) {
     return region.depth > 1
       ? `Column ${Math.floor(cell / region.depth)}, cell ${cell % region.depth}`
       : `Column ${cell}`;
-  const [size] = region.external;
-  return region.kind === "shapes"
-    ? `${region.encoders[Math.floor((cell - cells) / size)][0]}: bit ${(cell - cells) % size}`
-    : `External input ${cell - cells}`;
+  return `External input ${cell - cells}`;
 }
 
-function aboutCell(scene, { cell, state, predicted, predicts, missed, synapses, wins }) {
+function aboutCell(scene, { cell, state, predicted, predicts, synapses, wins }) {
   const { region, now } = scene;
   if (cell >= scene.cells)
     return `An input that is ${state === "input" ? "on" : "off"}. Segments listen to it, but it has none of its own.`;
@@ -54,15 +42,11 @@ function aboutCell(scene, { cell, state, predicted, predicts, missed, synapses, 
     if (state === "idle") return "It is not active, and no segment of it is.";
     return `No cell of its column was predicted, so the column burst.${wins && region.depth > 1 ? " This cell is the winner, which stands for the input." : ""}`;
   }
-  const sources = plural(synapses.heard.length, region.kind === "shapes" ? "input bit" : "cell");
+  const sources = plural(synapses.heard.length, "cell");
   const age = plural(now.step - synapses.born, "step");
   const through =
     synapses.segments > 1 ? `${synapses.segments} segments, the oldest grown ${age} ago` : `a segment grown ${age} ago`;
   const how = `through ${through}. A segment needs ${region.threshold}.`;
-  if (missed && synapses === missed)
-    return `Not predicted. Its nearest shape, learned ${age} ago, shares ${sources} with this one and needs ${region.threshold}. The dashed lines lead to the bits that it expected instead.`;
-  if (region.kind === "shapes")
-    return `${sources} made it predict, ${how} ${state === "active" ? "Its column is" : "But its column is not"} active.`;
   if (predicted)
     return `It predicted this row. ${sources}, active on ${synapses.row < 0 ? "the row before" : rowName(synapses.row)}, made it do so, ${how}${predicts ? " It predicts the next row too." : ""}`;
   return `${state === "bursting" ? "Its column burst, and now it" : "It"} predicts the next row. ${sources}, active now, made it do so, ${how}`;
@@ -81,6 +65,6 @@ function aboutPage(windows, times) {
   const which =
     recorded === DATA.rows ? "every row" : `${plural(recorded, "row")}, in ${plural(windows.length, "window")}`;
   const incidents = DATA.threshold ? ` and ${plural(DATA.incidentCount, "incident")}` : "";
-  const period = times.some(Number.isFinite) ? `, ${extent(times).map(formatTime).join(" to ")}` : "";
-  return `${plural(DATA.rows, "row")}${incidents}${period}. Cells are recorded for ${which}. ${DATA.note}`;
+  const period = times.some(Number.isFinite) ? `, ${extent(times).map((time) => localTime(DATA, time, true)).join(" to ")}` : "";
+  return `${plural(DATA.rows, "row")}${incidents}${period}. The model is recorded for ${which}. ${DATA.note}`;
 }

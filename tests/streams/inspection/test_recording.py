@@ -6,14 +6,13 @@ import pytest
 from neocort import SDR, Detector, SDRBatch
 from neocort.encoders import RandomScalarEncoder
 from neocort.htm import SpatialPooler, TemporalMemory
-from neocort.streams import recording
-from neocort.streams.probes import PARTS
-from neocort.streams.recording import record_detector, record_memory
+from neocort.streams.inspection import recording, replay
+from neocort.streams.inspection.recording import record_detector, record_memory
 
 
-def record(detector, values, times=None, place=None, row=None):
+def record(detector, values, times=None, **choices):
     times = np.full(len(values), "NaT", "M8[us]") if times is None else times
-    return record_detector(detector, values.reshape(len(values), -1), times, place, row, True, lambda _: None)
+    return record_detector(detector, values, times, **choices)
 
 
 def rhythm(rows, noise=0.03):
@@ -21,7 +20,7 @@ def rhythm(rows, noise=0.03):
 
 
 def predictive(frame):
-    return set(frame.owners[: len(frame.owners) - frame.misses].tolist())
+    return set(frame.owners.tolist())
 
 
 def assert_shows(frame, memory):
@@ -38,8 +37,9 @@ def assert_shows(frame, memory):
 
 @pytest.fixture
 def short_windows(monkeypatch):
-    for name, value in {"MAX_ROWS": 160, "_BEFORE": 15, "_AFTER": 25, "_MIN_STRIDE": 256}.items():
+    for name, value in {"MAX_ROWS": 160, "_BEFORE": 15, "_AFTER": 25}.items():
         monkeypatch.setattr(recording, name, value)
+    monkeypatch.setattr(replay, "_MIN_STRIDE", 256)
 
 
 @pytest.mark.usefixtures("short_windows")
@@ -49,7 +49,7 @@ def test_the_textbook_region_is_the_pipeline_of_its_public_parts(own):
     values[[0, 390]] = np.nan
     classic = Detector.classic(np.nanmin(values), np.nanmax(values), fields="x")
     found = record(classic if own else Detector(fields="x"), values, row=300)
-    frames = {frame.row: frame for window in found.windows for frame in window.frames[0][1:]}
+    frames = {frame.row: frame for window in found.windows for frame in window.frames[1:]}
     assert frames.keys() & {0, 1, 200, 300, 390, 399} == {1, 300, 399}
     encoder, pooler, memory = RandomScalarEncoder(found.bucket), SpatialPooler(454), TemporalMemory()
     for row in np.flatnonzero(np.isfinite(values)):
@@ -62,56 +62,57 @@ def test_the_textbook_region_is_the_pipeline_of_its_public_parts(own):
 
 
 @pytest.mark.usefixtures("short_windows")
-@pytest.mark.parametrize("noise", [0, 0.05])
-def test_the_detectors_own_regions_account_for_its_results(noise):
-    values = rhythm(1500, noise)
-    values[900:903], values[1490] = 6, np.nan
+def test_recording_in_pieces_gives_the_result_of_one_run():
+    values = rhythm(1500)
+    values[766:772], values[1200], values[1490] = 6, -40, np.nan
     times = np.datetime64("2024-03-01", "us") + np.arange(1500) * np.timedelta64(1, "m")
-    found, alone = record(Detector(fields="x"), values, times), Detector(fields="x").run(values, times)
-    assert np.array_equal(found.found.score, alone.score)
-    assert found.found.causes == alone.causes
-    assert found.windows[0].centre == 900
-    explained = 0
-    for window in found.windows:
-        strongest = np.max(window.evidence, axis=1)
-        assert np.shape(window.evidence) == (len(window.rows), len(PARTS))
-        assert strongest / (1 + strongest) == pytest.approx(alone.score[window.rows])
-        for region, frames in zip(found.regions[1:], window.frames[1:], strict=True):
-            for frame in (frame for frame in frames if len(frame.active)):
-                columns, inputs = frame.active[:2], frame.active[2:]
-                assert (np.bincount(frame.bits // 256) == 32 // len(region.encoders)).all()
-                if region.stride == 1:
-                    assert len(set(columns.tolist()) - predictive(frame)) / 2 == alone.raw[frame.row]
-                heard = np.isin(frame.synapses, inputs).sum(axis=1).tolist()
-                nearest = [32 * (1 - frame.anomaly)] * frame.misses
-                assert heard == pytest.approx([32] * (len(heard) - frame.misses) + nearest)
-                explained += bool(heard)
-    assert explained > 50
+    found, alone = record(Detector(fields="x"), values, times).found, Detector(fields="x").run(values, times)
+    assert {766, 1200} <= alone.causes.keys()
+    np.testing.assert_equal(vars(found), vars(alone))
 
 
 @pytest.mark.usefixtures("short_windows")
-def test_the_field_is_the_first_incidents_unless_one_is_chosen():
-    values = np.column_stack((np.zeros(700), rhythm(700, 0.2), np.arange(700) % 7))
+def test_it_opens_at_the_gravest_incident_of_any_field_or_of_the_chosen_one():
+    values = np.column_stack((np.zeros(1000), rhythm(1000, 0.2), np.arange(1000) % 7 + rhythm(1000)))
     detector = Detector(fields=["flat", "noisy", "spiked"])
-    assert record(detector, values[:50]).name == "noisy"
-    values[600, 2] = 30
-    assert record(detector, values).name == "spiked"
-    assert record(detector, values, place=0).name == "flat"
+    assert record(detector, values[:50]).place == 1
+    values[500, 1], values[800, 2] = 15, 3000
+
+    def opening(**choices):
+        found = record(detector, values, **choices)
+        assert found.windows[0].fields[0].place == found.place
+        return found.place, found.windows[0].centre
+
+    assert opening() == (2, 800)
+    assert opening(place=1) == opening(row=500) == (1, 500)
+    assert opening(place=0) == (0, 800)
+    firsts = {window.centre: window.fields[0].place for window in record(detector, values).windows}
+    assert (firsts[500], firsts[800]) == (1, 2)
+
+
+@pytest.mark.usefixtures("short_windows")
+def test_a_window_of_a_wide_stream_has_the_faulty_fields_up_to_a_limit():
+    values = np.sin(np.add.outer(np.arange(600) * np.pi / 10, np.arange(20)))
+    values[500, 8:] += 100 * np.arange(1, 13)
+    window = record(Detector(fields=list("abcdefghijklmnopqrst")), values).windows[0]
+    assert window.centre == 500
+    assert len(window.fields) == recording.MAX_FIELDS
+    assert all(film.readings[500 - window.rows.start].is_news for film in window.fields)
 
 
 @pytest.mark.usefixtures("short_windows")
 def test_a_long_stream_gets_windows_and_a_companion_that_skips(monkeypatch):
     monkeypatch.setattr(recording, "COMPANION_ROWS", 400)
     values = rhythm(4000)
-    values[[1000, 2000, 3000]] = 5, 8, 90
+    values[[1000, 2000, 3000]] = 5, 800, 90
     windows = record(Detector(fields="x"), values).windows
-    assert [window.centre for window in windows] == [1000, 3999, 0, 3000]
+    assert [window.centre for window in windows] == [2000, 3999, 0, 3000]
     assert [window.learned for window in windows] == [140, 420, 0, 280]
 
 
 @pytest.mark.parametrize("size", [1e-9, 1e300])
 def test_the_companion_tells_values_apart_in_any_unit(size):
-    frames = record(Detector(fields="x"), np.array([1, 2, 1]) * size).windows[0].frames[0]
+    frames = record(Detector(fields="x"), np.array([1, 2, 1]) * size).windows[0].frames
     assert frames[1].bits.tolist() == frames[3].bits.tolist() != frames[2].bits.tolist()
 
 
@@ -124,7 +125,7 @@ def test_a_memory_is_recorded_with_its_external_input_and_opens_at_its_surprise(
     found = record_memory(None, memory, inputs, external, None, True)
     assert memory.segment_count == 0
     assert found.windows[0].centre in (200, 201)  # the stranger, or the row that it could not predict
-    frames = {frame.row: frame for window in found.windows for frame in window.frames[0]}
+    frames = {frame.row: frame for window in found.windows for frame in window.frames}
     for row in range(300):
         assert memory.step(inputs[row], external=external[row]) == found.found.score[row]
         if row in frames:
