@@ -21,7 +21,7 @@ ERROR_WORDS = {
     ),
     "level": ("Wrong level", "how far the value is outside the baseline's range"),
     "drift": ("Lasting drift", "how far about {span} values in a row are outside the baseline's range"),
-    "job": ("Missed job", "how far the values fell short of a peak or dip that usually comes at this time"),
+    "job": ("Missed job", "how far the values fell short of a peak or dip that was due just before this row"),
     "noise": ("Changed noise", "how much noisier or calmer than usual about the last {span} values are"),
     "partner": (
         "Left its partner",

@@ -7,9 +7,9 @@ NAMES = ["in", "out", "cpu", "errors"]
 TIMES = np.datetime64("2024-03-04", "us") + np.arange(20 * DAY) * np.timedelta64(15, "m")
 FAULTS = {
     "job": range(12 * DAY + 24, 12 * DAY + 36),
-    "partner": range(14 * DAY + 40, 15 * DAY + 20),
-    "gap": range(17 * DAY + 40, 17 * DAY + 80),
-    "rate": range(19 * DAY + 50, 19 * DAY + 56),
+    "gap": range(14 * DAY + 40, 14 * DAY + 80),
+    "rate": range(16 * DAY + 50, 16 * DAY + 56),
+    "partner": range(19 * DAY, 20 * DAY),
 }
 
 
