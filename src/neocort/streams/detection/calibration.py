@@ -20,12 +20,11 @@ BLOCK_ROWS = 128.0
 _BLOCKS = 64
 _FIRST_BLOCK_ROWS = 4.0
 _USUAL_SHARE = 0.2  # of the blocks pass the quantile
-_UPPER_WEIGHT = 0.176  # on the way from it to the quantile of half that share
-_LOWER_WEIGHT = 0.422  # on the way to it from the median
-_DWARFED = 0.131  # of the third highest peak: a smaller error is no news
+_UPPER_WEIGHT = 0.2  # on the way from it to the quantile of half that share
+_LOWER_WEIGHT = 0.27  # on the way to it from the median
+_HEAVIEST = 3.0  # times the quantile: the most that the higher one counts as
+_DWARFED = 0.1  # of the third highest peak: a smaller error is no news
 _GARBAGE = 20.0  # Peaks so many times the next lower one have no say on smaller errors.
-_FAMILIAR_BLOCKS = 7
-_FAMILIAR = 0.62  # of the peak that so many blocks have reached: with a margin, that size is no news either
 
 
 class Calibration(Struct):
@@ -65,14 +64,20 @@ def usual_peak(calibration: Calibration, error: int, size: float) -> float:
 
 
 @compiled
+def _passed_by(ordered: Floats, count: int, share: float) -> float:
+    """The peak that this share of the first so many pass."""
+    above, rest = divmod(count * share, 1.0)
+    place = count - 1 - int(above)
+    return float(ordered[place] - rest * (ordered[place] - ordered[place - 1]))
+
+
+@compiled
 def _extrapolate(ordered: Floats, count: int) -> float:
-    quantile, upper = (
-        ordered[count - 1 - int(count * _USUAL_SHARE)],
-        ordered[count - 1 - int(count * _USUAL_SHARE / 2)],
-    )
-    upper, median = min(upper, 3 * quantile) if quantile else upper, ordered[(count - 1) // 2]
+    """The usual peak, by the first so many of the rising ones."""
+    quantile, upper = _passed_by(ordered, count, _USUAL_SHARE), _passed_by(ordered, count, _USUAL_SHARE / 2)
+    upper, median = min(upper, _HEAVIEST * quantile) if quantile else upper, ordered[(count - 1) // 2]
     peak = quantile + _UPPER_WEIGHT * (upper - quantile) + _LOWER_WEIGHT * (quantile - median)
-    return float(max(peak, _DWARFED * ordered[count - 3], _FAMILIAR * ordered[count - _FAMILIAR_BLOCKS]))
+    return float(max(peak, _DWARFED * ordered[count - 3]))
 
 
 @compiled
@@ -99,6 +104,13 @@ def _end_block(calibration: Calibration, error: int, longest: float) -> None:
     calibration.counts[error] += 1
     if calibration.counts[error] >= _BLOCKS and calibration.lengths[error] < 0.75 * longest:
         _merge(calibration, error)
+    _set_usual(calibration, error)
+
+
+@compiled
+def _set_usual(calibration: Calibration, error: int) -> None:
+    """Garbage starts at the first wide gap above the median."""
+    ordered = calibration.ordered[error]
     count = min(calibration.counts[error], _BLOCKS)
     if count >= _BLOCKS // 4:
         clean = count // 2 + 1

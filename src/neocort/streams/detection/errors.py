@@ -8,9 +8,10 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh
-from neocort.streams.expectation.memory import span_of
+from neocort.streams.expectation.memory import doubt, span_of
 from neocort.streams.expectation.model import LEVEL, Expectation
 from neocort.streams.expectation.profile import HABIT_DAYS
+from neocort.streams.expectation.resolution import finest_change
 from neocort.streams.statistics.scale import MEMORY_ROWS, WILD, Scale, averaged, bound, update_scale
 from neocort.streams.statistics.trend import clip, ratio
 
@@ -26,16 +27,16 @@ class Error(NamedTuple):
 
 
 ERRORS = (
-    Error("jump", 1, 1.72),
-    Error("surge", 3, 2.81),
-    Error("level", 1, 1.66),
-    Error("drift", 6, 2.43),
-    Error("job", 1, 2.04),
-    Error("noise", 32, 2.51),
-    Error("partner", 4, 2.0),
-    Error("next row", 16, 1.22),
-    Error("eighth row", 24, 1.49),
-    Error("slow course", 8, 1.68),
+    Error("jump", 1, 1.78),
+    Error("surge", 3, 2.89),
+    Error("level", 1, 2.15),
+    Error("drift", 12, 1.77),
+    Error("job", 1, 3.46),
+    Error("noise", 32, 2.95),
+    Error("partner", 4, 2.32),
+    Error("next row", 16, 1.58),
+    Error("eighth row", 12, 2.03),
+    Error("slow course", 8, 1.67),
 )
 JUMP, SURGE, OFFSET, DRIFT, JOB, NOISE, PARTED, NEXT_ROW, EIGHTH_ROW, SLOW_COURSE = range(
     COUNT := len(ERRORS)
@@ -47,9 +48,11 @@ SPANS = np.array([error.span for error in ERRORS], np.float64)
 MARGINS = np.array([error.margin for error in ERRORS])
 
 _LEAST_NOISE_CHANGE = 0.4  # The usual peak of the noise's logarithm counts as at least this.
+_XSLOWF = 2.83
+_LEAST_JUMP = 2.5  # usual errors
 _LEAST_PARTING = 0.25  # of a usual residual
-_LEAST_OFFSET = 3.88  # usual residuals
-_LEAST_SURPRISE = 0.956  # over the usual
+_LEAST_OFFSET = 2.5  # usual residuals
+_LEAST_SURPRISE = 0.81  # over the usual
 
 
 class Errors(Struct):
@@ -97,11 +100,8 @@ def smooth(errors: Errors, error: int, size: float) -> None:
 @compiled
 def _measure_jump(errors: Errors, model: Expectation, value: float) -> None:
     """The error of the local prediction. A value that stays where it was has not jumped, whatever was due."""
-    jump = (
-        clip(value - model.local, 2 * abs(value - model.predictions[LEVEL]))
-        if model.level.count
-        else math.nan
-    )
+    moved = abs(value - model.predictions[LEVEL])
+    jump = clip(value - model.local, 2 * moved) if model.level.count else math.nan
     errors.sizes[JUMP] = jump = jump / (model.spread.of_jump * math.sqrt(max(model.pause, 1.0)))
     if not math.isnan(jump):  # One wild row must not linger in the mean.
         errors.means[SURGE] = clip(errors.means[SURGE], max(abs(jump), bound(model.scale)))
@@ -117,14 +117,22 @@ def _measure_level(errors: Errors, model: Expectation, value: float) -> None:
     errors.offset = model.local - model.baseline if model.level.count else 0.0
     errors.sizes[OFFSET] = outside(errors, 0.0)
     errors.anchored = abs(value - model.anchor.value) if 0 < schedule.days < HABIT_DAYS else math.inf
-    errors.means[DRIFT] = clip(errors.means[DRIFT], 2 * bound(errors.swing))
-    smooth(errors, DRIFT, clip(errors.sizes[OFFSET], 2 * bound(errors.swing)))
+    errors.means[DRIFT] = clip(errors.means[DRIFT], bound(errors.swing))
+    smooth(errors, DRIFT, clip(errors.sizes[OFFSET], bound(errors.swing)))
     errors.sizes[JOB] = schedule.missed if schedule.days else 0.0
-    errors.grain, finest = model.resolution.grain, 2 * model.resolution.finest
+
+
+@compiled
+def _set_floors(errors: Errors, model: Expectation) -> None:
+    """However calm a field has been, its errors can be expected to peak as those of normal noise do."""
+    errors.grain, finest = model.resolution.grain, 2 * finest_change(model.resolution, errors.residual)
     for error in range(JUMP, JOB):
-        least = _LEAST_OFFSET * errors.swing.mean / SPANS[error] ** 0.25 if error >= OFFSET else 0.0
-        errors.floors[error] = max(finest, least, errors.grain / math.sqrt(SPANS[error]))
-    errors.floors[JOB] = max(2 * schedule.spread if schedule.days else 0.0, errors.floors[OFFSET])
+        narrowing = math.sqrt(SPANS[error])  # A level's errors stay alike from row to row, and narrow less.
+        usual = _LEAST_JUMP * model.usual / narrowing
+        usual = _LEAST_OFFSET * errors.swing.mean / math.sqrt(narrowing) if error >= OFFSET else usual
+        errors.floors[error] = max(finest, usual, errors.grain / narrowing)
+    errors.floors[JOB] = max(2 * model.schedule.spread if model.schedule.days else 0.0, errors.floors[OFFSET])
+    errors.floors[NOISE], errors.floors[PARTED] = _LEAST_NOISE_CHANGE, _LEAST_PARTING
 
 
 @compiled
@@ -133,7 +141,7 @@ def _measure_noise(errors: Errors, model: Expectation, value: float, learn: bool
     step = 0.0 if math.isnan(errors.last) else value - errors.last
     bend = abs(step - errors.step) / model.spread.of_jump
     errors.last, errors.step, errors.still_rows = value, step, 0 if step else errors.still_rows + 1
-    errors.sizes[NOISE], errors.floors[NOISE] = math.nan, _LEAST_NOISE_CHANGE
+    errors.sizes[NOISE] = math.nan
     if model.blind_rows > 1:
         if learn:
             update_scale(errors.bend, bend, MEMORY_ROWS)
@@ -152,25 +160,20 @@ def measure(errors: Errors, model: Expectation, value: float, learn: bool) -> No
     _measure_jump(errors, model, value)
     _measure_level(errors, model, value)
     _measure_noise(errors, model, value, learn)
-    errors.floors[PARTED] = _LEAST_PARTING
+    _set_floors(errors, model)
 
 
 @compiled
 def measure_memory(errors: Errors, model: Expectation) -> None:
     """Size the memory's errors, once it has taken the value."""
     for error in range(NEXT_ROW, COUNT):
-        region = model.regions[1 if error == SLOW_COURSE else 0]
+        region, horizon = model.regions[1 if error == SLOW_COURSE else 0], 0 if error == NEXT_ROW else 1
         is_blind = model.blind_rows < min(span_of(region) * region.stride, model.count - 1)
-        smooth(
-            errors,
-            error,
-            math.nan
-            if is_blind
-            else region.surprises[0 if error == NEXT_ROW else 1] / max(model.spread.of_jump, 1.0) ** 0.5 - 1,
-        )
+        surprise = region.surprises[horizon] / math.sqrt(max(model.spread.of_jump, 1.0))
+        smooth(errors, error, math.nan if is_blind else surprise - 1)
         errors.sizes[error] = errors.sizes[error] * (errors.sizes[error] > 0)
-        errors.floors[error] = _LEAST_SURPRISE * (math.sqrt(8.0) if error == SLOW_COURSE else 1.0)
-        errors.doubts[error] = min(ratio(region.usual[0 if error == NEXT_ROW else 1].mean, region.swing.mean), 1.0)
+        errors.floors[error] = _LEAST_SURPRISE * (_XSLOWF if error == SLOW_COURSE else 1.0)
+        errors.doubts[error] = doubt(region, horizon)
 
 
 @compiled

@@ -18,10 +18,11 @@ from neocort.streams.detection.calibration import (
 from neocort.streams.detection.errors import COUNT, DRIFT, JOB, MARGINS, NOISE, OFFSET, SIGNED, SPANS, Errors
 from neocort.streams.statistics.trend import ratio
 
-_OTHER_SIDE = 0.332  # of its usual peak: what a side's counts as, at least
-_GRAIN = 1.62  # of the least step is added to a usual peak, since counts move in whole steps
+_OTHER_SIDE = 0.36  # of its usual peak: what a side's counts as, at least
+_GRAIN = 2.39  # of the least step is added to a usual peak, since counts move in whole steps
 _LEVEL_BLOCK = 10.0 * HOUR  # The level wanders over hours, however many rows they hold.
-_DOUBT_MARGIN = 0.5  # A prediction that is no better than the mean needs so much more margin.
+_DOUBT_MARGIN = 0.13  # A prediction that is no better than the mean needs so much more margin.
+_XSLOWD = 1.48
 _FAULT_RATE = 0.25  # A row of a lasting fault counts as so many, so that the fault stays news for long.
 
 
@@ -44,7 +45,7 @@ def limit_of(evidence: Evidence, errors: Errors, error: int, size: float) -> flo
     if error < JOB:
         peak = max(peak, _OTHER_SIDE * usual_peak(evidence.calibration, other, 0.0))
         peak += _GRAIN * errors.grain / math.sqrt(SPANS[error])
-    return float(MARGINS[error] * (1 + _DOUBT_MARGIN * errors.doubts[error]) * peak / evidence.weight)
+    return float(MARGINS[error] * (1 + (_XSLOWD if error == COUNT - 1 else _DOUBT_MARGIN) * errors.doubts[error]) * peak / evidence.weight)
 
 
 @compiled

@@ -7,7 +7,7 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh, verify
-from neocort.core.times import HOUR
+from neocort.core.times import DAY, HOUR
 from neocort.streams.detection.errors import COUNT, JOB, JUMP, NOISE, OFFSET, PARTED, Errors, outside
 from neocort.streams.detection.evidence import Evidence, limit_of
 from neocort.streams.statistics.trend import ratio
@@ -17,15 +17,18 @@ GAP = COUNT
 
 LONG_AGO = 2**31
 
-_HOLD = 0.541  # So much evidence keeps a fault going.
+WORSE = 2.5
+"""A fault that has grown so many times is news again."""
+
+_HOLD = 0.45  # So much evidence keeps a fault going.
+_XEND = 5.0
 _CALM_ROWS = 5
-_WORSE = 2.5  # A fault that has grown so many times is news again.
-_WARY = 0.655  # Just after a fault, a new one needs so much more evidence.
-_WARY_ROWS = 161.0
-_WARY_TIME = 15.1 * HOUR
+_WARY = 2.51  # Just after a fault, a new one needs so much more evidence.
+_WARY_ROWS = 76.0
+_WARY_TIME = 8.96 * HOUR
 _ECHO_ROWS = 150  # For so long the memory and the partner go on feeling a value that was far off.
 _ONSET_ROWS = 10.0
-_ONSET_TIME = 1.0 * HOUR
+_ONSET_TIME = 0.25 * HOUR
 
 
 class Fault(Struct):
@@ -65,6 +68,13 @@ def onset_rows(interval: float) -> float:
 
 
 @compiled
+def severity(fault: Fault) -> float:
+    """1 at the limit, and about 1 more for each doubling. A value of ordinary size adds half as much."""
+    is_shape = not fault.side and fault.reason != GAP and fault.far_rows > 0
+    return math.log2(1 + (math.sqrt(fault.evidence) if is_shape else fault.evidence))
+
+
+@compiled
 def _strongest(evidence: Evidence, first: int, stop: int) -> int:
     best = first
     for error in range(first + 1, stop):
@@ -76,7 +86,7 @@ def _strongest(evidence: Evidence, first: int, stop: int) -> int:
 def _needed(rows: int, interval: float, more: float) -> float:
     """The evidence that a fault needs so many rows after another."""
     fading = min(_WARY_ROWS, _WARY_TIME / interval)
-    return 1 + more * math.exp(-rows / fading) if rows < 10 * fading else 1.0
+    return 1 + more * math.exp(-rows / fading) if rows < _XEND * fading else 1.0
 
 
 @compiled
@@ -113,8 +123,9 @@ def _news(
     if fault.is_active and fault.reason != GAP and fault.age < onset_rows(interval):
         return -1
     noisier = math.exp(errors.sizes[NOISE]) if fault.is_active and errors.sizes[NOISE] > 0 else 1.0
+    wary = max(_WARY, WORSE * fault.jump_peak - 1 if fault.side * values[jump] > 0 else 0.0)
     is_fresh = fault.jump_rows > _CALM_ROWS or not fault.is_active
-    needed = noisier * _needed(fault.jump_rows, interval, _WARY) if is_fresh else _WORSE * fault.jump_peak
+    needed = noisier * _needed(fault.jump_rows, interval, wary) if is_fresh else WORSE * fault.jump_peak
     if abs(values[jump]) >= max(needed, 1.0):
         return jump
     if not fault.is_active or fault.reason == GAP:
@@ -122,7 +133,8 @@ def _news(
         return level if abs(values[level]) >= needed else shape if abs(values[shape]) >= needed else -1
     reason = level if abs(values[level]) > abs(values[jump]) else jump
     is_away = abs(values[reason]) >= 1 and (values[reason] > 0) == (size > 0)
-    if is_away and abs(size) > _WORSE * fault.worst[1 if size > 0 else 0]:
+    worse = math.sqrt(WORSE) if fault.age * interval > DAY else WORSE  # After a day, less is worth telling.
+    if is_away and abs(size) > worse * fault.worst[1 if size > 0 else 0]:
         return reason
     return shape if abs(values[shape]) >= 1 and fault.shape_rows > _ECHO_ROWS <= fault.age else -1
 

@@ -2,6 +2,7 @@
 
 import math
 
+from neocort.core.jit.arrays import fill
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh
 from neocort.core.times import DAY
@@ -9,6 +10,7 @@ from neocort.streams.detection.errors import (
     COUNT,
     JOB,
     JUMP,
+    OFFSET,
     PARTED,
     Errors,
     forget_fault,
@@ -28,7 +30,8 @@ from neocort.streams.expectation.model import (
     unpredicted,
     upset,
 )
-from neocort.streams.statistics.scale import update_scale, week_rows
+from neocort.streams.expectation.spread import JOB_SHARE
+from neocort.streams.statistics.scale import WILD, update_scale, week_rows
 from neocort.streams.statistics.trend import ratio
 
 WARM_UP_ROWS = 300
@@ -36,7 +39,10 @@ WARM_UP_ROWS = 300
 
 _PREDICTORS = len(PREDICTORS)
 _FIRST_ROWS = 20  # From then on, a gross spike alerts.
-_GROSS = 3.0  # times the range so far, beyond it
+_UPSETTING = 20.0  # The memory does not learn from a value that is off by so much evidence.
+_JOB_REACH = 2 * JOB_SHARE  # of its height
+_RECORD = 0.05  # of the range so far, beyond it
+_GROSS = 3.0  # the same during warm-up
 _UNNOTICED = 1e-4  # of itself: how far a field that has been exactly constant may move
 
 
@@ -53,7 +59,7 @@ class Field(Struct):
     fault: Fault = fresh(Fault)
     is_told: int = 0  # whether the fault has been one that the controls let through
     is_ready: int = 0
-    low: float = math.inf  # of the values, during warm-up
+    low: float = math.inf  # of all values
     high: float = -math.inf
     constant: float = math.nan  # the value that the field has long had, until it clearly leaves it
     partner_age: Count = 0
@@ -89,27 +95,42 @@ def _tolerance(field: Field) -> float:
 
 
 @compiled
-def _set_band(field: Field) -> None:
-    """While the value is off, what is expected stays where it was before."""
+def _set_band(field: Field, is_off: bool) -> None:
+    """While the value is off, what is expected stays where it was before.
+
+    Where a job may start or end, the band covers the field both with it and without.
+    """
     model, fault = field.model, field.fault
-    if (fault.is_active and fault.side and not fault.has_returned) or not model.level.count:
+    if is_off or not model.level.count:
         field.expected = model.baseline + fault.held * fault.is_active
     else:
         field.expected = model.local if model.is_edge else blend(model, _PREDICTORS)
-    spread, least = model.spread.of_jump, _tolerance(field) + model.resolution.finest / 8
-    field.lower = field.expected - spread * reach(field.band, BELOW) - least
-    field.upper = field.expected + spread * reach(field.band, ABOVE) + least
+    low, high, spread = field.expected, field.expected, model.spread.of_jump
+    if model.is_edge:
+        low, high, spread = min(low, model.low), max(high, model.high), model.spread.of_hour
+        low -= _JOB_REACH * max(model.anchor.value - low, 0.0)
+        high += _JOB_REACH * max(high - model.anchor.value, 0.0)
+    least = _tolerance(field) + model.resolution.finest / WILD
+    field.lower = low - spread * reach(field.band, BELOW) - least
+    field.upper = high + spread * reach(field.band, ABOVE) + least
 
 
 @compiled
-def _weigh_warm_up(field: Field, sensitivity: float) -> None:
-    """Until the errors' usual peaks are known, only a value far outside all before it is evidence."""
-    for error in range(COUNT):
-        field.evidence.values[error] = 0.0
-    if field.model.learned > _FIRST_ROWS and field.low < field.high:
-        beyond = field.value - min(max(field.value, field.low), field.high)
-        gross = sensitivity * ratio(beyond, _GROSS * (field.high - field.low))
-        field.evidence.values[JUMP] = gross if abs(gross) >= 1 else 0.0
+def _weigh_record(field: Field, weight: float) -> None:
+    """However high the errors usually peak, a wild one is evidence if the value passes all before it.
+
+    Until their peaks are known nothing else is, and the value must pass by far more.
+    """
+    errors, values, width = field.errors, field.evidence.values, field.high - field.low
+    beyond = field.value - min(max(field.value, field.low), field.high)
+    if not field.is_ready:
+        fill(values, 0.0)
+        gross = weight * ratio(beyond, _GROSS * width) if field.model.learned > _FIRST_ROWS and width else 0.0
+        values[JUMP] = gross if abs(gross) >= 1 else 0.0
+    elif beyond and math.copysign(1.0, beyond) * values[JUMP] > 0:
+        wild = ratio(abs(errors.sizes[JUMP]), WILD * field.model.usual)
+        record = weight * min(wild, ratio(abs(beyond) - errors.grain, _RECORD * width))
+        values[JUMP] = math.copysign(max(abs(values[JUMP]), record), beyond)
 
 
 @compiled
@@ -129,7 +150,8 @@ def _tell(field: Field) -> None:
     field.is_news, field.strongest = 0, fault.evidence
     if not math.isnan(field.value):
         for error in range(PARTED, COUNT):
-            field.strongest = max(field.strongest, field.evidence.values[error])
+            echo = field.evidence.values[error]
+            field.strongest = max(field.strongest, echo if fault.is_active else echo / (1 + echo))
         side = side if fault.is_active else 1 if field.value > field.expected else -1
     matters = math.isnan(field.value) or _matters(field, side)
     if not fault.is_active or (fault.is_news and fault.reason != GAP and field.direction not in (0, side)):
@@ -143,8 +165,7 @@ def _tell(field: Field) -> None:
 def assess(field: Field, weight: float, interval: float, learn: bool) -> None:
     """Judge the errors of a row that has a value, and let the calibration learn them."""
     weigh(field.evidence, field.errors, weight)
-    if not field.is_ready:
-        _weigh_warm_up(field, weight)
+    _weigh_record(field, weight)
     judge(field.fault, field.errors, field.evidence, interval)
     if learn:
         learn_errors(field.evidence, field.errors, interval, field.fault.is_active != 0)
@@ -154,12 +175,14 @@ def assess(field: Field, weight: float, interval: float, learn: bool) -> None:
 def _move_on(field: Field, interval: float, learn: bool) -> None:
     model, value = field.model, field.value
     if learn and not (field.fault.is_active and field.fault.side) and not math.isnan(field.expected):
-        update_band(field.band, (value - field.expected) / model.spread.of_jump)
+        if not model.is_edge:
+            update_band(field.band, (value - field.expected) / model.spread.of_jump)
         update_scale(
             field.errors.swing, abs(field.errors.residual) / field.errors.spread, week_rows(interval)
         )
-    if not field.is_ready:
+    if learn:
         field.low, field.high = min(field.low, value), max(field.high, value)
+    if not field.is_ready:
         days = model.learned * interval / DAY
         field.is_ready = model.learned >= WARM_UP_ROWS or (3 * model.learned >= WARM_UP_ROWS and days >= 2)
     if abs(value - field.constant) > _tolerance(field):
@@ -173,17 +196,20 @@ def conclude(field: Field, weight: float, sensitivity: float, interval: float, l
     """Give the row its band and its verdict, and learn from it."""
     model, fault, is_first = field.model, field.fault, not field.model.count
     fault.held = 0.0 if model.is_rebased else fault.held
-    _set_band(field)
+    _set_band(field, fault.is_active and fault.side and not fault.has_returned)
     observe(model, field.value, interval, learn)
     if math.isnan(field.value) or is_first:
         judge_blank(fault, sensitivity * field.gap * field.is_ready)
     else:
         measure_memory(field.errors, model)
         assess(field, weight * sensitivity, interval, learn)
+        is_inside = field.lower <= field.value <= field.upper
+        if fault.is_news and fault.side and (is_inside or fault.reason >= OFFSET):
+            _set_band(field, True)  # The prediction had followed the value away.
         if fault.is_back:
             forget_fault(field.errors)
             restart(model)
-        if not fault.far_rows:
+        if not fault.far_rows and fault.evidence >= _UPSETTING:
             upset(model)
     _tell(field)
     if not math.isnan(field.value):

@@ -19,7 +19,7 @@ from neocort.streams.detection.calibration import (
 )
 from neocort.streams.detection.causes import describe
 from neocort.streams.detection.errors import PARTED, smooth
-from neocort.streams.detection.fault import LONG_AGO, onset_rows
+from neocort.streams.detection.fault import LONG_AGO, WORSE, onset_rows, severity
 from neocort.streams.detection.field import Field, conclude, sense
 from neocort.streams.detection.gaps import update_gaps
 from neocort.streams.detection.incidents import Incidents, write_verdict
@@ -44,11 +44,11 @@ from neocort.streams.statistics.scale import WILD
 from neocort.streams.statistics.trend import clip, ratio
 
 _LARGEST = 1e300  # sums of larger values could overflow
-_PACE = 0.0788  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
+_PACE = 0.065  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
 _USUAL_INTERVAL = 300.0 * SECOND  # which rows with no times are taken to have
 _CROWD = 0.02  # Limits rise by this share of the logarithm of the number of fields,
-_RESTLESS = 0.443  # and to this share of the usual peak of all fields' evidence,
-_MOST_RESTLESS = 3.32  # though by no more than this.
+_RESTLESS = 0.65  # and to this share of the usual peak of all fields' evidence,
+_MOST_RESTLESS = 3.16  # though by no more than this.
 
 
 class DetectorState(Struct):
@@ -61,15 +61,20 @@ class DetectorState(Struct):
     crowd: Calibration = fresh(new_calibration, 1)  # of the most evidence that any field gives
     incidents: Incidents
     alert_rows: Count = LONG_AGO  # since the last alert
+    alert_peak: float = 0.0  # the most evidence since then
     utc_offset: int = 0  # of the latest row that had a time
 
     paced: float = math.nan  # the interval for which `pace` was worked out
     pace: float = 1.0
 
-    stored = ("clock", "counters", "fields", "partners", "crowd", "incidents", "alert_rows", "utc_offset")
+    stored = (
+        *("clock", "counters", "fields", "partners", "crowd", "incidents"),
+        *("alert_rows", "alert_peak", "utc_offset"),
+    )
 
     def advance(self, inputs: Any, row: int, stop: int, learn: bool, out: Verdicts) -> int:
-        return _advance(self, *inputs, row, stop, learn, out)
+        values, times, local, days = inputs
+        return _advance(self, values, times, local, days, row, stop, learn, out)
 
     def make_room(self) -> None:
         """Values and rates have nothing in common, so a field that was misread starts again."""
@@ -177,24 +182,32 @@ def _write_field(field: Field, counter: Counter, alert: bool, out: Verdicts, row
     )
     if field.is_told:
         details, is_felt = out.details[row, place], not field.fault.calm_rows
-        details[SEVERITY] = math.log2(1 + field.fault.evidence) if is_felt else 0.0
+        details[SEVERITY] = severity(field.fault) if is_felt else 0.0
         details[SEEN], details[EXPECTED] = field.value, field.expected
+
+
+@compiled
+def _is_joined(state: DetectorState, evidence: float) -> bool:
+    """Whether a field's new fault belongs to another's alert: it comes just after, and is not far worse."""
+    is_soon = state.incidents.status == INCIDENT and state.alert_rows + 1 < onset_rows(state.clock.interval)
+    return is_soon and len(state.fields) > 1 and evidence < WORSE * state.alert_peak
 
 
 @compiled
 def _write(state: DetectorState, out: Verdicts, row: int) -> bool:
     """Write the row's verdict, and say whether it alerts. Faults that start together share an alert."""
     incidents, is_news, is_faulty, is_ready = state.incidents, False, False, False
-    strongest = raw = present = 0.0
+    strongest = gravest_news = raw = present = 0.0
     for place in range(len(state.fields)):
         field = state.fields[place]
         is_news, is_faulty = is_news or field.is_news != 0, is_faulty or field.is_told != 0
         is_ready, strongest = is_ready or field.is_ready != 0, max(strongest, field.strongest)
+        gravest_news = max(gravest_news, field.fault.evidence * field.is_news)
         if not math.isnan(field.value):
             raw, present = raw + field.raw, present + 1
-    is_joined = incidents.status == INCIDENT and state.alert_rows + 1 < onset_rows(state.clock.interval)
-    incidents.alert = is_news and not (is_joined and len(state.fields) > 1)
+    incidents.alert = is_news and not _is_joined(state, gravest_news)
     state.alert_rows = 0 if incidents.alert else state.alert_rows + 1
+    state.alert_peak = strongest if incidents.alert else max(state.alert_peak, strongest)
     incidents.status = INCIDENT if is_faulty else NORMAL if is_ready else LEARNING
     strongest = strongest / incidents.sensitivity if present or is_faulty else 0.0
     incidents.score = strongest / (1 + strongest)

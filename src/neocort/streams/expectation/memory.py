@@ -35,6 +35,7 @@ _WINDOW, _LAGS = EDGES[-1], HORIZONS[-1] + 1
 _FAN_IN = 3
 _THRESHOLDS = (-0.4, 1.2)  # the cells' are spread evenly between these, so about a third are active
 _LEARNING_ROWS = 3  # Once a region is mature, it learns from one row in so many.
+_XYOUNG = 200.0
 _LOG_FLOOR = 0.2  # added to an error, in usual ones, before its logarithm is learned
 
 
@@ -100,6 +101,13 @@ def prediction(region: Region, place: int, age: int) -> float:
     """The value that was predicted `age` ticks before the latest, for the horizon in this place."""
     lag = (region.count - 1 - age) % _LAGS
     return float(region.origins[lag] + region.units[lag] * region.outputs[lag, 2 * place])
+
+
+@compiled
+def doubt(region: Region, place: int) -> float:
+    """Near 0 where a horizon is predicted well, and 1 where no better than by the mean. At first it is more."""
+    skill = min(ratio(region.usual[place].mean, region.swing.mean), 1.0)
+    return skill**4 + (_XYOUNG * len(region.readout.diagonal) / 32 / (region.learned + 1)) ** 2
 
 
 @compiled

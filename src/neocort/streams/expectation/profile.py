@@ -109,10 +109,10 @@ def _add_day(ordered: Floats, count: int, days: Days, slot: int, rise: float) ->
 
 @compiled
 def _middle(ordered: Floats, count: int) -> tuple[float, float, float, float]:
-    """The medians, with a range that covers both middle days."""
+    """The medians, with a range that covers both middle days. An error counts only if two days had it."""
     under, over = (count - 1) // 2, count // 2
-    center, error = ordered[CENTER, under], ordered[ERROR, under]
-    center, error = center + (ordered[CENTER, over] - center) / 2, error + (ordered[ERROR, over] - error) / 2
+    center = ordered[CENTER, under] + (ordered[CENTER, over] - ordered[CENTER, under]) / 2
+    error = ordered[ERROR, over if count > 2 else under]
     return center, ordered[LOW, under], ordered[HIGH, over], error
 
 

@@ -7,7 +7,7 @@ from neocort.core.jit.struct import Struct, fresh
 from neocort.streams.statistics.scale import Scale, update_scale, week_rows
 
 _ROUNDING = 1e-13  # of a value
-_FINEST = 0.015  # of the field's swing
+_FINEST = 0.03  # of the field's swing
 _COMMON_STEPS = 20.0  # So many of late make the least step an ordinary one.
 
 
@@ -22,6 +22,12 @@ class Resolution(Struct):
     grain: float = 0.0  # the least step, as far as steps are common. Counts move by no less.
 
     stored = ("last", "least_step", "steps", "swing", "finest", "grain")
+
+
+@compiled
+def finest_change(resolution: Resolution, change: float) -> float:
+    """The least change that means anything. For a field that has never moved, it is a share of this one."""
+    return resolution.finest if resolution.swing.count else max(resolution.finest, _FINEST * abs(change))
 
 
 @compiled

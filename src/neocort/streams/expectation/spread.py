@@ -9,8 +9,11 @@ from neocort.streams.statistics.scale import WILD, week_rows
 from neocort.streams.statistics.trend import ratio
 
 _JOB = 3.0  # A slot whose errors are so many times the usual holds a job.
-_QUIETEST = 0.2
-_JOB_SHARE = 0.1  # of its height: the usual error in the level of a job
+_QUIETEST = 0.2  # of the usual error: the least that any hour is expected to have
+_JOB_JUMP = 0.77  # of its errors on earlier days: the share that counts as ordinary
+
+JOB_SHARE = 0.14
+"""The usual error in the level of a job, as a share of its height."""
 
 
 class Spread(Struct):
@@ -23,7 +26,8 @@ class Spread(Struct):
     variance: float = 0.0
 
     is_job: int = 0
-    of_jump: float = 1.0  # this row's likely error over the usual one, when predicted from the last rows
+    of_hour: float = 1.0  # this row's likely error over the usual one, jobs aside
+    of_jump: float = 1.0  # and with jobs, when predicted from the last rows
     of_level: float = 1.0  # and when predicted from the calendar alone
 
     stored = ("count", "mean", "mean_size", "covariance", "variance")
@@ -37,17 +41,18 @@ def _excess(spread: Spread, schedule: Schedule) -> float:
 @compiled
 def set_spread(spread: Spread, schedule: Schedule, usual: float) -> None:
     """Work out this row's spreads. `usual` is the field's mean error, or its resolution if that is more."""
-    spread.is_job, spread.of_jump, spread.of_level = 0, 1.0, 1.0
+    spread.is_job, spread.of_hour, spread.of_jump, spread.of_level = 0, 1.0, 1.0, 1.0
     if schedule.days and not math.isnan(schedule.spread):
-        unit = max(spread.mean, usual)
         slope = min(max(ratio(spread.covariance, spread.variance * spread.mean_size), 0.0), 1.0)
-        hourly = max(
-            1 + slope * spread.count / (spread.count + 4 * WILD) * _excess(spread, schedule), _QUIETEST
-        )
-        error = max(schedule.error, schedule.high - schedule.low) if schedule.is_sharp else schedule.error
+        trust = spread.count / (spread.count + 4 * WILD)
+        spread.of_hour = max(1 + slope * trust * _excess(spread, schedule), _QUIETEST)
+        unit = max(spread.mean, usual)
+        error = schedule.error if schedule.days > 1 else min(schedule.error, unit)
         spread.is_job = error > _JOB * max(unit, schedule.spread / 2)
-        spread.of_jump = max(hourly, ratio(error, unit) / (1 if spread.is_job else 2))
-        spread.of_level = max(hourly, _JOB_SHARE * ratio(error, usual) * spread.is_job)
+        if spread.is_job and schedule.is_sharp:
+            error = max(error, schedule.high - schedule.low)
+        spread.of_jump = max(spread.of_hour, ratio(error, unit) * (_JOB_JUMP if spread.is_job else 1 / _JOB))
+        spread.of_level = max(spread.of_hour, JOB_SHARE * ratio(error, usual) * spread.is_job)
 
 
 @compiled
