@@ -15,10 +15,6 @@ from neocort.streams.inspection.recording import FieldFilm
 
 ERROR_WORDS = {
     "jump": ("Sudden jump", "how far one value is from what the last few rows led to"),
-    "surge": (
-        "Short surge",
-        "how far about {span} values in a row are from what the rows before them led to",
-    ),
     "level": ("Wrong level", "how far the value is outside the baseline's range"),
     "drift": ("Lasting drift", "how far about {span} values in a row are outside the baseline's range"),
     "job": ("Missed job", "how far the values fell short of a peak or dip that was due just before this row"),

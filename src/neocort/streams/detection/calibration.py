@@ -20,8 +20,9 @@ BLOCK_ROWS = 128.0
 _BLOCKS = 64
 _FIRST_BLOCK_ROWS = 4.0
 _USUAL_SHARE = 0.2  # of the blocks pass the quantile
-_UPPER_WEIGHT = 0.2  # on the way from it to the quantile of half that share
-_LOWER_WEIGHT = 0.27  # on the way to it from the median
+_UPPER_WEIGHT = 0.33  # on the way from it to the quantile of half that share
+_YOUNG_ROWS = 16000.0  # That weight has halved after so many rows.
+_LOWER_WEIGHT = 0.21  # on the way to it from the median
 _HEAVIEST = 3.0  # times the quantile: the most that the higher one counts as
 _DWARFED = 0.1  # of the third highest peak: a smaller error is no news
 _GARBAGE = 20.0  # Peaks so many times the next lower one have no say on smaller errors.
@@ -72,11 +73,11 @@ def _passed_by(ordered: Floats, count: int, share: float) -> float:
 
 
 @compiled
-def _extrapolate(ordered: Floats, count: int) -> float:
+def _extrapolate(ordered: Floats, count: int, youth: float) -> float:
     """The usual peak, by the first so many of the rising ones."""
     quantile, upper = _passed_by(ordered, count, _USUAL_SHARE), _passed_by(ordered, count, _USUAL_SHARE / 2)
     upper, median = min(upper, _HEAVIEST * quantile) if quantile else upper, ordered[(count - 1) // 2]
-    peak = quantile + _UPPER_WEIGHT * (upper - quantile) + _LOWER_WEIGHT * (quantile - median)
+    peak = quantile + youth * _UPPER_WEIGHT * (upper - quantile) + _LOWER_WEIGHT * (quantile - median)
     return float(max(peak, _DWARFED * ordered[count - 3]))
 
 
@@ -118,7 +119,9 @@ def _set_usual(calibration: Calibration, error: int) -> None:
             clean += 1
         garbage = ordered[clean] / 2 if clean < count else math.inf
         usual = calibration.usual[error]
-        usual[0], usual[1], usual[2] = _extrapolate(ordered, clean), garbage, _extrapolate(ordered, count)
+        youth = 1 / (1 + (calibration.counts[error] * calibration.lengths[error] / _YOUNG_ROWS) ** 2)
+        usual[0], usual[1] = _extrapolate(ordered, clean, youth), garbage
+        usual[2] = _extrapolate(ordered, count, youth)
 
 
 @compiled

@@ -8,7 +8,7 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh
-from neocort.streams.expectation.memory import doubt, span_of
+from neocort.streams.expectation.memory import span_of, unexplained
 from neocort.streams.expectation.model import LEVEL, Expectation
 from neocort.streams.expectation.profile import HABIT_DAYS
 from neocort.streams.expectation.resolution import finest_change
@@ -27,20 +27,18 @@ class Error(NamedTuple):
 
 
 ERRORS = (
-    Error("jump", 1, 1.78),
-    Error("surge", 3, 2.89),
-    Error("level", 1, 2.15),
-    Error("drift", 12, 1.77),
-    Error("job", 1, 3.46),
-    Error("noise", 32, 2.95),
-    Error("partner", 4, 2.32),
-    Error("next row", 16, 1.58),
-    Error("eighth row", 12, 2.03),
-    Error("slow course", 8, 1.67),
+    Error("jump", 1, 1.99),
+    Error("level", 1, 2.09),
+    Error("drift", 12, 2.05),
+    Error("job", 1, 3.5),
+    Error("noise", 32, 2.4),
+    Error("partner", 4, 2.26),
+    Error("next row", 16, 1.5),
+    Error("eighth row", 12, 1.78),
+    Error("slow course", 8, 1.53),
 )
-JUMP, SURGE, OFFSET, DRIFT, JOB, NOISE, PARTED, NEXT_ROW, EIGHTH_ROW, SLOW_COURSE = range(
-    COUNT := len(ERRORS)
-)
+COUNT = len(ERRORS)
+JUMP, OFFSET, DRIFT, JOB, NOISE, PARTED, NEXT_ROW, EIGHTH_ROW, SLOW_COURSE = range(COUNT)
 SIGNED = PARTED
 """The errors before this one have two sides, since the usual way up need not be the usual way down."""
 
@@ -48,11 +46,14 @@ SPANS = np.array([error.span for error in ERRORS], np.float64)
 MARGINS = np.array([error.margin for error in ERRORS])
 
 _LEAST_NOISE_CHANGE = 0.4  # The usual peak of the noise's logarithm counts as at least this.
-_XSLOWF = 2.83
-_LEAST_JUMP = 2.5  # usual errors
 _LEAST_PARTING = 0.25  # of a usual residual
 _LEAST_OFFSET = 2.5  # usual residuals
 _LEAST_SURPRISE = 0.81  # over the usual
+_SLOW_SURPRISE = 2.8  # times that, in the slow region
+_POOR = 0.25  # The fast region has little to go on where it leaves this share of the swing unexplained.
+_DOUBT = 0.24  # Its errors then need so much more margin,
+_SLOW_DOUBT = 1.8  # and the slow region's need so much where it explains nothing.
+_YOUNG_TICKS = 400.0  # A region that has learned from so many needs twice the margin.
 
 
 class Errors(Struct):
@@ -69,7 +70,7 @@ class Errors(Struct):
 
     sizes: Floats = fresh(np.zeros, COUNT)  # NaN where there is no telling
     floors: Floats = fresh(np.zeros, COUNT)  # what each usual peak counts as, at least
-    doubts: Floats = fresh(np.zeros, COUNT)  # from 0 to 1: how little the prediction has been worth
+    doubts: Floats = fresh(np.zeros, COUNT)  # the share by which each margin is wider
     grain: float = 0.0
     residual: float = 0.0  # the value less the baseline
     offset: float = 0.0  # the level of the residuals before it
@@ -102,10 +103,7 @@ def _measure_jump(errors: Errors, model: Expectation, value: float) -> None:
     """The error of the local prediction. A value that stays where it was has not jumped, whatever was due."""
     moved = abs(value - model.predictions[LEVEL])
     jump = clip(value - model.local, 2 * moved) if model.level.count else math.nan
-    errors.sizes[JUMP] = jump = jump / (model.spread.of_jump * math.sqrt(max(model.pause, 1.0)))
-    if not math.isnan(jump):  # One wild row must not linger in the mean.
-        errors.means[SURGE] = clip(errors.means[SURGE], max(abs(jump), bound(model.scale)))
-    smooth(errors, SURGE, jump)
+    errors.sizes[JUMP] = jump / (model.spread.of_jump * math.sqrt(max(model.pause, 1.0)))
 
 
 @compiled
@@ -128,8 +126,7 @@ def _set_floors(errors: Errors, model: Expectation) -> None:
     errors.grain, finest = model.resolution.grain, 2 * finest_change(model.resolution, errors.residual)
     for error in range(JUMP, JOB):
         narrowing = math.sqrt(SPANS[error])  # A level's errors stay alike from row to row, and narrow less.
-        usual = _LEAST_JUMP * model.usual / narrowing
-        usual = _LEAST_OFFSET * errors.swing.mean / math.sqrt(narrowing) if error >= OFFSET else usual
+        usual = _LEAST_OFFSET * (errors.swing.mean if error > JUMP else model.usual) / math.sqrt(narrowing)
         errors.floors[error] = max(finest, usual, errors.grain / narrowing)
     errors.floors[JOB] = max(2 * model.schedule.spread if model.schedule.days else 0.0, errors.floors[OFFSET])
     errors.floors[NOISE], errors.floors[PARTED] = _LEAST_NOISE_CHANGE, _LEAST_PARTING
@@ -172,12 +169,14 @@ def measure_memory(errors: Errors, model: Expectation) -> None:
         surprise = region.surprises[horizon] / math.sqrt(max(model.spread.of_jump, 1.0))
         smooth(errors, error, math.nan if is_blind else surprise - 1)
         errors.sizes[error] = errors.sizes[error] * (errors.sizes[error] > 0)
-        errors.floors[error] = _LEAST_SURPRISE * (_XSLOWF if error == SLOW_COURSE else 1.0)
-        errors.doubts[error] = doubt(region, horizon)
+        errors.floors[error] = _LEAST_SURPRISE * (_SLOW_SURPRISE if error == SLOW_COURSE else 1.0)
+        poor, doubt = (1.0, _SLOW_DOUBT) if error == SLOW_COURSE else (_POOR, _DOUBT)
+        youth = (_YOUNG_TICKS / (region.learned + 1)) ** 2
+        errors.doubts[error] = doubt * min(unexplained(region, horizon) / poor, 1.0) ** 4 + youth
 
 
 @compiled
 def forget_fault(errors: Errors) -> None:
     """The value is back, so the running means need not go on telling of the fault."""
-    errors.means[SURGE] = errors.means[DRIFT] = 0.0
+    errors.means[DRIFT] = 0.0
     errors.means[NOISE], errors.step = errors.noise, 0.0

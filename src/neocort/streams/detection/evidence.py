@@ -7,7 +7,7 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, fresh
-from neocort.core.times import HOUR
+from neocort.core.times import HOUR, SECOND
 from neocort.streams.detection.calibration import (
     BLOCK_ROWS,
     Calibration,
@@ -15,14 +15,25 @@ from neocort.streams.detection.calibration import (
     new_calibration,
     usual_peak,
 )
-from neocort.streams.detection.errors import COUNT, DRIFT, JOB, MARGINS, NOISE, OFFSET, SIGNED, SPANS, Errors
+from neocort.streams.detection.errors import (
+    COUNT,
+    DRIFT,
+    JOB,
+    JUMP,
+    MARGINS,
+    NOISE,
+    OFFSET,
+    SIGNED,
+    SPANS,
+    Errors,
+)
 from neocort.streams.statistics.trend import ratio
 
 _OTHER_SIDE = 0.36  # of its usual peak: what a side's counts as, at least
 _GRAIN = 2.39  # of the least step is added to a usual peak, since counts move in whole steps
 _LEVEL_BLOCK = 10.0 * HOUR  # The level wanders over hours, however many rows they hold.
-_DOUBT_MARGIN = 0.13  # A prediction that is no better than the mean needs so much more margin.
-_XSLOWD = 1.48
+_PACE = 0.13  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
+_USUAL_INTERVAL = 300.0 * SECOND  # which rows with no times are taken to have
 _FAULT_RATE = 0.25  # A row of a lasting fault counts as so many, so that the fault stays news for long.
 
 
@@ -31,6 +42,8 @@ class Evidence(Struct):
 
     calibration: Calibration = fresh(new_calibration, COUNT + SIGNED)
     weight: float = 1.0
+    interval: float = math.nan
+    pace: float = 1.0  # the weight that follows from the interval
     values: Floats = fresh(np.zeros, COUNT)  # by error, with its sign
 
     stored = ("calibration",)
@@ -45,13 +58,17 @@ def limit_of(evidence: Evidence, errors: Errors, error: int, size: float) -> flo
     if error < JOB:
         peak = max(peak, _OTHER_SIDE * usual_peak(evidence.calibration, other, 0.0))
         peak += _GRAIN * errors.grain / math.sqrt(SPANS[error])
-    return float(MARGINS[error] * (1 + (_XSLOWD if error == COUNT - 1 else _DOUBT_MARGIN) * errors.doubts[error]) * peak / evidence.weight)
+    pace = max(evidence.pace, 1.0) if error == JUMP else evidence.pace  # A jump's margin is wide enough.
+    return float(MARGINS[error] * (1 + errors.doubts[error]) * peak / (evidence.weight * pace))
 
 
 @compiled
-def weigh(evidence: Evidence, errors: Errors, weight: float) -> None:
+def weigh(evidence: Evidence, errors: Errors, weight: float, interval: float) -> None:
     """Turn this row's errors into evidence, times `weight`."""
     evidence.weight = weight
+    if interval != evidence.interval:
+        evidence.interval = interval
+        evidence.pace = (min(interval or _USUAL_INTERVAL, HOUR) / _USUAL_INTERVAL) ** _PACE
     for error in range(COUNT):
         size = errors.sizes[error]
         if error in (OFFSET, DRIFT):
@@ -59,10 +76,8 @@ def weigh(evidence: Evidence, errors: Errors, weight: float) -> None:
         evidence.values[error] = (
             ratio(size, limit_of(evidence, errors, error, size)) if abs(size) > 0 else 0.0
         )
-    if (
-        not ratio(errors.sizes[OFFSET], errors.sizes[DRIFT]) > 0.5
-    ):  # The mean lags behind a value that is back.
-        evidence.values[DRIFT] = 0.0
+    if not ratio(errors.sizes[OFFSET], errors.sizes[DRIFT]) > 0.5:
+        evidence.values[DRIFT] = 0.0  # The mean lags behind a value that is back.
 
 
 @compiled

@@ -21,11 +21,11 @@ WORSE = 2.5
 """A fault that has grown so many times is news again."""
 
 _HOLD = 0.45  # So much evidence keeps a fault going.
-_XEND = 5.0
 _CALM_ROWS = 5
-_WARY = 2.51  # Just after a fault, a new one needs so much more evidence.
+_WARY = 3.5  # Just after a fault, a new one needs so much more evidence.
 _WARY_ROWS = 76.0
 _WARY_TIME = 8.96 * HOUR
+_FADINGS = 5.0  # After so many of either, even a huge fault hides no other.
 _ECHO_ROWS = 150  # For so long the memory and the partner go on feeling a value that was far off.
 _ONSET_ROWS = 10.0
 _ONSET_TIME = 0.25 * HOUR
@@ -86,7 +86,7 @@ def _strongest(evidence: Evidence, first: int, stop: int) -> int:
 def _needed(rows: int, interval: float, more: float) -> float:
     """The evidence that a fault needs so many rows after another."""
     fading = min(_WARY_ROWS, _WARY_TIME / interval)
-    return 1 + more * math.exp(-rows / fading) if rows < _XEND * fading else 1.0
+    return 1 + more * math.exp(-rows / fading) if rows < _FADINGS * fading else 1.0
 
 
 @compiled
@@ -115,23 +115,21 @@ def _begin(fault: Fault, errors: Errors, evidence: Evidence, reason: int) -> Non
 
 
 @compiled
-def _news(
-    fault: Fault, errors: Errors, evidence: Evidence, jump: int, level: int, shape: int, interval: float
-) -> int:
+def _news(fault: Fault, errors: Errors, evidence: Evidence, level: int, shape: int, interval: float) -> int:
     """The error that is news on this row, or -1."""
     values, size = evidence.values, _size(fault, errors)
     if fault.is_active and fault.reason != GAP and fault.age < onset_rows(interval):
         return -1
     noisier = math.exp(errors.sizes[NOISE]) if fault.is_active and errors.sizes[NOISE] > 0 else 1.0
-    wary = max(_WARY, WORSE * fault.jump_peak - 1 if fault.side * values[jump] > 0 else 0.0)
+    wary = max(_WARY, WORSE * fault.jump_peak - 1 if fault.side * values[JUMP] > 0 else 0.0)
     is_fresh = fault.jump_rows > _CALM_ROWS or not fault.is_active
     needed = noisier * _needed(fault.jump_rows, interval, wary) if is_fresh else WORSE * fault.jump_peak
-    if abs(values[jump]) >= max(needed, 1.0):
-        return jump
+    if abs(values[JUMP]) >= max(needed, 1.0):
+        return JUMP
     if not fault.is_active or fault.reason == GAP:
         needed = _needed(fault.calm_rows, interval, max(_WARY, 0.0 if fault.has_returned else fault.peak))
         return level if abs(values[level]) >= needed else shape if abs(values[shape]) >= needed else -1
-    reason = level if abs(values[level]) > abs(values[jump]) else jump
+    reason = level if abs(values[level]) > abs(values[JUMP]) else JUMP
     is_away = abs(values[reason]) >= 1 and (values[reason] > 0) == (size > 0)
     worse = math.sqrt(WORSE) if fault.age * interval > DAY else WORSE  # After a day, less is worth telling.
     if is_away and abs(size) > worse * fault.worst[1 if size > 0 else 0]:
@@ -140,15 +138,14 @@ def _news(
 
 
 @compiled
-def _discount_return(fault: Fault, errors: Errors, evidence: Evidence, jump: int) -> None:
+def _discount_return(fault: Fault, errors: Errors, evidence: Evidence) -> None:
     """A jump toward where the value should be is no evidence, unless it goes far beyond."""
     size, worst = fault.side * _size(fault, errors), fault.worst[1 if fault.side > 0 else 0]
-    if fault.side * evidence.values[jump] < 0 and (
+    if fault.side * evidence.values[JUMP] < 0 and (
         size > -worst / 2 or abs(_displacement(fault, errors, evidence)) < 1
     ):
         fault.is_back = not fault.has_returned and size < worst / 2 and abs(evidence.values[JUMP]) >= _HOLD
-        for error in range(JUMP, OFFSET):
-            evidence.values[error] = 0.0
+        evidence.values[JUMP] = 0.0
 
 
 @compiled
@@ -178,25 +175,21 @@ def _follow(fault: Fault, errors: Errors, evidence: Evidence, felt: float, inter
 @compiled
 def judge(fault: Fault, errors: Errors, evidence: Evidence, interval: float) -> None:
     """Take the evidence of a row that has a value."""
-    values, jump, level = (
-        evidence.values,
-        _strongest(evidence, JUMP, OFFSET),
-        _strongest(evidence, OFFSET, NOISE),
-    )
+    values, level = evidence.values, _strongest(evidence, OFFSET, NOISE)
     fault.is_news = fault.is_back = 0
     fault.calm_rows, fault.jump_rows = fault.calm_rows + 1, fault.jump_rows + 1
     fault.shape_rows, fault.far_rows = fault.shape_rows + 1, fault.far_rows + 1
     if fault.is_active and fault.side:
-        _discount_return(fault, errors, evidence, jump)
-    far = max(abs(values[jump]), abs(values[level]))
+        _discount_return(fault, errors, evidence)
+    far = max(abs(values[JUMP]), abs(values[level]))
     fault.far_rows = 0 if far >= 1 else fault.far_rows
     shape = _strongest(evidence, NOISE, COUNT if fault.far_rows > _ECHO_ROWS else PARTED)
     fault.evidence = max(far, abs(values[shape]))
-    reason = _news(fault, errors, evidence, jump, level, shape, interval) if fault.evidence >= 1 else -1
+    reason = _news(fault, errors, evidence, level, shape, interval) if fault.evidence >= 1 else -1
     if reason >= 0:
         _begin(fault, errors, evidence, reason)
     if fault.is_active:
-        if abs(values[jump]) >= _HOLD:
+        if abs(values[JUMP]) >= _HOLD:
             fault.jump_peak = max(fault.jump_peak * (fault.jump_rows <= _CALM_ROWS), abs(values[JUMP]), _HOLD)
             fault.jump_rows = 0
         fault.shape_rows = 0 if abs(values[shape]) >= _HOLD else fault.shape_rows

@@ -129,7 +129,11 @@ def _weigh_record(field: Field, weight: float) -> None:
         values[JUMP] = gross if abs(gross) >= 1 else 0.0
     elif beyond and math.copysign(1.0, beyond) * values[JUMP] > 0:
         wild = ratio(abs(errors.sizes[JUMP]), WILD * field.model.usual)
-        record = weight * min(wild, ratio(abs(beyond) - errors.grain, _RECORD * width))
+        record = (
+            weight
+            * max(field.evidence.pace, 1.0)
+            * min(wild, ratio(abs(beyond) - errors.grain, _RECORD * width))
+        )
         values[JUMP] = math.copysign(max(abs(values[JUMP]), record), beyond)
 
 
@@ -164,7 +168,7 @@ def _tell(field: Field) -> None:
 @compiled
 def assess(field: Field, weight: float, interval: float, learn: bool) -> None:
     """Judge the errors of a row that has a value, and let the calibration learn them."""
-    weigh(field.evidence, field.errors, weight)
+    weigh(field.evidence, field.errors, weight, interval)
     _weigh_record(field, weight)
     judge(field.fault, field.errors, field.evidence, interval)
     if learn:

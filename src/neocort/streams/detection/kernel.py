@@ -7,7 +7,7 @@ from typing import Any
 from neocort.core.arrays import Bytes, Floats, Integers
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh
-from neocort.core.times import HOUR, NO_TIME, SECOND
+from neocort.core.times import NO_TIME
 from neocort.streams.controls import AUTO, COUNTER, FieldControls
 from neocort.streams.detection.calibration import (
     BLOCK_ROWS,
@@ -44,10 +44,8 @@ from neocort.streams.statistics.scale import WILD
 from neocort.streams.statistics.trend import clip, ratio
 
 _LARGEST = 1e300  # sums of larger values could overflow
-_PACE = 0.065  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
-_USUAL_INTERVAL = 300.0 * SECOND  # which rows with no times are taken to have
 _CROWD = 0.02  # Limits rise by this share of the logarithm of the number of fields,
-_RESTLESS = 0.65  # and to this share of the usual peak of all fields' evidence,
+_RESTLESS = 0.75  # and to this share of the usual peak of all fields' evidence,
 _MOST_RESTLESS = 3.16  # though by no more than this.
 
 
@@ -63,9 +61,6 @@ class DetectorState(Struct):
     alert_rows: Count = LONG_AGO  # since the last alert
     alert_peak: float = 0.0  # the most evidence since then
     utc_offset: int = 0  # of the latest row that had a time
-
-    paced: float = math.nan  # the interval for which `pace` was worked out
-    pace: float = 1.0
 
     stored = (
         *("clock", "counters", "fields", "partners", "crowd", "incidents"),
@@ -143,15 +138,6 @@ def _consult_partners(state: DetectorState, learn: bool) -> None:
 
 
 @compiled
-def _weight(state: DetectorState, varying: int) -> float:
-    """What evidence is multiplied by, so that chance raises as few alerts a week on any stream."""
-    if state.clock.interval != state.paced:
-        state.paced = state.clock.interval
-        state.pace = (min(state.paced or _USUAL_INTERVAL, HOUR) / _USUAL_INTERVAL) ** _PACE
-    return state.pace / (1 + _CROWD * math.log(varying)) if varying > 1 else state.pace
-
-
-@compiled
 def _conclude(state: DetectorState, learn: bool) -> None:
     """Judge every field. Among many restless fields, each needs more evidence."""
     varying, most, sensitivity = 0, 0.0, state.incidents.sensitivity
@@ -159,7 +145,7 @@ def _conclude(state: DetectorState, learn: bool) -> None:
         varying += state.fields[place].model.scale.mean > 0
     peak = usual_peak(state.crowd, 0, 0.0)
     restless = min(max(_RESTLESS * peak, 1.0), _MOST_RESTLESS) if varying > 1 and peak < math.inf else 1.0
-    weight = _weight(state, varying) / restless
+    weight = 1 / (restless * (1 + _CROWD * math.log(varying))) if varying > 1 else 1.0
     for place in range(len(state.fields)):
         field = state.fields[place]
         conclude(field, weight, sensitivity, state.clock.interval, learn)

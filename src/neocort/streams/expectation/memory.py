@@ -35,7 +35,6 @@ _WINDOW, _LAGS = EDGES[-1], HORIZONS[-1] + 1
 _FAN_IN = 3
 _THRESHOLDS = (-0.4, 1.2)  # the cells' are spread evenly between these, so about a third are active
 _LEARNING_ROWS = 3  # Once a region is mature, it learns from one row in so many.
-_XYOUNG = 200.0
 _LOG_FLOOR = 0.2  # added to an error, in usual ones, before its logarithm is learned
 
 
@@ -104,10 +103,9 @@ def prediction(region: Region, place: int, age: int) -> float:
 
 
 @compiled
-def doubt(region: Region, place: int) -> float:
-    """Near 0 where a horizon is predicted well, and 1 where no better than by the mean. At first it is more."""
-    skill = min(ratio(region.usual[place].mean, region.swing.mean), 1.0)
-    return skill**4 + (_XYOUNG * len(region.readout.diagonal) / 32 / (region.learned + 1)) ** 2
+def unexplained(region: Region, place: int) -> float:
+    """A horizon's usual error as a share of the swing: near 0 if it is predicted well, and about 1 if not."""
+    return ratio(region.usual[place].mean, region.swing.mean)
 
 
 @compiled
