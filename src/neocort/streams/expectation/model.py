@@ -169,7 +169,7 @@ def _learn_errors(model: Expectation, value: float, interval: float) -> None:
                 model.losses[place], loss, min(model.learned, _LOSS_ROWS), model.scale
             )
     level = model.level.value if model.count else value
-    if model.is_edge:  # A job is still one when it comes just as it was predicted.
+    if model.schedule.is_sharp and model.level.count:  # A job is still one when it comes just as it was predicted.
         error = max(abs(value - level), error)
     learn_row(model.schedule, value, 0.0 if math.isnan(error) else error, level)
 

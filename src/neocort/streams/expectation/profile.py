@@ -143,6 +143,7 @@ def _by_weekday(profile: Profile, slot: int, forecast: Floats) -> None:
     if count:
         forecast[CENTER], forecast[LOW], forecast[HIGH], forecast[ERROR] = _middle(ordered, count)
         forecast[ORDINARY], forecast[ORDINARY_ERROR] = forecast[CENTER], forecast[ERROR]
+        forecast[ERROR] *= forecast[DAYS] > 1
         forecast[SURE_LOW] = max(sure_low, ordered[LOW, count // 2])
         forecast[SURE_HIGH] = min(sure_high, ordered[HIGH, (count - 1) // 2])
 

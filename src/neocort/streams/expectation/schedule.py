@@ -195,7 +195,10 @@ def move_to(schedule: Schedule, time: int, interval: float, is_holiday: bool) ->
         )
         schedule.low = min(forecast_of(profile, slot, LOW), forecast_of(profile, shifted, LOW))
         schedule.high = max(forecast_of(profile, slot, HIGH), forecast_of(profile, shifted, HIGH))
-        schedule.error = max(forecast_of(profile, slot, ERROR), forecast_of(profile, shifted, ERROR))
+        schedule.error = forecast_of(profile, slot, ERROR)
+        for halves in range(1, 3 if schedule.doubt else 0):
+            near_error = forecast_of(profile, slot + schedule.doubt // 2 * halves, ERROR)
+            schedule.error = near_error if near_error > schedule.error else schedule.error
         if interval < SLOT:
             past_middle = rest / SLOT - 0.5
             near = forecast_of(profile, slot + schedule.shift + (1 if past_middle > 0 else -1), CENTER)

@@ -46,8 +46,7 @@ def set_spread(spread: Spread, schedule: Schedule, usual: float) -> None:
         slope = min(max(ratio(spread.covariance, spread.variance * spread.mean_size), 0.0), 1.0)
         trust = spread.count / (spread.count + 4 * WILD)
         spread.of_hour = max(1 + slope * trust * _excess(spread, schedule), _QUIETEST)
-        unit = max(spread.mean, usual)
-        error = schedule.error if schedule.days > 1 else min(schedule.error, unit)
+        error, unit = schedule.error, max(spread.mean, usual)
         spread.is_job = error > _JOB * max(unit, schedule.spread / 2)
         if spread.is_job and schedule.is_sharp:
             error = max(error, schedule.high - schedule.low)
