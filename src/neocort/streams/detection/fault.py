@@ -22,7 +22,7 @@ WORSE = 2.5
 
 _HOLD = 0.45  # So much evidence keeps a fault going.
 _CALM_ROWS = 5
-_WARY = 3.5  # Just after a fault, a new one needs so much more evidence.
+_WARY = 1.5  # Just after a fault, a new one on its side needs so much more evidence.
 _WARY_ROWS = 76.0
 _WARY_TIME = 8.96 * HOUR
 _FADINGS = 5.0  # After so many of either, even a huge fault hides no other.
@@ -121,7 +121,7 @@ def _news(fault: Fault, errors: Errors, evidence: Evidence, level: int, shape: i
     if fault.is_active and fault.reason != GAP and fault.age < onset_rows(interval):
         return -1
     noisier = math.exp(errors.sizes[NOISE]) if fault.is_active and errors.sizes[NOISE] > 0 else 1.0
-    wary = max(_WARY, WORSE * fault.jump_peak - 1 if fault.side * values[JUMP] > 0 else 0.0)
+    wary = _WARY if fault.side * values[JUMP] >= 0 else 0.0
     is_fresh = fault.jump_rows > _CALM_ROWS or not fault.is_active
     needed = noisier * _needed(fault.jump_rows, interval, wary) if is_fresh else WORSE * fault.jump_peak
     if abs(values[JUMP]) >= max(needed, 1.0):
