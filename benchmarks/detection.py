@@ -1,9 +1,11 @@
 """The default detector on the labelled sets: its alerts, its band, and how well its score ranks rows."""
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,7 +14,10 @@ from benchmarks.common import Figures, Stream, labelled_set, timed
 from benchmarks.vus import period, vus_pr
 from neocort import Detector
 from neocort.streams import Detections
+from neocort.streams.detection.errors import COUNT, ERRORS
+from neocort.streams.detection.field import Field
 from neocort.streams.evaluation import evaluate
+from neocort.streams.expectation.memory import INPUTS
 
 TARGETS = {
     "nab": 75, "cloud": 60, "spacecraft": 75, "servers": 60, "kpi": 72,
@@ -25,11 +30,21 @@ _PROFILE_ROWS = 4000  # the matrix profile compares a row with one to two times 
 
 def scores(data: Path) -> Figures:
     """The `alert` column at default settings, by NAB's standard profile, or the UCR archive's own rule."""
+    return [(name, _score(_runs(data, name)), str(target)) for name, target in TARGETS.items()]
+
+
+def ablations(data: Path) -> Figures:
+    """The same with one part switched off in every field, and nothing else changed."""
     figures = []
-    for name, target in TARGETS.items():
-        runs = _runs(data, name)
-        is_ranked = all(stream.train for stream, _ in runs)
-        figures.append((name, _ranked_first(runs) if is_ranked else _nab_score(runs), str(target)))
+    for part, switch_off in _ABLATIONS.items():
+
+        def ablated(*, switch_off: Callable[[Field], None] = switch_off, **controls: Any) -> Field:
+            switch_off(field := Field(**controls))
+            return field
+
+        with patch("neocort.streams.detection.kernel.Field", ablated):
+            each = [_score(_runs.__wrapped__(data, name)).partition(":")[0] for name in TARGETS]
+        figures.append((f"without {part}", " | ".join(each), ""))
     return figures
 
 
@@ -88,6 +103,28 @@ def many_fields(rows: int = 3000) -> Figures:
 @cache
 def _runs(data: Path, name: str) -> list[tuple[Stream, Detections]]:
     return [(stream, Detector().run(stream.values, stream.times)) for stream in labelled_set(data, name)]
+
+
+def _stop_learning(first_feature: int, field: Field) -> None:
+    """A weight whose variance is 0 stays 0. With no weight at all, a region predicts its window's mean."""
+    for region in field.model.regions:
+        region.readout.diagonal[first_feature:] = 0
+
+
+def _ignore(error: int, field: Field) -> None:
+    """An error whose first block never ends has no limit."""
+    field.evidence.calibration.rows[error::COUNT] = -np.inf
+
+
+_ABLATIONS = {
+    "prediction": partial(_stop_learning, 0),
+    "cells": partial(_stop_learning, INPUTS),
+    **{error.name: partial(_ignore, place) for place, error in enumerate(ERRORS)},
+}
+
+
+def _score(runs: list[tuple[Stream, Detections]]) -> str:
+    return _ranked_first(runs) if all(stream.train for stream, _ in runs) else _nab_score(runs)
 
 
 def _nab_score(runs: list[tuple[Stream, Detections]]) -> str:

@@ -94,11 +94,15 @@ class _Verdict(NamedTuple):
     alert: bool
     """Whether an incident starts on this row."""
     raw: float
-    """The share of the temporal memory's active columns that burst."""
+    """From 0 to 1: how badly the sequence memory predicted the row.
+
+    For the default detector it is the error as a share of the field's usual swing, and the mean of that over
+    the fields. For the classic pipeline and for events it is the share of active columns that burst.
+    """
     status: str
     """learning, normal or incident."""
     cause: str
-    """On an alert, the fields and the kind of fault; otherwise empty."""
+    """On an alert, the fields, what each held and what was expected; otherwise empty."""
 
 
 class Detection(_Verdict):

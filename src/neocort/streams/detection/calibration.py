@@ -3,6 +3,7 @@
 The rows are cut into blocks, and the highest error of each of the last 64 is kept. The usual peak is a high
 quantile of those, taken further out the heavier their tail is. A fault spoils only the blocks that it covers,
 so it moves the quantile little, however large it is, and what comes in more than a fifth of them is usual.
+The highest blocks count most in a young stream, where they may be all that has shown of a heavy tail.
 """
 
 import math
@@ -18,6 +19,7 @@ BLOCK_ROWS = 128.0
 """The length that blocks grow to, at least. In a young stream they are shorter, so that there are enough."""
 
 _BLOCKS = 64
+_FEWEST_BLOCKS = 16
 _FIRST_BLOCK_ROWS = 4.0
 _USUAL_SHARE = 0.2  # of the blocks pass the quantile
 _UPPER_WEIGHT = 0.33  # on the way from it to the quantile of half that share
@@ -38,7 +40,7 @@ class Calibration(Struct):
     peaks: Floats  # by error: a ring of blocks, infinite where there is none yet
 
     ordered: Floats  # the same, rising
-    usual: Floats  # by error: the usual peak with no garbage, the size where garbage starts, and the peak with it
+    usual: Floats  # by error: the usual peak without garbage, where garbage starts, and the peak with it
 
     stored = ("counts", "lengths", "rows", "highest", "peaks", "usual")
 
@@ -103,7 +105,7 @@ def _end_block(calibration: Calibration, error: int, longest: float) -> None:
     calibration.peaks[error, place] = calibration.highest[error]
     calibration.rows[error] = calibration.highest[error] = 0.0
     calibration.counts[error] += 1
-    if calibration.counts[error] >= _BLOCKS and calibration.lengths[error] < 0.75 * longest:
+    if calibration.counts[error] >= _BLOCKS and calibration.lengths[error] * math.sqrt(2) < longest:
         _merge(calibration, error)
     _set_usual(calibration, error)
 
@@ -113,7 +115,7 @@ def _set_usual(calibration: Calibration, error: int) -> None:
     """Garbage starts at the first wide gap above the median."""
     ordered = calibration.ordered[error]
     count = min(calibration.counts[error], _BLOCKS)
-    if count >= _BLOCKS // 4:
+    if count >= _FEWEST_BLOCKS:
         clean = count // 2 + 1
         while clean < count and not ordered[clean] > _GARBAGE * ordered[clean - 1] > 0:
             clean += 1

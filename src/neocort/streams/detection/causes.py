@@ -53,8 +53,8 @@ def _cause(field: Field, counter: Counter, name: str, partner: str, interval: fl
         kind = "peak" if errors.sizes[JOB] < 0 else "dip"
         return f"{name}: {_compared(seen, usual, period)} at a usual {kind} that has not come"
     if fault.reason == NOISE:
-        times = math.exp(abs(errors.sizes[NOISE]))
-        return f"{name}: {_number(times, 2)} times {'noisier' if errors.sizes[NOISE] > 0 else 'calmer'} than usual"
+        times, way = math.exp(abs(errors.sizes[NOISE])), "noisier" if errors.sizes[NOISE] > 0 else "calmer"
+        return f"{name}: {_number(times, 2)} times {way} than usual"
     if fault.reason == PARTED:
         return f"{name}: no longer moves with {partner} ({_compared(seen, expected, period)})"
     if fault.reason > PARTED:

@@ -1,4 +1,4 @@
-"""The errors of a field's expectation, each over its own span of rows, and how far past its usual each may go."""
+"""The errors of a field's expectation, each over its own span of rows, and the margin that each is given."""
 
 import math
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from neocort.streams.expectation.model import LEVEL, Expectation
 from neocort.streams.expectation.profile import HABIT_DAYS
 from neocort.streams.expectation.resolution import finest_change
 from neocort.streams.statistics.scale import MEMORY_ROWS, WILD, Scale, averaged, bound, update_scale
-from neocort.streams.statistics.trend import clip, ratio
+from neocort.streams.statistics.trend import clip
 
 
 class Error(NamedTuple):
@@ -47,7 +47,7 @@ MARGINS = np.array([error.margin for error in ERRORS])
 
 _LEAST_NOISE_CHANGE = 0.4  # The usual peak of the noise's logarithm counts as at least this.
 _LEAST_PARTING = 0.25  # of a usual residual
-_LEAST_OFFSET = 2.5  # usual residuals
+_LEAST_PEAK = 2.5  # mean errors
 _LEAST_SURPRISE = 0.81  # over the usual
 _SLOW_SURPRISE = 2.8  # times that, in the slow region
 _POOR = 0.25  # The fast region has little to go on where it leaves this share of the swing unexplained.
@@ -84,7 +84,7 @@ class Errors(Struct):
 
 @compiled
 def outside(errors: Errors, offset: float) -> float:
-    """How far the value is beyond the baseline's range, once that is moved by `offset`, in ordinary spread."""
+    """How far the value is beyond the baseline's range, moved by `offset`, at an ordinary hour's spread."""
     residual = errors.residual - offset
     return (residual - min(max(residual, errors.below), errors.above)) / errors.spread
 
@@ -100,7 +100,7 @@ def smooth(errors: Errors, error: int, size: float) -> None:
 
 @compiled
 def _measure_jump(errors: Errors, model: Expectation, value: float) -> None:
-    """The error of the local prediction. A value that stays where it was has not jumped, whatever was due."""
+    """The error of the local prediction. A value that stays where it was has not jumped."""
     moved = abs(value - model.predictions[LEVEL])
     jump = clip(value - model.local, 2 * moved) if model.level.count else math.nan
     errors.sizes[JUMP] = jump / (model.spread.of_jump * math.sqrt(max(model.pause, 1.0)))
@@ -126,7 +126,7 @@ def _set_floors(errors: Errors, model: Expectation) -> None:
     errors.grain, finest = model.resolution.grain, 2 * finest_change(model.resolution, errors.residual)
     for error in range(JUMP, JOB):
         narrowing = math.sqrt(SPANS[error])  # A level's errors stay alike from row to row, and narrow less.
-        usual = _LEAST_OFFSET * (errors.swing.mean if error > JUMP else model.usual) / math.sqrt(narrowing)
+        usual = _LEAST_PEAK * (errors.swing.mean if error > JUMP else model.usual) / math.sqrt(narrowing)
         errors.floors[error] = max(finest, usual, errors.grain / narrowing)
     errors.floors[JOB] = max(2 * model.schedule.spread if model.schedule.days else 0.0, errors.floors[OFFSET])
     errors.floors[NOISE], errors.floors[PARTED] = _LEAST_NOISE_CHANGE, _LEAST_PARTING

@@ -38,7 +38,7 @@ _FAULT_RATE = 0.25  # A row of a lasting fault counts as so many, so that the fa
 
 
 class Evidence(Struct):
-    """The errors' usual peaks, with the lower sides after all the upper ones, and the latest row's evidence."""
+    """The errors' usual peaks, the lower sides after all the upper ones, and the latest row's evidence."""
 
     calibration: Calibration = fresh(new_calibration, COUNT + SIGNED)
     weight: float = 1.0

@@ -21,7 +21,9 @@ WORSE = 2.5
 """A fault that has grown so many times is news again."""
 
 _HOLD = 0.45  # So much evidence keeps a fault going.
-_CALM_ROWS = 5
+_CALM_ROWS = 5  # without it end a fault.
+_FADING_CALM = 0.125  # of its age: the rows more that one needs if it has not jumped back,
+_MOST_CALM = 50  # up to so many
 _WARY = 1.5  # Just after a fault, a new one on its side needs so much more evidence.
 _WARY_ROWS = 76.0
 _WARY_TIME = 8.96 * HOUR
@@ -116,7 +118,11 @@ def _begin(fault: Fault, errors: Errors, evidence: Evidence, reason: int) -> Non
 
 @compiled
 def _news(fault: Fault, errors: Errors, evidence: Evidence, level: int, shape: int, interval: float) -> int:
-    """The error that is news on this row, or -1."""
+    """The error that is news on this row, or -1.
+
+    A jump is news unless it continues a run of jumps that it does not far exceed. The other errors start a
+    fault, and during one they are news if the value has gone much further, or a new wrong shape has come.
+    """
     values, size = evidence.values, _size(fault, errors)
     if fault.is_active and fault.reason != GAP and fault.age < onset_rows(interval):
         return -1
@@ -149,26 +155,29 @@ def _discount_return(fault: Fault, errors: Errors, evidence: Evidence) -> None:
 
 
 @compiled
+def _note_worst(fault: Fault, errors: Errors, evidence: Evidence) -> None:
+    """Note how far an alert's fault goes. On its own side that counts as no less than a jump's limit."""
+    for place, side in enumerate((-1, 1)):
+        least = 0.0 if fault.side == -side else limit_of(evidence, errors, JUMP, float(side))
+        fault.worst[place] = max(
+            fault.worst[place], side * _size(fault, errors), least / (2 - abs(fault.side))
+        )
+
+
+@compiled
 def _follow(fault: Fault, errors: Errors, evidence: Evidence, felt: float, interval: float) -> None:
-    """Keep a fault going while it is felt. One that fades must stay calm for longer than one that jumps back."""
-    displacement = (
-        _displacement(fault, errors, evidence)
-        if fault.side and fault.reason != JOB and fault.age < _ECHO_ROWS
-        else 0.0
-    )
-    fault.evidence = max(felt, fault.side * displacement)
+    """Keep a fault going while it is felt. One that fades ends later than one that jumps back."""
+    is_placed = fault.side and fault.reason != JOB and fault.age < _ECHO_ROWS
+    fault.evidence = max(felt, fault.side * _displacement(fault, errors, evidence) if is_placed else 0.0)
     fault.has_returned = fault.is_back or (fault.has_returned and fault.evidence < _HOLD)
     fault.peak, fault.age = max(fault.peak, felt), fault.age + 1
     if fault.age <= max(onset_rows(interval), 1.0):
-        size = _size(fault, errors)
-        for side in range(2):
-            least = limit_of(evidence, errors, JUMP, side - 0.5) if fault.side != 1 - 2 * side else 0.0
-            fault.worst[side] = max(
-                fault.worst[side], size if side else -size, least / (1 if fault.side else 2)
-            )
+        _note_worst(fault, errors, evidence)
     if fault.evidence >= _HOLD:
         fault.calm_rows = 0
-    elif fault.calm_rows >= _CALM_ROWS + (0 if fault.has_returned else min(fault.age // 8, _ECHO_ROWS // 3)):
+    elif fault.calm_rows >= _CALM_ROWS + (
+        0 if fault.has_returned else min(fault.age * _FADING_CALM, _MOST_CALM)
+    ):
         fault.is_active = 0
 
 

@@ -121,11 +121,8 @@ def _consult_partners(state: DetectorState, learn: bool) -> None:
         if partners.ages[place] < field.partner_age:
             forget_error(field.evidence.calibration, PARTED)
         field.partner_age, partner = partners.ages[place], state.fields[max(partners.partners[place], 0)]
-        if (
-            partner.fault.is_active
-            and partner.fault.side
-            or abs(partners.residuals[partners.partners[place]]) == WILD
-        ):
+        is_wild = abs(partners.residuals[partners.partners[place]]) == WILD
+        if is_wild or (partner.fault.is_active and partner.fault.side):
             swings = math.nan
         smooth(field.errors, PARTED, abs(partners.residuals[place] - swings))
         if is_proved(partners, place):

@@ -1,9 +1,12 @@
 """Sequence memory: a sparse code of the recent past, and what has followed each such code.
 
-A region takes a tick every `stride` rows: their mean. Each of its cells watches three stretches of the last 36
-ticks, and is active, by degrees, when they pass its threshold. A readout of the cells predicts the next tick
-and the eighth, and how far off each prediction is likely to be. The surprise is the error over that likely
-error, so a beat that is always hard to time is no surprise, and one that comes in a quiet stretch is.
+A region takes a tick every `stride` rows: their mean. Each of its cells watches three stretches of the last
+36 ticks, and is active, by degrees, when they pass its threshold. A readout of the cells predicts the next
+tick and the eighth, and how far off each prediction is likely to be. The surprise is the error over that
+likely error, so a beat that is always hard to time is no surprise, and one that comes in a quiet stretch is.
+
+The cells have no temporal memory's context. It helps only where something tells when a sequence starts, which
+a stream of numbers does not, and its segments take a megabyte or more.
 """
 
 import math
@@ -31,7 +34,7 @@ INPUTS = len(EDGES) + 1
 REGIONS = ((1, 128), (4, 96))
 """By region: its stride, and its number of features."""
 
-_WINDOW, _LAGS = EDGES[-1], HORIZONS[-1] + 1
+_WINDOW, _LAGS, _OUTPUTS = EDGES[-1], HORIZONS[-1] + 1, 2 * len(HORIZONS)
 _FAN_IN = 3
 _THRESHOLDS = (-0.4, 1.2)  # the cells' are spread evenly between these, so about a third are active
 _LEARNING_ROWS = 3  # Once a region is mature, it learns from one row in so many.
@@ -70,10 +73,8 @@ class Region(Struct):
     codes: Singles  # by lag and feature
     origins: Floats = fresh(np.zeros, _LAGS)  # by lag: a value is this plus `units` times an output
     units: Floats = fresh(np.zeros, _LAGS)
-    outputs: Floats = fresh(
-        np.zeros, (_LAGS, 2 * len(HORIZONS))
-    )  # by lag: each horizon's value and log error
-    outcomes: Floats = fresh(np.zeros, (_LAGS, 2 * len(HORIZONS)))  # what they should have been
+    outputs: Floats = fresh(np.zeros, (_LAGS, _OUTPUTS))  # by lag: each horizon's value and log error
+    outcomes: Floats = fresh(np.zeros, (_LAGS, _OUTPUTS))  # what they should have been
     surprises: Floats = fresh(np.zeros, len(HORIZONS))  # of the latest tick
     inputs: Floats = fresh(np.ones, INPUTS)  # scratch
 
@@ -85,7 +86,7 @@ class Region(Struct):
 
 def new_region(stride: int, features: int) -> Region:
     """A region that has learned nothing."""
-    readout = new_readout(features, 2 * len(HORIZONS))
+    readout = new_readout(features, _OUTPUTS)
     return Region(stride=stride, readout=readout, codes=aligned((_LAGS, features), np.float32))
 
 
@@ -185,6 +186,6 @@ def compute(region: Region, value: float, finest: float, learn: bool) -> None:
     _sense(region, region.mean, learn and not region.upset)
     lag = region.count % _LAGS
     _activate(region, region.codes[lag])
-    for output in range(2 * len(HORIZONS)):
+    for output in range(_OUTPUTS):
         region.outputs[lag, output] = estimate(region.readout, output, region.codes[lag])
     region.count += 1

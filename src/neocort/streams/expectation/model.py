@@ -1,8 +1,8 @@
 """The expectation of one field, which joins its calendar, its recent level and its sequence memory.
 
 It has two answers for each row. The *baseline* is what the calendar and the trend expect, whatever the last
-rows held; without a calendar it is the level of the last few hundred rows. The *prediction* also knows the last
-rows, and blends several predictors by their recent losses.
+rows held; without a calendar it is the level of the last few hundred rows. The *prediction* also knows the
+last rows, and blends several predictors by their recent losses.
 """
 
 import math
@@ -65,19 +65,9 @@ class Expectation(Struct):
     local: float = math.nan  # the blend of those that no single row can lead astray; NaN after a long pause
 
     stored = (
-        *(
-            "schedule",
-            "spread",
-            "resolution",
-            "anchor",
-            "level",
-            "residuals",
-            "smoothed",
-            "basis",
-            "regions",
-            "count",
-        ),
-        *("learned", "scale", "usual", "losses", "pause", "blanks", "irregularity", "is_edge", "blind_rows"),
+        *("schedule", "spread", "resolution", "anchor", "level", "residuals", "smoothed", "basis"),
+        *("regions", "count", "learned", "scale", "usual", "losses"),
+        *("pause", "blanks", "irregularity", "is_edge", "blind_rows"),
     )
 
 
@@ -90,10 +80,8 @@ def blend(model: Expectation, count: int) -> float:
     for place in range(count):
         if not math.isnan(model.predictions[place]):
             weight = (least / model.losses[place]) ** _SHARPNESS if model.losses[place] > least else 1.0
-            total, rise = (
-                total + weight,
-                rise + weight * (model.predictions[place] - model.predictions[LEVEL]),
-            )
+            total += weight
+            rise += weight * (model.predictions[place] - model.predictions[LEVEL])
     return float(model.predictions[LEVEL] + rise / total)
 
 
@@ -136,10 +124,8 @@ def expect(model: Expectation, clock: Clock, local_time: int, is_holiday: bool) 
     _follow_time(model, clock)
     model.baseline = model.low = model.high = model.anchor.value if model.count else math.nan
     if schedule.days:
-        model.baseline = schedule.center
-        model.low = min(
-            schedule.low + schedule.spread, schedule.center
-        )  # Noise alone widens a range by this.
+        model.baseline = schedule.center  # Noise alone widens the range of earlier days by their spread.
+        model.low = min(schedule.low + schedule.spread, schedule.center)
         model.high = max(schedule.high - schedule.spread, schedule.center)
     basis = 2 * schedule.shift + 1 if schedule.days else 0
     model.is_rebased, model.basis = basis != model.basis, basis
@@ -169,7 +155,7 @@ def _learn_errors(model: Expectation, value: float, interval: float) -> None:
                 model.losses[place], loss, min(model.learned, _LOSS_ROWS), model.scale
             )
     level = model.level.value if model.count else value
-    if model.schedule.is_sharp and model.level.count:  # A job is still one when it comes just as it was predicted.
+    if model.schedule.is_sharp and model.level.count:  # A job that comes as predicted is still a job.
         error = max(abs(value - level), error)
     learn_row(model.schedule, value, 0.0 if math.isnan(error) else error, level)
 
@@ -199,13 +185,9 @@ def observe(model: Expectation, value: float, interval: float, learn: bool) -> N
         if learn:
             _learn_errors(model, value, interval)
         _follow_level(model, value)
+    finest = model.resolution.finest + model.resolution.grain * _GRAIN_SHARE
     for place in range(len(model.regions)):
-        compute(
-            model.regions[place],
-            value,
-            model.resolution.finest + model.resolution.grain * _GRAIN_SHARE,
-            learn,
-        )
+        compute(model.regions[place], value, finest, learn)
 
 
 @compiled

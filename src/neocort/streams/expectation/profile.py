@@ -27,8 +27,8 @@ CENTER, LOW, HIGH, ERROR, ORDINARY, ORDINARY_ERROR, SURE_LOW, SURE_HIGH, DAYS = 
 """The places in a slot's forecast.
 
 `LOW` and `HIGH` bound the slot's neighbours within the slack, and most days reached `SURE_LOW` and
-`SURE_HIGH` there. `ERROR` is the largest error to expect within the slack. The ordinary figures are by weekday
-alone, and `DAYS` counts the days behind them.
+`SURE_HIGH` there. `ERROR` is the largest error to expect within the slack. The ordinary figures are by
+weekday alone, and `DAYS` counts the days behind them.
 """
 
 _MONTH_END, _MONTH_START, _HOLIDAY = _OCCASIONS = range(3)
@@ -51,15 +51,8 @@ class Profile(Struct):
     ordered: Floats = fresh(np.zeros, (ERROR + 1, RECENT_DAYS))  # scratch: each figure, over some days
 
     stored = (
-        "day",
-        "weekday",
-        "references",
-        "recent",
-        "occasions",
-        "counts",
-        "is_today",
-        "slots",
-        "forecasts",
+        *("day", "weekday", "references", "recent"),
+        *("occasions", "counts", "is_today", "slots", "forecasts"),
     )
 
 
@@ -143,7 +136,7 @@ def _by_weekday(profile: Profile, slot: int, forecast: Floats) -> None:
     if count:
         forecast[CENTER], forecast[LOW], forecast[HIGH], forecast[ERROR] = _middle(ordered, count)
         forecast[ORDINARY], forecast[ORDINARY_ERROR] = forecast[CENTER], forecast[ERROR]
-        forecast[ERROR] *= forecast[DAYS] > 1
+        forecast[ERROR] *= forecast[DAYS] > 1  # One day cannot tell a job from a fault.
         forecast[SURE_LOW] = max(sure_low, ordered[LOW, count // 2])
         forecast[SURE_HIGH] = min(sure_high, ordered[HIGH, (count - 1) // 2])
 
@@ -165,7 +158,7 @@ def _by_occasion(profile: Profile, occasion: int, slot: int, forecast: Floats) -
 
 @compiled
 def _by_habit(profile: Profile, slot: int, forecast: Floats) -> None:
-    """Widen the range to what has become a habit, such as a new job or level, long before the medians move."""
+    """Widen the range to what has become a habit, such as a new job or level, before the medians move."""
     ordered, count = profile.ordered, 0
     for lag in range(1, RECENT_DAYS + 1):
         count = _add_day(ordered, count, profile.recent, slot - lag * SLOTS, 0.0)

@@ -95,9 +95,9 @@ def _misfit(schedule: Schedule, slot: int) -> float:
 
 @compiled
 def _weigh_shifts(schedule: Schedule) -> None:
-    """A CUSUM test: does the profile of an hour before or after fit better? Doubt comes soon, and belief late.
+    """A CUSUM test: does the profile of an hour before or after fit better?
 
-    A fault fits neither, and counts for neither.
+    Doubt comes soon, and belief late. A fault fits neither, and counts for neither.
     """
     own, best = _misfit(schedule, schedule.slot), 0
     for side in range(2):
@@ -149,10 +149,8 @@ def _missed(schedule: Schedule) -> float:
     days, known = profile.references.days, forecast_of(profile, due, DAYS)
     is_watched = not math.isnan(before + after + value_at(days, slot) + value_at(days, slot - 2 * SLACK))
     for side in range(-1, 2 if is_watched and known >= HABIT_DAYS else -1, 2):
-        foot, top = (
-            max(side * before, side * after),
-            side * forecast_of(profile, due, SURE_HIGH if side > 0 else SURE_LOW),
-        )
+        foot = max(side * before, side * after)
+        top = side * forecast_of(profile, due, SURE_HIGH if side > 0 else SURE_LOW)
         half = foot / 2 + top / 2
         if top - foot > _STANDS_OUT * schedule.spread + abs(before - after) / 2:
             lacking = half - _reached(schedule, slot, side)
@@ -189,10 +187,8 @@ def move_to(schedule: Schedule, time: int, interval: float, is_holiday: bool) ->
         _begin_slot(schedule, slot, is_holiday)
     profile, shifted = schedule.profile, slot + schedule.doubt
     if forecast_of(profile, slot, DAYS) and forecast_of(profile, shifted, DAYS):
-        schedule.center, schedule.days = (
-            forecast_of(profile, slot + schedule.shift, CENTER),
-            forecast_of(profile, slot, DAYS),
-        )
+        schedule.center = forecast_of(profile, slot + schedule.shift, CENTER)
+        schedule.days = forecast_of(profile, slot, DAYS)
         schedule.low = min(forecast_of(profile, slot, LOW), forecast_of(profile, shifted, LOW))
         schedule.high = max(forecast_of(profile, slot, HIGH), forecast_of(profile, shifted, HIGH))
         schedule.error = forecast_of(profile, slot, ERROR)
@@ -214,12 +210,5 @@ def learn_row(schedule: Schedule, value: float, error: float, level: float) -> N
         schedule.worst = max(schedule.worst, error)
         first = schedule.slot - schedule.width // 2
         ordinary = forecast_of(schedule.profile, schedule.slot, ORDINARY)
-        record(
-            schedule.profile,
-            first,
-            first + schedule.width - 1,
-            schedule.mean,
-            ordinary,
-            schedule.worst,
-            level,
-        )
+        last = first + schedule.width - 1
+        record(schedule.profile, first, last, schedule.mean, ordinary, schedule.worst, level)

@@ -1,4 +1,4 @@
-"""How much a field's errors swell and shrink with the hour, as far as the calendar has proved right on that."""
+"""How much a field's errors swell and shrink with the hour, as far as the calendar has proved right."""
 
 import math
 
@@ -9,6 +9,7 @@ from neocort.streams.statistics.scale import WILD, week_rows
 from neocort.streams.statistics.trend import ratio
 
 _JOB = 3.0  # A slot whose errors are so many times the usual holds a job.
+_TRUSTED_ROWS = 32  # After so many, the regression is half believed.
 _QUIETEST = 0.2  # of the usual error: the least that any hour is expected to have
 _JOB_JUMP = 0.77  # of its errors on earlier days: the share that counts as ordinary
 
@@ -44,7 +45,7 @@ def set_spread(spread: Spread, schedule: Schedule, usual: float) -> None:
     spread.is_job, spread.of_hour, spread.of_jump, spread.of_level = 0, 1.0, 1.0, 1.0
     if schedule.days and not math.isnan(schedule.spread):
         slope = min(max(ratio(spread.covariance, spread.variance * spread.mean_size), 0.0), 1.0)
-        trust = spread.count / (spread.count + 4 * WILD)
+        trust = spread.count / (spread.count + _TRUSTED_ROWS)
         spread.of_hour = max(1 + slope * trust * _excess(spread, schedule), _QUIETEST)
         error, unit = schedule.error, max(spread.mean, usual)
         spread.is_job = error > _JOB * max(unit, schedule.spread / 2)
