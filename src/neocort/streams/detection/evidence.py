@@ -31,7 +31,8 @@ from neocort.streams.statistics.trend import ratio
 
 _OTHER_SIDE = 0.36  # of its usual peak: what a side's counts as, at least
 _GRAIN = 2.39  # of the least step is added to a usual peak, since counts move in whole steps
-_LEVEL_BLOCK = 10.0 * HOUR  # The level wanders over hours, however many rows they hold.
+_BLOCK = 2.0 * HOUR  # What recurs every few hours is usual, however many rows they hold,
+_LEVEL_BLOCK = 10.0 * HOUR  # and the level wanders over more.
 _PACE = 0.13  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
 _USUAL_INTERVAL = 300.0 * SECOND  # which rows with no times are taken to have
 _FAULT_RATE = 0.25  # A row of a lasting fault counts as so many, so that the fault stays news for long.
@@ -84,9 +85,10 @@ def weigh(evidence: Evidence, errors: Errors, weight: float, interval: float) ->
 def learn_errors(evidence: Evidence, errors: Errors, interval: float, is_faulty: bool) -> None:
     """Let the calibration learn this row's errors."""
     level_rows = max(_LEVEL_BLOCK / interval, BLOCK_ROWS) if interval else BLOCK_ROWS
+    other_rows = max(_BLOCK / interval, BLOCK_ROWS) if interval else BLOCK_ROWS
     for error in range(COUNT):
         size, is_level = errors.sizes[error], OFFSET <= error <= JOB
         rows = _FAULT_RATE if is_faulty and OFFSET <= error <= NOISE else 1.0
         for side in range(0 if not math.isfinite(size) else 2 if error < SIGNED else 1):
-            longest = level_rows if is_level else BLOCK_ROWS
+            longest = level_rows if is_level else other_rows
             calibrate(evidence.calibration, side * COUNT + error, -size if side else size, rows, longest)

@@ -45,6 +45,7 @@ class Fault(Struct):
     peak: float = 0.0  # the most evidence
     jump_peak: float = 0.0  # the most of a jump, since there last was none for a few rows
     calm_rows: Count = LONG_AGO  # since it was last felt
+    clear_rows: Count = 0  # since its evidence was last past the limit
     jump_rows: Count = LONG_AGO  # since a jump was part of a fault
     shape_rows: Count = LONG_AGO  # since a wrong shape was
     far_rows: Count = LONG_AGO  # since the value was far off
@@ -56,7 +57,7 @@ class Fault(Struct):
 
     stored = (
         *("is_active", "reason", "side", "held", "age", "worst", "peak", "jump_peak"),
-        *("calm_rows", "jump_rows", "shape_rows", "far_rows", "has_returned"),
+        *("calm_rows", "clear_rows", "jump_rows", "shape_rows", "far_rows", "has_returned"),
     )
 
     def validate(self) -> None:
@@ -74,6 +75,12 @@ def severity(fault: Fault) -> float:
     """1 at the limit, and about 1 more for each doubling. A value of ordinary size adds half as much."""
     is_shape = not fault.side and fault.reason != GAP and fault.far_rows > 0
     return math.log2(1 + (math.sqrt(fault.evidence) if is_shape else fault.evidence))
+
+
+@compiled
+def is_off(fault: Fault) -> bool:
+    """Whether the value is, or has just been, clearly away from where it should be."""
+    return bool(fault.is_active and fault.side and not fault.has_returned and fault.clear_rows < _ONSET_ROWS)
 
 
 @compiled
@@ -170,6 +177,7 @@ def _follow(fault: Fault, errors: Errors, evidence: Evidence, felt: float, inter
     is_placed = fault.side and fault.reason != JOB and fault.age < _ECHO_ROWS
     fault.evidence = max(felt, fault.side * _displacement(fault, errors, evidence) if is_placed else 0.0)
     fault.has_returned = fault.is_back or (fault.has_returned and fault.evidence < _HOLD)
+    fault.clear_rows = 0 if fault.evidence >= 1 else fault.clear_rows + 1
     fault.peak, fault.age = max(fault.peak, felt), fault.age + 1
     if fault.age <= max(onset_rows(interval), 1.0):
         _note_worst(fault, errors, evidence)

@@ -18,7 +18,7 @@ from neocort.streams.detection.errors import (
     measure_memory,
 )
 from neocort.streams.detection.evidence import Evidence, learn_errors, weigh
-from neocort.streams.detection.fault import GAP, Fault, judge, judge_blank
+from neocort.streams.detection.fault import GAP, Fault, is_off, judge, judge_blank
 from neocort.streams.detection.gaps import Gaps
 from neocort.streams.expectation.band import ABOVE, BELOW, Band, reach, update_band
 from neocort.streams.expectation.model import (
@@ -30,6 +30,7 @@ from neocort.streams.expectation.model import (
     unpredicted,
     upset,
 )
+from neocort.streams.expectation.resolution import resolved
 from neocort.streams.expectation.spread import JOB_SHARE
 from neocort.streams.statistics.scale import WILD, update_scale, week_rows
 from neocort.streams.statistics.trend import ratio
@@ -95,13 +96,13 @@ def _tolerance(field: Field) -> float:
 
 
 @compiled
-def _set_band(field: Field, is_off: bool) -> None:
+def _set_band(field: Field, is_held: bool) -> None:
     """While the value is off, what is expected stays where it was before.
 
     Where a job may start or end, the band covers the field both with it and without.
     """
     model, fault = field.model, field.fault
-    if is_off or not model.level.count:
+    if is_held or not model.level.count:
         field.expected = model.baseline + fault.held * fault.is_active
     else:
         field.expected = model.local if model.is_edge else blend(model, _PREDICTORS)
@@ -178,9 +179,9 @@ def assess(field: Field, weight: float, interval: float, learn: bool) -> None:
 @compiled
 def _move_on(field: Field, interval: float, learn: bool) -> None:
     model, value = field.model, field.value
-    if learn and not (field.fault.is_active and field.fault.side) and not math.isnan(field.expected):
+    if learn and not is_off(field.fault) and not math.isnan(field.expected):
         if not model.is_edge:
-            update_band(field.band, (value - field.expected) / model.spread.of_jump)
+            update_band(field.band, resolved(model.resolution, value - field.expected) / model.spread.of_jump)
         update_scale(
             field.errors.swing, abs(field.errors.residual) / field.errors.spread, week_rows(interval)
         )
@@ -200,7 +201,7 @@ def conclude(field: Field, weight: float, sensitivity: float, interval: float, l
     """Give the row its band and its verdict, and learn from it."""
     model, fault, is_first = field.model, field.fault, not field.model.count
     fault.held = 0.0 if model.is_rebased else fault.held
-    _set_band(field, fault.is_active and fault.side and not fault.has_returned)
+    _set_band(field, is_off(fault))
     observe(model, field.value, interval, learn)
     if math.isnan(field.value) or is_first:
         judge_blank(fault, sensitivity * field.gap * field.is_ready)

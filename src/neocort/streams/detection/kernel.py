@@ -44,6 +44,9 @@ from neocort.streams.statistics.scale import WILD
 from neocort.streams.statistics.trend import clip, ratio
 
 _LARGEST = 1e300  # sums of larger values could overflow
+_UNREST_ROWS = 50.0
+_UNREST = 30.0  # what a row at the limit counts as
+_MOST_UNREST = 1.5  # More evidence counts as this.
 _CROWD = 0.02  # Limits rise by this share of the logarithm of the number of fields,
 _RESTLESS = 0.75  # and to this share of the usual peak of all fields' evidence,
 _MOST_RESTLESS = 3.16  # though by no more than this.
@@ -60,11 +63,12 @@ class DetectorState(Struct):
     incidents: Incidents
     alert_rows: Count = LONG_AGO  # since the last alert
     alert_peak: float = 0.0  # the most evidence since then
+    unrest: float = 0.0  # a running mean in which high evidence counts most
     utc_offset: int = 0  # of the latest row that had a time
 
     stored = (
         *("clock", "counters", "fields", "partners", "crowd", "incidents"),
-        *("alert_rows", "alert_peak", "utc_offset"),
+        *("alert_rows", "alert_peak", "unrest", "utc_offset"),
     )
 
     def advance(self, inputs: Any, row: int, stop: int, learn: bool, out: Verdicts) -> int:
@@ -177,6 +181,14 @@ def _is_joined(state: DetectorState, evidence: float) -> bool:
 
 
 @compiled
+def _score(state: DetectorState, evidence: float) -> float:
+    """A row's evidence from 0 to 1. The rows amid and after a fault keep some, though never a limit's worth."""
+    state.unrest += (_UNREST * min(evidence, _MOST_UNREST) ** 4 - state.unrest) / _UNREST_ROWS
+    evidence = max(evidence, state.unrest / (1 + state.unrest))
+    return evidence / (1 + evidence)
+
+
+@compiled
 def _write(state: DetectorState, out: Verdicts, row: int) -> bool:
     """Write the row's verdict, and say whether it alerts. Faults that start together share an alert."""
     incidents, is_news, is_faulty, is_ready = state.incidents, False, False, False
@@ -192,8 +204,7 @@ def _write(state: DetectorState, out: Verdicts, row: int) -> bool:
     state.alert_rows = 0 if incidents.alert else state.alert_rows + 1
     state.alert_peak = strongest if incidents.alert else max(state.alert_peak, strongest)
     incidents.status = INCIDENT if is_faulty else NORMAL if is_ready else LEARNING
-    strongest = strongest / incidents.sensitivity if present or is_faulty else 0.0
-    incidents.score = strongest / (1 + strongest)
+    incidents.score = _score(state, strongest / incidents.sensitivity) if present or is_faulty else 0.0
     for place in range(len(state.fields)):
         _write_field(state.fields[place], state.counters[place], incidents.alert != 0, out, row, place)
     return write_verdict(incidents, raw / present if present else 0.0, out, row)

@@ -43,6 +43,6 @@ def update_band(band: Band, error: float) -> None:
     rate = _RATE + WILD / (band.count + _RECENT_ROWS)
     for side in range(2):
         passed = (error if side == ABOVE else -error) > reach(band, side)
-        band.reaches[side] = min(max(band.reaches[side] * (1 + rate * (passed - _TAIL)), 1.0), WILD**3)
+        band.reaches[side] = min(max(band.reaches[side] * (1 + rate * (passed - _TAIL)), 1.0), WILD * WILD)
     update_scale(band.scale, abs(error), MEMORY_ROWS)
     band.recent = averaged(band.recent, abs(error), min(band.count, _RECENT_ROWS), band.scale)

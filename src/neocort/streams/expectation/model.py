@@ -13,7 +13,7 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh
 from neocort.streams.expectation.memory import REGIONS, Region, compute, new_region, prediction, span_of
-from neocort.streams.expectation.resolution import Resolution, update_resolution
+from neocort.streams.expectation.resolution import Resolution, resolved, update_resolution
 from neocort.streams.expectation.schedule import Schedule, learn_row, move_to
 from neocort.streams.expectation.spread import Spread, set_spread, update_spread
 from neocort.streams.statistics.clock import Clock
@@ -141,7 +141,7 @@ def expect(model: Expectation, clock: Clock, local_time: int, is_holiday: bool) 
 
 @compiled
 def _learn_errors(model: Expectation, value: float, interval: float) -> None:
-    error = abs(value - model.local)
+    error = abs(resolved(model.resolution, value - model.local))
     model.learned += 1
     update_resolution(model.resolution, value, model.anchor.value if model.count else value, interval)
     if not (math.isnan(error) or model.is_edge):

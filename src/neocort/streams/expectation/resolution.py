@@ -4,7 +4,7 @@ import math
 
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Struct, fresh
-from neocort.streams.statistics.scale import Scale, update_scale, week_rows
+from neocort.streams.statistics.scale import WILD, Scale, update_scale, week_rows
 
 _ROUNDING = 1e-13  # of a value
 _FINEST = 0.03  # of the field's swing
@@ -28,6 +28,12 @@ class Resolution(Struct):
 def finest_change(resolution: Resolution, change: float) -> float:
     """The least change that means anything. For a field that has never moved, it is a share of this one."""
     return resolution.finest if resolution.swing.count else max(resolution.finest, _FINEST * abs(change))
+
+
+@compiled
+def resolved(resolution: Resolution, error: float) -> float:
+    """The error, or 0 for one as slight as what is left of a running mean long after a change."""
+    return 0.0 if abs(error) < resolution.finest / (WILD * WILD) else error
 
 
 @compiled

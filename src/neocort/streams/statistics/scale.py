@@ -12,17 +12,21 @@ MEMORY_ROWS = 2000.0
 WILD = 8.0
 """A size counts for at most this many usual ones."""
 
-_DWARFED_ROWS = 32
+_STRAY_ROWS = 32
 
 
 class Scale(Struct):
-    """The running mean of the sizes that were not 0. Garbage cannot lift it for long, even as the first."""
+    """The running mean of the sizes that were not 0.
+
+    It starts again after many sizes in a row of quite another order, so that neither garbage nor a long
+    standstill misleads it for long.
+    """
 
     mean: float = 0.0
     count: Count = 0
-    dwarfed: Count = 0  # sizes in a row that were too small for any mean without garbage in it
+    strays: Count = 0  # sizes in a row that were of another order
 
-    stored = ("mean", "count", "dwarfed")
+    stored = ("mean", "count", "strays")
 
 
 @compiled
@@ -41,9 +45,10 @@ def bound(scale: Scale) -> float:
 def update_scale(scale: Scale, size: float, rows: float) -> None:
     """Take a size into the mean of so many."""
     if size > 0:
-        scale.dwarfed = scale.dwarfed + 1 if size < scale.mean / (WILD + min(scale.count, rows)) else 0
-        if scale.dwarfed == _DWARFED_ROWS:
-            scale.mean, scale.count, scale.dwarfed = 0.0, 0, 0
+        is_stray = size < scale.mean / (WILD + min(scale.count, rows)) or size / MEMORY_ROWS > scale.mean
+        scale.strays = scale.strays + 1 if is_stray else 0
+        if scale.strays == _STRAY_ROWS:
+            scale.mean, scale.count, scale.strays = 0.0, 0, 0
         size, scale.count = min(size, bound(scale)), scale.count + 1
         scale.mean += (size - scale.mean) / min(scale.count, rows)
 
