@@ -77,6 +77,7 @@ class Errors(Struct):
     below: float = 0.0  # the baseline's range, less the baseline
     above: float = 0.0
     spread: float = 1.0
+    job_spread: float = 1.0  # what the jump was divided by for a job
     anchored: float = math.inf  # the value's distance from the long level, while the calendar is young
 
     stored = ("means", "swing", "last", "step", "still_rows", "bend", "bends", "noise")
@@ -103,6 +104,7 @@ def _measure_jump(errors: Errors, model: Expectation, value: float) -> None:
     """The error of the local prediction. A value that stays where it was has not jumped."""
     moved = abs(value - model.predictions[LEVEL])
     jump = clip(value - model.local, 2 * moved) if model.level.count else math.nan
+    errors.job_spread = model.spread.of_jump / model.spread.of_hour
     errors.sizes[JUMP] = jump / (model.spread.of_jump * math.sqrt(max(model.pause, 1.0)))
 
 

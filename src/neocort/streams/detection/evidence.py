@@ -83,11 +83,16 @@ def weigh(evidence: Evidence, errors: Errors, weight: float, interval: float) ->
 
 @compiled
 def learn_errors(evidence: Evidence, errors: Errors, interval: float, is_faulty: bool) -> None:
-    """Let the calibration learn this row's errors."""
+    """Let the calibration learn this row's errors.
+
+    A jump is learned at its full size, job or not. Frequent jumps pass for jobs at some hours by chance, and
+    the others would then seem rare.
+    """
     level_rows = max(_LEVEL_BLOCK / interval, BLOCK_ROWS) if interval else BLOCK_ROWS
     other_rows = max(_BLOCK / interval, BLOCK_ROWS) if interval else BLOCK_ROWS
     for error in range(COUNT):
         size, is_level = errors.sizes[error], OFFSET <= error <= JOB
+        size = size * errors.job_spread if error == JUMP else size
         rows = _FAULT_RATE if is_faulty and OFFSET <= error <= NOISE else 1.0
         for side in range(0 if not math.isfinite(size) else 2 if error < SIGNED else 1):
             longest = level_rows if is_level else other_rows
