@@ -72,7 +72,7 @@ def onset_rows(interval: float) -> float:
 
 @compiled
 def severity(fault: Fault) -> float:
-    """1 at the limit, and about 1 more for each doubling. A value of ordinary size adds half as much."""
+    """1 at the limit, and about 1 more for each doubling. A wrong shape of ordinary values adds half that."""
     is_shape = not fault.side and fault.reason != GAP and fault.far_rows > 0
     return math.log2(1 + (math.sqrt(fault.evidence) if is_shape else fault.evidence))
 
@@ -132,7 +132,7 @@ def _news(fault: Fault, errors: Errors, evidence: Evidence, level: int, shape: i
     """
     values, size = evidence.values, _size(fault, errors)
     if fault.is_active and fault.reason != GAP and fault.age < onset_rows(interval):
-        return -1
+        return JUMP if fault.age > 2 and abs(values[JUMP]) > WORSE * fault.peak else -1
     noisier = math.exp(errors.sizes[NOISE]) if fault.is_active and errors.sizes[NOISE] > 0 else 1.0
     wary = _WARY if fault.side * values[JUMP] >= 0 else 0.0
     is_fresh = fault.jump_rows > _CALM_ROWS or not fault.is_active
@@ -166,9 +166,8 @@ def _note_worst(fault: Fault, errors: Errors, evidence: Evidence) -> None:
     """Note how far an alert's fault goes. On its own side that counts as no less than a jump's limit."""
     for place, side in enumerate((-1, 1)):
         least = 0.0 if fault.side == -side else limit_of(evidence, errors, JUMP, float(side))
-        fault.worst[place] = max(
-            fault.worst[place], side * _size(fault, errors), least / (2 - abs(fault.side))
-        )
+        least = least if fault.side else least / 2
+        fault.worst[place] = max(fault.worst[place], side * _size(fault, errors), least)
 
 
 @compiled
@@ -181,11 +180,10 @@ def _follow(fault: Fault, errors: Errors, evidence: Evidence, felt: float, inter
     fault.peak, fault.age = max(fault.peak, felt), fault.age + 1
     if fault.age <= max(onset_rows(interval), 1.0):
         _note_worst(fault, errors, evidence)
+    fading = min(fault.age * _FADING_CALM, _MOST_CALM)
     if fault.evidence >= _HOLD:
         fault.calm_rows = 0
-    elif fault.calm_rows >= _CALM_ROWS + (
-        0 if fault.has_returned else min(fault.age * _FADING_CALM, _MOST_CALM)
-    ):
+    elif fault.calm_rows >= _CALM_ROWS + (0 if fault.has_returned else fading):
         fault.is_active = 0
 
 

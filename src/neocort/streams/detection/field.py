@@ -10,7 +10,6 @@ from neocort.streams.detection.errors import (
     COUNT,
     JOB,
     JUMP,
-    OFFSET,
     PARTED,
     Errors,
     forget_fault,
@@ -117,6 +116,13 @@ def _set_band(field: Field, is_held: bool) -> None:
 
 
 @compiled
+def _has_followed(field: Field) -> bool:
+    """Whether the prediction has followed the value away from the baseline, and so would show no fault."""
+    away = abs(field.value - field.model.baseline - field.fault.held)
+    return field.lower <= field.value <= field.upper or abs(field.value - field.expected) < away / 2
+
+
+@compiled
 def _weigh_record(field: Field, weight: float) -> None:
     """However high the errors usually peak, a wild one is evidence if the value passes all before it.
 
@@ -130,11 +136,8 @@ def _weigh_record(field: Field, weight: float) -> None:
         values[JUMP] = gross if abs(gross) >= 1 else 0.0
     elif beyond and math.copysign(1.0, beyond) * values[JUMP] > 0:
         wild = ratio(abs(errors.sizes[JUMP]), WILD * field.model.usual)
-        record = (
-            weight
-            * max(field.evidence.pace, 1.0)
-            * min(wild, ratio(abs(beyond) - errors.grain, _RECORD * width))
-        )
+        record = min(wild, ratio(abs(beyond) - errors.grain, _RECORD * width))
+        record *= weight * max(field.evidence.pace, 1.0)
         values[JUMP] = math.copysign(max(abs(values[JUMP]), record), beyond)
 
 
@@ -178,13 +181,11 @@ def assess(field: Field, weight: float, interval: float, learn: bool) -> None:
 
 @compiled
 def _move_on(field: Field, interval: float, learn: bool) -> None:
-    model, value = field.model, field.value
+    model, errors, value = field.model, field.errors, field.value
     if learn and not is_off(field.fault) and not math.isnan(field.expected):
         if not model.is_edge:
             update_band(field.band, resolved(model.resolution, value - field.expected) / model.spread.of_jump)
-        update_scale(
-            field.errors.swing, abs(field.errors.residual) / field.errors.spread, week_rows(interval)
-        )
+        update_scale(errors.swing, abs(errors.residual) / errors.spread, week_rows(interval))
     if learn:
         field.low, field.high = min(field.low, value), max(field.high, value)
     if not field.is_ready:
@@ -192,7 +193,7 @@ def _move_on(field: Field, interval: float, learn: bool) -> None:
         field.is_ready = model.learned >= WARM_UP_ROWS or (3 * model.learned >= WARM_UP_ROWS and days >= 2)
     if abs(value - field.constant) > _tolerance(field):
         field.constant = math.nan
-    if math.isnan(field.constant) and 3 * field.errors.still_rows >= WARM_UP_ROWS - _FIRST_ROWS:
+    if math.isnan(field.constant) and 3 * errors.still_rows >= WARM_UP_ROWS - _FIRST_ROWS:
         field.constant = value
 
 
@@ -208,9 +209,8 @@ def conclude(field: Field, weight: float, sensitivity: float, interval: float, l
     else:
         measure_memory(field.errors, model)
         assess(field, weight * sensitivity, interval, learn)
-        is_inside = field.lower <= field.value <= field.upper
-        if fault.is_news and fault.side and (is_inside or fault.reason >= OFFSET):
-            _set_band(field, True)  # The prediction had followed the value away.
+        if fault.is_news and fault.side and _has_followed(field):
+            _set_band(field, True)
         if fault.is_back:
             forget_fault(field.errors)
             restart(model)

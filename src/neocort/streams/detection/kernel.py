@@ -182,7 +182,7 @@ def _is_joined(state: DetectorState, evidence: float) -> bool:
 
 @compiled
 def _score(state: DetectorState, evidence: float) -> float:
-    """A row's evidence from 0 to 1. The rows amid and after a fault keep some, though never a limit's worth."""
+    """A row's evidence from 0 to 1. The rows amid and after a fault keep some, though under the limit."""
     state.unrest += (_UNREST * min(evidence, _MOST_UNREST) ** 4 - state.unrest) / _UNREST_ROWS
     evidence = max(evidence, state.unrest / (1 + state.unrest))
     return evidence / (1 + evidence)
