@@ -173,7 +173,7 @@ def test_an_alert_is_told_by_the_run_after_one_that_ended_early(tmp_path, number
         saved(series(10), source.with_name("next.csv"))
     rerun = neocort("detect", *arguments)
     assert (rerun.status, "1 more alert from a run that ended early" in rerun.err) == (1, True)
-    assert "far above its usual level" in report.read_text("utf-8")
+    assert "value: 50, expected about" in report.read_text("utf-8")
     assert neocort("detect", *arguments).status == 0
 
 

@@ -1,5 +1,7 @@
 """What must raise an alert, and the life of an incident."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -50,15 +52,16 @@ def test_a_fault_inside_the_usual_range_is_caught(fault, timed, seed):
 def test_a_stuck_sensor_is_called_that():
     values = noise()
     values[START : START + 100] = 0.3
-    assert list(Detector().run(values).causes.values()) == ["value: stuck at one value"]
+    (cause,) = Detector().run(values).causes.values()
+    assert re.fullmatch(r"value: stuck at 0\.3 for \d\d rows", cause)
 
 
-def test_a_missing_peak_is_called_that():
+def test_a_missing_peak_is_told_as_less_than_was_expected():
     values = wave()
     values[PEAK : PEAK + DAY // 2] = 0
-    assert list(Detector().run(values + noise(), clock(4000)).causes.values()) == [
-        "value: below its usual rhythm"
-    ]
+    (cause,) = Detector().run(values + noise(), clock(4000)).causes.values()
+    seen, expected = map(float, re.fullmatch(r"value: (\S+), expected about (\S+)", cause).groups())
+    assert seen + 3 < expected <= 11
 
 
 def test_the_regions_see_a_wrong_shape_that_has_no_rhythm_and_no_unusual_size():

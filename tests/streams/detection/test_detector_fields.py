@@ -1,5 +1,6 @@
 """Many fields, and the ways of passing them."""
 
+import re
 from datetime import datetime
 
 import numpy as np
@@ -18,7 +19,8 @@ def test_a_fault_in_one_field_of_twenty_is_caught_and_named():
     )
     values[START : START + 60, 6] = values[START, 6]
     causes = Detector(fields=[f"m{place}" for place in range(20)]).run(values, clock(4000)).causes
-    assert list(causes.values()) == ["m6: stuck at one value"]
+    (cause,) = causes.values()
+    assert cause.startswith(f"m6: stuck at {values[START, 6]:,.0f} for ")
 
 
 def wandering(seed, rows=4000):
@@ -35,10 +37,7 @@ def test_fields_that_stop_moving_together_are_caught(others):
     causes = Detector(fields=["load", *map(str, range(others)), "heat"]).run(values).causes
     row = min(row for row, cause in causes.items() if "moves with" in cause)
     assert start < row < start + 40
-    assert causes[row].split("; ")[0] in (
-        "heat: no longer moves with load",
-        "load: no longer moves with heat",
-    )
+    assert causes[row].startswith(("heat: no longer moves with load (", "load: no longer moves with heat ("))
     assert not Detector().run(heat).alert[start:].any()
 
 
@@ -48,15 +47,15 @@ def test_a_constant_or_missing_field_harms_no_other():
     alone = Detector().run(values)
     beside = Detector().run(np.column_stack([np.full(4000, 7.0), values, np.full(4000, np.nan)]))
     assert np.array_equal(beside.score, alone.score)
-    assert beside.causes == {START: "field 1: far above its usual level"}
+    assert list(beside.causes) == [START]
+    assert beside.causes[START] == alone.causes[START].replace("value: ", "field 1: ")
 
 
 def test_a_cause_names_the_worst_three_fields_and_counts_the_rest():
     values = np.random.default_rng(0).normal(size=(1000, 5))
     values[900] = 20, -90, 40, 20, 200
-    assert Detector(fields=list("abcde")).run(values).causes[900] == (
-        "e: far above its usual level; b: far below its usual level; c: far above its usual level; and 2 more"
-    )
+    cause = Detector(fields=list("abcde")).run(values).causes[900]
+    assert re.sub(r", expected about -?0[.\d]*", "", cause) == "e: 200; b: -90; c: 40; and 2 more"
 
 
 COLUMNS = {
@@ -75,8 +74,9 @@ def test_a_table_comes_back_as_the_same_kind_with_the_results(kind):
     assert type(table) is type(kind(COLUMNS))
     assert np.asarray(table["host"]).tolist() == COLUMNS["host"]
     for name, column in expected.columns().items():
-        assert np.asarray(table[name]).tolist() == column.tolist()
-    assert expected.causes == {450: "mem: far above its usual level"}
+        np.testing.assert_array_equal(np.asarray(table[name]), column)
+    assert list(expected.causes) == [450]
+    assert expected.causes[450].startswith("mem: 50, expected about ")
 
 
 def test_a_pandas_index_of_zoned_times_is_the_time_and_is_kept():
@@ -90,7 +90,7 @@ def test_later_tables_and_mappings_are_matched_by_name():
     table, detector = pl.DataFrame(COLUMNS), Detector()
     detector.run(table[:400])
     detector.run(table[400:450].select("mem", "when", "cpu"))
-    assert detector.step({"mem": 50}, COLUMNS["when"][450]).cause == "mem: far above its usual level"
+    assert detector.step({"mem": 50}, COLUMNS["when"][450]).cause.startswith("mem: 50, expected about ")
 
 
 @pytest.mark.parametrize(

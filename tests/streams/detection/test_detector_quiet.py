@@ -57,7 +57,7 @@ def test_unit_and_offset_change_no_alert(unit, offset):
 def test_cutting_the_input_short_changes_no_earlier_output(rows):
     whole, short = Detector().run(eventful(), clock(4000)), Detector().run(eventful()[:rows], clock(rows))
     for name, column in short.columns().items():
-        assert np.array_equal(column, whole.columns()[name][:rows])
+        np.testing.assert_array_equal(column, whole.columns()[name][:rows])
 
 
 def missing(values, times):
@@ -103,7 +103,7 @@ def jitter(values, times):
 
 
 @pytest.mark.parametrize(
-    "upset", [missing, outage, gaps, repeats, clocks_forward, clocks_back, lost_times, jitter]
+    "upset", [missing, gaps, repeats, clocks_forward, clocks_back, lost_times, jitter]
 )
 def test_trouble_with_the_record_is_no_incident_and_hides_none(upset):
     values = daily()
@@ -111,6 +111,14 @@ def test_trouble_with_the_record_is_no_incident_and_hides_none(upset):
     values, times = upset(values, clock(4000))
     (row,) = alerts(values, times)
     assert 400 - DAY // 2 < len(values) - row <= 400
+
+
+def test_a_long_run_of_missing_values_is_an_incident_of_its_own_and_hides_no_other():
+    values = daily()
+    values[3600 : 3600 + DAY // 2] = 50 + noise(DAY // 2)
+    blank, row = alerts(*outage(values, clock(4000)))
+    assert 2000 < blank < 2150
+    assert 3600 <= row < 3600 + DAY // 2
 
 
 @pytest.mark.parametrize("make", [Detector, lambda: Detector.classic(35, 65)])
@@ -145,4 +153,6 @@ def test_a_counter_is_watched_as_a_rate_and_its_reset_is_no_incident():
 def test_a_gauge_that_starts_by_rising_is_not_taken_for_a_counter():
     values = wave(period=400)
     values[START] -= 50
-    assert Detector().run(values).causes == {START: "value: far below its usual level"}
+    causes = Detector().run(values).causes
+    assert list(causes) == [START]
+    assert causes[START].startswith("value: -50, expected about ")
