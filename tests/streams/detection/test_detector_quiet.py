@@ -102,9 +102,7 @@ def jitter(values, times):
     return values, times + np.random.default_rng(0).integers(-100, 100, len(times)) * np.timedelta64(1, "s")
 
 
-@pytest.mark.parametrize(
-    "upset", [missing, gaps, repeats, clocks_forward, clocks_back, lost_times, jitter]
-)
+@pytest.mark.parametrize("upset", [missing, gaps, repeats, clocks_forward, clocks_back, lost_times, jitter])
 def test_trouble_with_the_record_is_no_incident_and_hides_none(upset):
     values = daily()
     values[3600 : 3600 + DAY // 2] = 50 + noise(DAY // 2)

@@ -56,9 +56,14 @@ def test_an_alert_has_a_reason_that_is_past_its_limit(recorded, readings, fault,
 
 def test_the_strongest_evidence_gives_the_score_of_a_normal_row(recorded, readings):
     rows = [row for row, place in readings if not place and recorded.found.status[row] == "normal"]
-    most = np.array([np.nanmax([np.abs(readings[row, at].evidence) for at in range(4)]) for row in rows])
-    assert len(rows) > 500
-    np.testing.assert_allclose(most / (1 + most), recorded.found.score[rows])
+    evidence = np.abs([[readings[row, at].evidence for at in range(4)] for row in rows])
+    whole, echoes = np.nanmax(evidence, axis=(1, 2)), evidence[..., PARTED:GAP]
+    echoes /= 1 + echoes  # The memory and the partner count for less while they still feel a fault.
+    least, score = np.nanmax(evidence, axis=(1, 2)), recorded.found.score[rows]
+    is_calm = np.array(["incident" not in recorded.found.status[max(row - 150, 0) : row] for row in rows])
+    assert is_calm.sum() > 500
+    np.testing.assert_allclose((whole / (1 + whole))[is_calm], score[is_calm])
+    assert (np.clip(score / (1 - score), least - 1e-9, whole + 1e-9) == score / (1 - score)).all()
 
 
 def test_the_shares_of_the_predictors_give_what_was_expected(readings):
