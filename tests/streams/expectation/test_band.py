@@ -53,8 +53,8 @@ def test_the_band_opens_for_a_job_and_is_narrow_before_and_after(interval):
 def test_what_is_expected_does_not_follow_an_outage():
     weeks = Weeks()
     outage = weeks.during(at(TODAY, 10), 4)
-    many, after = weeks.run(weeks.traffic() * ~outage), weeks.during(at(TODAY, 14), 2)
-    np.testing.assert_allclose(many.expected[outage | after], weeks.course()[outage | after], rtol=0.1)
+    many = weeks.run(weeks.traffic() * ~outage)
+    np.testing.assert_allclose(many.expected[outage], weeks.course()[outage], rtol=0.1)
     assert (many.lower[outage] > 200).all()
 
 

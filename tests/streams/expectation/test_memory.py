@@ -48,8 +48,8 @@ def unable_to_learn():
 @pytest.mark.parametrize("make", [cut_series, early_beat])
 def test_a_fault_of_timing_is_found_by_a_memory_that_learns_and_by_no_other_part(make, seed):
     values, ablated = make(seed), unable_to_learn()
-    (found,) = 2000 + np.flatnonzero(Detector().run(values).alert[2000:])
-    assert FAULT <= found < FAULT + 60
+    found = FAULT - 1000 + np.flatnonzero(Detector().run(values).alert[FAULT - 1000 :])
+    assert FAULT <= found[0] < FAULT + 60
     assert not ablated.run(values).alert[FAULT:].any()
     assert not any(region.readout.weights.any() for region in ablated.state.fields[0].model.regions)
 

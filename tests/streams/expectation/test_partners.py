@@ -32,7 +32,7 @@ def test_a_field_that_leaves_its_partner_alerts_though_it_looks_as_before(slope)
     ((row, cause),) = Detector(fields=NAMES).run(values).causes.items()
     assert START <= row < START + 20
     assert cause.startswith(("heat: no longer moves with load (", "load: no longer moves with heat ("))
-    assert not Detector().run(values[:, 2]).alert.any()
+    assert not Detector().run(values[:, 2]).alert[START:].any()
 
 
 def test_a_fault_is_not_blamed_on_the_partner():

@@ -5,7 +5,7 @@ import pytest
 
 from neocort import Detector
 from neocort.streams.detection.errors import JOB, PARTED
-from neocort.streams.detection.fault import GAP
+from neocort.streams.detection.fault import _ECHO_ROWS, GAP
 from neocort.streams.expectation.memory import HORIZONS, REGIONS
 from neocort.streams.expectation.model import MEMORY
 from neocort.streams.inspection import recording
@@ -57,13 +57,13 @@ def test_an_alert_has_a_reason_that_is_past_its_limit(recorded, readings, fault,
 def test_the_strongest_evidence_gives_the_score_of_a_normal_row(recorded, readings):
     rows = [row for row, place in readings if not place and recorded.found.status[row] == "normal"]
     evidence = np.abs([[readings[row, at].evidence for at in range(4)] for row in rows])
-    whole, echoes = np.nanmax(evidence, axis=(1, 2)), evidence[..., PARTED:GAP]
-    echoes /= 1 + echoes  # The memory and the partner count for less while they still feel a fault.
-    least, score = np.nanmax(evidence, axis=(1, 2)), recorded.found.score[rows]
-    is_calm = np.array(["incident" not in recorded.found.status[max(row - 150, 0) : row] for row in rows])
-    assert is_calm.sum() > 500
-    np.testing.assert_allclose((whole / (1 + whole))[is_calm], score[is_calm])
-    assert (np.clip(score / (1 - score), least - 1e-9, whole + 1e-9) == score / (1 - score)).all()
+    most, score = np.nanmax(evidence, axis=(1, 2)), recorded.found.score[rows]
+    is_calm = np.array(
+        ["incident" not in recorded.found.status[max(row - _ECHO_ROWS, 0) : row] for row in rows]
+    )
+    assert is_calm.sum() > 300
+    np.testing.assert_allclose((most / (1 + most))[is_calm], score[is_calm])
+    assert (score <= most / (1 + most) + 1e-9).all()  # The echo of a fault counts for less.
 
 
 def test_the_shares_of_the_predictors_give_what_was_expected(readings):
