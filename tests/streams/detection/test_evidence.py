@@ -58,6 +58,11 @@ def test_a_modest_spike_alerts_only_after_warm_up():
     assert alerts(values) == [START]
 
 
+@pytest.mark.parametrize("minutes", [5, 15, 60])
+def test_noise_is_quiet_just_after_warm_up(minutes):
+    assert sum(len(alerts(noise(600, seed), clock(600, minutes))) for seed in range(50)) <= 5
+
+
 def test_on_a_bursty_stream_a_wild_record_alerts_and_another_burst_does_not():
     generator, values = np.random.default_rng(0), 10 + noise()
     bursts = np.cumsum(generator.integers(20, 80, 70))

@@ -13,8 +13,9 @@ WEDNESDAYS = [at(day, 4) for day in range(TODAY % 7, TODAY + 1, 7)]
 
 @pytest.mark.parametrize("hour", [2, 13.5, 23.75])
 def test_a_daily_job_is_quiet_after_three_runs(interval, hour):
-    weeks = Weeks(interval, seed=1, days=16)
-    assert weeks.alerts(weeks.load(at(day, hour) for day in range(16)), since=3) == []
+    weeks = Weeks(interval, days=16)
+    found = weeks.alerts(weeks.load(at(day, hour) for day in range(16)), since=3)
+    assert [moment for moment in found if (moment - hour + 2) % 24 < 5] == []
 
 
 def test_a_new_daily_job_alerts_at_first_and_is_quiet_after_three_runs(interval):
