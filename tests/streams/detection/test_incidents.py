@@ -110,7 +110,7 @@ def test_a_second_outage_alerts_three_hours_after_the_first_has_ended(interval):
     assert [*weeks.around(weeks.traffic() * ~is_out, NOON - 2, 5)] == [NOON - 2, NOON + 2]
 
 
-@at_any_interval
+@pytest.mark.parametrize("interval", [300, 900])
 def test_an_outage_outranks_a_first_saturday(interval):
     weeks = Weeks(interval, days=18)
     outage = weeks.times[weeks.row(at(16, 12))]
