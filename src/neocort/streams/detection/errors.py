@@ -67,11 +67,13 @@ class Errors(Struct):
     bend: Scale = fresh(Scale)  # of the second differences, which a smooth cycle hardly adds to
     bends: Count = 0
     noise: float = 0.0  # their mean, zeros included
+    wild_rows: Count = 2  # since a jump that was no noise
 
     sizes: Floats = fresh(np.zeros, COUNT)  # NaN where there is no telling
     floors: Floats = fresh(np.zeros, COUNT)  # what each usual peak counts as, at least
     doubts: Floats = fresh(np.zeros, COUNT)  # the share by which each margin is wider
     grain: float = 0.0
+    noise_before: float = 0.0  # the running mean without this row
     residual: float = 0.0  # the value less the baseline
     offset: float = 0.0  # the level of the residuals before it
     below: float = 0.0  # the baseline's range, less the baseline
@@ -80,7 +82,7 @@ class Errors(Struct):
     job_spread: float = 1.0  # what the jump was divided by for a job
     anchored: float = math.inf  # the value's distance from the long level, while the calendar is young
 
-    stored = ("means", "swing", "last", "step", "still_rows", "bend", "bends", "noise")
+    stored = ("means", "swing", "last", "step", "still_rows", "bend", "bends", "noise", "wild_rows")
 
 
 @compiled
@@ -141,7 +143,8 @@ def _measure_noise(errors: Errors, model: Expectation, value: float, learn: bool
     bend = abs(step - errors.step) / model.spread.of_jump
     errors.last, errors.step, errors.still_rows = value, step, 0 if step else errors.still_rows + 1
     errors.sizes[NOISE] = math.nan
-    if model.blind_rows > 1:
+    errors.noise_before, errors.wild_rows = errors.means[NOISE], errors.wild_rows + 1
+    if model.blind_rows > 1 and errors.wild_rows > 2:
         if learn:
             update_scale(errors.bend, bend, MEMORY_ROWS)
             errors.bends += 1
@@ -158,8 +161,8 @@ def measure(errors: Errors, model: Expectation, value: float, learn: bool) -> No
     """Size the errors that the expectation has before it takes the value."""
     _measure_jump(errors, model, value)
     _measure_level(errors, model, value)
-    _measure_noise(errors, model, value, learn)
     _set_floors(errors, model)
+    _measure_noise(errors, model, value, learn)
 
 
 @compiled
@@ -175,6 +178,12 @@ def measure_memory(errors: Errors, model: Expectation) -> None:
         poor, doubt = (1.0, _SLOW_DOUBT) if error == SLOW_COURSE else (_POOR, _DOUBT)
         youth = (_YOUNG_TICKS / (region.learned + 1)) ** 2
         errors.doubts[error] = doubt * min(unexplained(region, horizon) / poor, 1.0) ** 4 + youth
+
+
+@compiled
+def forget_jump(errors: Errors) -> None:
+    """The row's jump is a fault of its own, so the three second differences that it is in are no noise."""
+    errors.means[NOISE], errors.wild_rows = errors.noise_before, 0
 
 
 @compiled

@@ -8,7 +8,7 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh, verify
 from neocort.core.times import DAY, HOUR
-from neocort.streams.detection.errors import COUNT, JOB, JUMP, NOISE, OFFSET, PARTED, Errors, outside
+from neocort.streams.detection.errors import COUNT, JOB, JUMP, NOISE, OFFSET, PARTED, SLOW_COURSE, Errors, outside
 from neocort.streams.detection.evidence import Evidence, limit_of
 from neocort.streams.statistics.trend import ratio
 
@@ -21,6 +21,9 @@ WORSE = 2.5
 """A fault that has grown so many times is news again."""
 
 _HOLD = 0.45  # So much evidence keeps a fault going.
+_XOPP = 0.0
+_XPREV = 0.0
+_XANY = 0.0
 _CALM_ROWS = 5  # without it end a fault.
 _FADING_CALM = 0.125  # of its age: the rows more that one needs if it has not jumped back,
 _MOST_CALM = 50  # up to so many
@@ -134,7 +137,8 @@ def _news(fault: Fault, errors: Errors, evidence: Evidence, level: int, shape: i
     if fault.is_active and fault.reason != GAP and fault.age < onset_rows(interval):
         return JUMP if fault.age > 2 and abs(values[JUMP]) > WORSE * fault.peak else -1
     noisier = math.exp(errors.sizes[NOISE]) if fault.is_active and errors.sizes[NOISE] > 0 else 1.0
-    wary = _WARY if fault.side * values[JUMP] >= 0 else 0.0
+    wary = _WARY if fault.side * values[JUMP] >= 0 else _XOPP
+    wary = max(wary, _XPREV * fault.jump_peak * (fault.is_active or _XANY > 0))
     is_fresh = fault.jump_rows > _CALM_ROWS or not fault.is_active
     needed = noisier * _needed(fault.jump_rows, interval, wary) if is_fresh else WORSE * fault.jump_peak
     if abs(values[JUMP]) >= max(needed, 1.0):
@@ -198,7 +202,8 @@ def judge(fault: Fault, errors: Errors, evidence: Evidence, interval: float) -> 
         _discount_return(fault, errors, evidence)
     far = max(abs(values[JUMP]), abs(values[level]))
     fault.far_rows = 0 if far >= 1 else fault.far_rows
-    shape = _strongest(evidence, NOISE, COUNT if fault.far_rows > _ECHO_ROWS else PARTED)
+    heard = SLOW_COURSE if fault.far_rows > _ECHO_ROWS else PARTED  # The slow region's echo is twice as long.
+    shape = _strongest(evidence, NOISE, COUNT if fault.far_rows > 2 * _ECHO_ROWS else heard)
     fault.evidence = max(far, abs(values[shape]))
     reason = _news(fault, errors, evidence, level, shape, interval) if fault.evidence >= 1 else -1
     if reason >= 0:

@@ -13,11 +13,12 @@ from neocort.streams.detection.errors import (
     PARTED,
     Errors,
     forget_fault,
+    forget_jump,
     measure,
     measure_memory,
 )
 from neocort.streams.detection.evidence import Evidence, learn_errors, weigh
-from neocort.streams.detection.fault import GAP, Fault, is_off, judge, judge_blank
+from neocort.streams.detection.fault import GAP, WORSE, Fault, is_off, judge, judge_blank
 from neocort.streams.detection.gaps import Gaps
 from neocort.streams.expectation.band import ABOVE, BELOW, Band, reach, update_band
 from neocort.streams.expectation.model import (
@@ -61,7 +62,7 @@ class Field(Struct):
     is_ready: int = 0
     low: float = math.inf  # of all values
     high: float = -math.inf
-    constant: float = math.nan  # the value that the field has long had, until it clearly leaves it
+    constant: float = math.nan  # the only value that the field has had, until it clearly leaves it
     partner_age: Count = 0
 
     value: float = math.nan
@@ -132,8 +133,9 @@ def _weigh_record(field: Field, weight: float) -> None:
     beyond = field.value - min(max(field.value, field.low), field.high)
     if not field.is_ready:
         fill(values, 0.0)
-        gross = weight * ratio(beyond, _GROSS * width) if field.model.learned > _FIRST_ROWS and width else 0.0
-        values[JUMP] = gross if abs(gross) >= 1 else 0.0
+        if field.model.learned > _FIRST_ROWS and (width or not math.isnan(field.constant)):
+            gross = weight * ratio(beyond, _GROSS * (width or abs(beyond) / WILD))
+            values[JUMP] = gross if abs(gross) >= 1 else 0.0
     elif beyond and math.copysign(1.0, beyond) * values[JUMP] > 0:
         wild = ratio(abs(errors.sizes[JUMP]), WILD * field.model.usual)
         record = min(wild, ratio(abs(beyond) - errors.grain, _RECORD * width))
@@ -193,7 +195,7 @@ def _move_on(field: Field, interval: float, learn: bool) -> None:
         field.is_ready = model.learned >= WARM_UP_ROWS or (3 * model.learned >= WARM_UP_ROWS and days >= 2)
     if abs(value - field.constant) > _tolerance(field):
         field.constant = math.nan
-    if math.isnan(field.constant) and 3 * errors.still_rows >= WARM_UP_ROWS - _FIRST_ROWS:
+    if field.low == field.high and 3 * errors.still_rows >= WARM_UP_ROWS - _FIRST_ROWS:
         field.constant = value
 
 
@@ -211,6 +213,8 @@ def conclude(field: Field, weight: float, sensitivity: float, interval: float, l
         assess(field, weight * sensitivity, interval, learn)
         if fault.is_news and fault.side and _has_followed(field):
             _set_band(field, True)
+        if abs(field.evidence.values[JUMP]) >= WORSE:
+            forget_jump(field.errors)
         if fault.is_back:
             forget_fault(field.errors)
             restart(model)

@@ -17,7 +17,7 @@ from neocort.streams.expectation.resolution import Resolution, resolved, update_
 from neocort.streams.expectation.schedule import Schedule, learn_row, move_to
 from neocort.streams.expectation.spread import Spread, set_spread, update_spread
 from neocort.streams.statistics.clock import Clock
-from neocort.streams.statistics.level import Level, new_level, restart_level, update_level
+from neocort.streams.statistics.level import Level, move_level, new_level, restart_level, update_level
 from neocort.streams.statistics.scale import MEMORY_ROWS, WILD, Scale, averaged, bound, update_scale
 from neocort.streams.statistics.trend import clip, ratio
 
@@ -131,6 +131,9 @@ def expect(model: Expectation, clock: Clock, local_time: int, is_holiday: bool) 
     model.is_rebased, model.basis = basis != model.basis, basis
     if model.is_rebased:
         restart(model)
+    elif not math.isnan(schedule.seam):  # The stream does not jump at midnight just because its references do.
+        move_level(model.residuals, -schedule.seam)
+        model.smoothed -= schedule.seam
     predictions[LEVEL] = model.level.value if model.level.count else math.nan
     predictions[SEASONAL] = model.baseline + model.residuals.value if model.residuals.count else math.nan
     predictions[SMOOTHED] = model.baseline + model.smoothed if model.residuals.count else math.nan

@@ -143,17 +143,16 @@ def _by_weekday(profile: Profile, slot: int, forecast: Floats) -> None:
 
 @compiled
 def _by_occasion(profile: Profile, occasion: int, slot: int, forecast: Floats) -> None:
-    """Add what earlier month ends, say, held beyond an ordinary day. One such day only widens the range."""
+    """Add what earlier month ends, say, held beyond an ordinary day. What one such day held widens the range."""
     ordered, count = profile.ordered, _add(profile.ordered, 0, 0.0, 0.0, 0.0, 0.0)
     for back in range(1, _KEPT_OCCASIONS + 1):
         earlier = slot + (profile.counts[occasion] - back - profile.day) * SLOTS
         count = _add_day(ordered, count, profile.occasions[occasion], earlier, 0.0)
-    center, low, high, _ = _middle(ordered, count)
-    forecast[CENTER] += center if count > _KEPT_OCCASIONS else 0.0
-    forecast[LOW], forecast[HIGH] = forecast[LOW] + low, forecast[HIGH] + high
+    forecast[CENTER] += ordered[CENTER, count // 2] if count > _KEPT_OCCASIONS else 0.0
+    forecast[LOW], forecast[HIGH] = forecast[LOW] + ordered[LOW, 0], forecast[HIGH] + ordered[HIGH, count - 1]
     forecast[SURE_LOW] += max(ordered[CENTER, count // 2], 0.0)
     forecast[SURE_HIGH] += min(ordered[CENTER, (count - 1) // 2], 0.0)
-    forecast[ERROR] = max(forecast[ERROR], ordered[ERROR, count // 2])
+    forecast[ERROR] = max(forecast[ERROR], ordered[ERROR, count - 1])
 
 
 @compiled

@@ -33,6 +33,7 @@ from neocort.streams.statistics.trend import clip, ratio
 _HOUR = SLOTS // 24
 _LONGEST_INTERVAL = 1.5 * DAY
 _STANDS_OUT = 3.0  # so many ordinary errors tell a job from the hours round it
+_FADING = 0.04  # of evidence of a shifted clock, in a slot, so that chance gathers none
 _DOUBT = 3.0  # With so much evidence of a shifted clock, the range covers both clocks,
 _BELIEF = 24.0  # and with so much the shifted one is followed.
 
@@ -49,12 +50,12 @@ class Schedule(Struct):
     shifts: Floats = fresh(np.zeros, 2)  # the evidence that the stream runs an hour late, and an hour early
     doubt: int = 0  # the shift in slots that may have come
     shift: int = 0  # and the one that is followed
-    shifted_slots: Count = 0  # since it last changed
     spread: float = math.nan  # the ordinary error, over the two hours round this row
     is_sharp: int = 0
     missed: float = 0.0  # under 0 by how far a job fell short of half its height; over 0 for a dip
 
     is_timed: int = 0
+    seam: float = math.nan  # on a day's first row: how far its references put the last row above the old ones
     center: float = math.nan
     low: float = math.nan
     high: float = math.nan
@@ -63,7 +64,7 @@ class Schedule(Struct):
 
     stored = (
         *("profile", "slot", "width", "count", "mean", "worst"),
-        *("is_sharp", "shifts", "doubt", "shift", "shifted_slots", "spread", "missed"),
+        *("is_sharp", "shifts", "doubt", "shift", "spread", "missed"),
     )
 
     def validate(self) -> None:
@@ -102,13 +103,14 @@ def _weigh_shifts(schedule: Schedule) -> None:
     own, best = _misfit(schedule, schedule.slot), 0
     for side in range(2):
         other = _misfit(schedule, schedule.slot + (2 * side - 1) * _HOUR)
+        gain = 0.0 if schedule.shift else -_FADING * schedule.width
         if max(own, other) > _STANDS_OUT * min(own, other) + schedule.spread:
-            gain = clip(ratio(own - other, schedule.spread), _DOUBT)
-            schedule.shifts[side] = min(max(schedule.shifts[side] + gain, 0.0), _BELIEF)
+            gain += clip(ratio(own - other, schedule.spread), _DOUBT)
+        schedule.shifts[side] = min(max(schedule.shifts[side] + gain, 0.0), _BELIEF)
         best = side if schedule.shifts[side] > schedule.shifts[best] else best
     schedule.doubt = (2 * best - 1) * _HOUR if schedule.shifts[best] >= _DOUBT else 0
     if schedule.shift != schedule.doubt and (schedule.shift or schedule.shifts[best] == _BELIEF):
-        schedule.shift, schedule.shifted_slots = 0 if schedule.shift else schedule.doubt, 0
+        schedule.shift = 0 if schedule.shift else schedule.doubt
 
 
 @compiled(inline=False)
@@ -122,8 +124,8 @@ def _is_sharp(schedule: Schedule, slot: int) -> bool:
 
 @compiled
 def _reached(schedule: Schedule, slot: int, side: int) -> float:
-    """How high the stream went within twice the slack of a slot, or with a `side` of -1, how low, negated."""
-    reach = 2 * SLACK if schedule.width <= 2 * SLACK else 0
+    """How high the stream went near a slot, on any clock in doubt. With a `side` of -1, how low, negated."""
+    reach = (2 * SLACK if schedule.width <= 2 * SLACK else 0) + abs(schedule.doubt)
     low, high, _ = extremes(schedule.profile.references.days, slot - reach, slot + reach)
     return math.nan if low > high else high if side > 0 else -low
 
@@ -143,14 +145,13 @@ def _is_dropped(schedule: Schedule, slot: int, side: int, half: float) -> bool:
 @compiled
 def _missed(schedule: Schedule) -> float:
     """Look back for a peak or a dip that was due, and has had all the time that its slack allows."""
-    profile, slot = schedule.profile, schedule.slot - max(2 * SLACK, schedule.width)
-    due = slot + (schedule.shift if schedule.shifted_slots > 2 * _HOUR else 0)
-    before, after = forecast_of(profile, due - _HOUR, CENTER), forecast_of(profile, due + _HOUR, CENTER)
-    days, known = profile.references.days, forecast_of(profile, due, DAYS)
+    profile, slot = schedule.profile, schedule.slot - max(2 * SLACK, schedule.width) - abs(schedule.doubt)
+    before, after = forecast_of(profile, slot - _HOUR, CENTER), forecast_of(profile, slot + _HOUR, CENTER)
+    days, known = profile.references.days, forecast_of(profile, slot, DAYS)
     is_watched = not math.isnan(before + after + value_at(days, slot) + value_at(days, slot - 2 * SLACK))
     for side in range(-1, 2 if is_watched and known >= HABIT_DAYS else -1, 2):
         foot = max(side * before, side * after)
-        top = side * forecast_of(profile, due, SURE_HIGH if side > 0 else SURE_LOW)
+        top = side * forecast_of(profile, slot, SURE_HIGH if side > 0 else SURE_LOW)
         half = foot / 2 + top / 2
         if top - foot > _STANDS_OUT * schedule.spread + abs(before - after) / 2:
             lacking = half - _reached(schedule, slot, side)
@@ -164,9 +165,11 @@ def _begin_slot(schedule: Schedule, slot: int, is_holiday: bool) -> None:
     if schedule.count and schedule.width <= _HOUR:
         _weigh_shifts(schedule)
     if slot // SLOTS != schedule.profile.day:
+        last, is_next = schedule.slot + schedule.shift, 0 < slot - schedule.slot <= 2 * schedule.width
+        before = forecast_of(schedule.profile, last, CENTER) if is_next else math.nan
         begin_day(schedule.profile, slot // SLOTS, is_holiday)
+        schedule.seam = forecast_of(schedule.profile, last, CENTER) - before if is_next else math.nan
     schedule.slot, schedule.count, schedule.mean, schedule.worst = slot, 0, 0.0, 0.0
-    schedule.shifted_slots += schedule.width
     schedule.spread = _ordinary_error(schedule, slot + schedule.shift)
     schedule.is_sharp = _is_sharp(schedule, slot)
     for halves in range(1, 3 if schedule.doubt else 0):
@@ -178,7 +181,7 @@ def _begin_slot(schedule: Schedule, slot: int, is_holiday: bool) -> None:
 def move_to(schedule: Schedule, time: int, interval: float, is_holiday: bool) -> None:
     """Go to a row's time on the wall clock. The stream has a row in each `interval`, or that is 0."""
     schedule.is_timed = time != NO_TIME and 0 < interval < _LONGEST_INTERVAL
-    schedule.center, schedule.days = math.nan, 0.0
+    schedule.center, schedule.seam, schedule.days = math.nan, math.nan, 0.0
     if not schedule.is_timed:
         return
     slot, rest = divmod(time + int(min(interval, SLOT) / 2), SLOT)

@@ -66,6 +66,15 @@ def update_level(level: Level, value: float) -> None:
 
 
 @compiled
+def move_level(level: Level, rise: float) -> None:
+    """Raise every value by a finite amount."""
+    level.value += rise
+    for place in range(len(level.latest)):
+        level.latest[place] += rise
+        level.ordered[place] += rise
+
+
+@compiled
 def restart_level(level: Level) -> None:
     """Forget every value."""
     level.count = 0
