@@ -27,6 +27,7 @@ _YOUNG_ROWS = 16000.0  # That weight has halved after so many rows.
 _LOWER_WEIGHT = 0.21  # on the way to it from the median
 _HEAVIEST = 3.0  # times the quantile: the most that the higher one counts as
 _DWARFED = 0.1  # of the third highest peak: a smaller error is no news
+_ALIKE = 0.85  # Peaks that keep coming to this share of the highest are usual, however short the blocks.
 _GARBAGE = 20.0  # Peaks so many times the next lower one have no say on smaller errors.
 
 
@@ -115,15 +116,19 @@ def _set_usual(calibration: Calibration, error: int) -> None:
     """Garbage starts at the first wide gap above the median."""
     ordered = calibration.ordered[error]
     count = min(calibration.counts[error], _BLOCKS)
+    rows = calibration.counts[error] * calibration.lengths[error]
     if count >= _FEWEST_BLOCKS:
         clean = count // 2 + 1
         while clean < count and not ordered[clean] > _GARBAGE * ordered[clean - 1] > 0:
             clean += 1
         garbage = ordered[clean] / 2 if clean < count else math.inf
         usual = calibration.usual[error]
-        youth = 1 / (1 + (calibration.counts[error] * calibration.lengths[error] / _YOUNG_ROWS) ** 2)
+        alike = ordered[count - min(max(int(rows / BLOCK_ROWS / 2), 3), count // 2)]
+        regular = alike if alike > _ALIKE * ordered[count - 1] else 0.0
+        youth = 1 / (1 + (rows / _YOUNG_ROWS) ** 2)
         usual[0], usual[1] = _extrapolate(ordered, clean, youth), garbage
-        usual[2] = _extrapolate(ordered, count, youth)
+        usual[2] = max(_extrapolate(ordered, count, youth), regular)
+        usual[0] = usual[0] if clean < count else usual[2]
 
 
 @compiled

@@ -51,7 +51,7 @@ _LEAST_PEAK = 2.5  # mean errors
 _LEAST_SURPRISE = 0.81  # over the usual
 _SLOW_SURPRISE = 2.8  # times that, in the slow region
 _POOR = 0.25  # The fast region has little to go on where it leaves this share of the swing unexplained.
-_DOUBT = 0.24  # Its errors then need so much more margin,
+_DOUBT = 0.33  # Its errors then need so much more margin,
 _SLOW_DOUBT = 1.8  # and the slow region's need so much where it explains nothing.
 _YOUNG_TICKS = 400.0  # A region that has learned from so many needs twice the margin.
 

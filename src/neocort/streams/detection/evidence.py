@@ -33,9 +33,8 @@ _OTHER_SIDE = 0.36  # of its usual peak: what a side's counts as, at least
 _GRAIN = 2.39  # of the least step is added to a usual peak, since counts move in whole steps
 _BLOCK = 2.0 * HOUR  # What recurs every few hours is usual, however many rows they hold,
 _LEVEL_BLOCK = 10.0 * HOUR  # and the level wanders over more.
-_PACE = 0.13  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
+_PACE = 0.2  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
 _USUAL_INTERVAL = 300.0 * SECOND  # which rows with no times are taken to have
-_XFL = 1.0
 _FAULT_RATE = 0.25  # A row of a lasting fault counts as so many, so that the fault stays news for long.
 
 
@@ -56,7 +55,7 @@ def limit_of(evidence: Evidence, errors: Errors, error: int, size: float) -> flo
     """The size at which an error gives an evidence of 1, on the side of this one."""
     own, other = (COUNT + error, error) if size < 0 and error < SIGNED else (error, COUNT + error)
     peak = usual_peak(evidence.calibration, own, abs(size))
-    peak = max(peak, errors.floors[error] * max(evidence.pace, 1.0) ** _XFL)
+    peak = max(peak, errors.floors[error] * max(evidence.pace, 1.0))
     if error < JOB:
         peak = max(peak, _OTHER_SIDE * usual_peak(evidence.calibration, other, 0.0))
         peak += _GRAIN * errors.grain / math.sqrt(SPANS[error])

@@ -8,8 +8,19 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh, verify
 from neocort.core.times import DAY, HOUR
-from neocort.streams.detection.errors import COUNT, JOB, JUMP, NOISE, OFFSET, PARTED, SLOW_COURSE, Errors, outside
+from neocort.streams.detection.errors import (
+    COUNT,
+    JOB,
+    JUMP,
+    NOISE,
+    OFFSET,
+    PARTED,
+    SLOW_COURSE,
+    Errors,
+    outside,
+)
 from neocort.streams.detection.evidence import Evidence, limit_of
+from neocort.streams.statistics.scale import WILD
 from neocort.streams.statistics.trend import ratio
 
 GAP = COUNT
@@ -21,19 +32,17 @@ WORSE = 2.5
 """A fault that has grown so many times is news again."""
 
 _HOLD = 0.45  # So much evidence keeps a fault going.
-_XOPP = 0.0
-_XPREV = 0.0
-_XANY = 0.0
 _CALM_ROWS = 5  # without it end a fault.
-_FADING_CALM = 0.125  # of its age: the rows more that one needs if it has not jumped back,
-_MOST_CALM = 50  # up to so many
+_FADING_CALM = 0.15  # of its duration: the rows more that one needs if it has not jumped back
 _WARY = 1.5  # Just after a fault, a new one on its side needs so much more evidence.
-_WARY_ROWS = 76.0
-_WARY_TIME = 8.96 * HOUR
+_WARY_ROWS = 75.0  # That fades over so many rows, or this time if it is less.
+_WARY_TIME = 7.0 * HOUR
 _FADINGS = 5.0  # After so many of either, even a huge fault hides no other.
 _ECHO_ROWS = 150  # For so long the memory and the partner go on feeling a value that was far off.
-_ONSET_ROWS = 10.0
+_ONSET_ROWS = 10.0  # What comes so soon after an alert belongs to it.
 _ONSET_TIME = 0.25 * HOUR
+_GROWING_ROWS = 12.0  # A fault may take so long to reach the size that its alert stands for.
+_GROWING_TIME = 3.0 * HOUR
 
 
 class Fault(Struct):
@@ -44,9 +53,11 @@ class Fault(Struct):
     side: int = 0  # 1 above, -1 below, and 0 for a fault of shape
     held: float = 0.0  # the residual before the fault
     age: Count = 0  # rows since it was last news
+    duration: Count = 0  # rows, earlier bouts included
+    alerts: Count = 0  # in that time
     worst: Floats = fresh(np.zeros, 2)  # below and above: the size that was last news
     peak: float = 0.0  # the most evidence
-    jump_peak: float = 0.0  # the most of a jump, since there last was none for a few rows
+    jump_peak: float = 0.0  # the most evidence of a jump, which fades
     calm_rows: Count = LONG_AGO  # since it was last felt
     clear_rows: Count = 0  # since its evidence was last past the limit
     jump_rows: Count = LONG_AGO  # since a jump was part of a fault
@@ -59,7 +70,7 @@ class Fault(Struct):
     evidence: float = 0.0
 
     stored = (
-        *("is_active", "reason", "side", "held", "age", "worst", "peak", "jump_peak"),
+        *("is_active", "reason", "side", "held", "age", "duration", "alerts", "worst", "peak", "jump_peak"),
         *("calm_rows", "clear_rows", "jump_rows", "shape_rows", "far_rows", "has_returned"),
     )
 
@@ -95,9 +106,14 @@ def _strongest(evidence: Evidence, first: int, stop: int) -> int:
 
 
 @compiled
+def _wary_rows(interval: float) -> float:
+    return min(_WARY_ROWS, _WARY_TIME / interval)
+
+
+@compiled
 def _needed(rows: int, interval: float, more: float) -> float:
     """The evidence that a fault needs so many rows after another."""
-    fading = min(_WARY_ROWS, _WARY_TIME / interval)
+    fading = _wary_rows(interval)
     return 1 + more * math.exp(-rows / fading) if rows < _FADINGS * fading else 1.0
 
 
@@ -115,37 +131,45 @@ def _displacement(fault: Fault, errors: Errors, evidence: Evidence) -> float:
 
 
 @compiled
-def _begin(fault: Fault, errors: Errors, evidence: Evidence, reason: int) -> None:
-    """Start a fault, or make news of the one under way."""
+def _begin(fault: Fault, errors: Errors, evidence: Evidence, reason: int, interval: float) -> None:
+    """Start a fault, or make news of the one under way. A relapse goes on from where the last one faded."""
     if not fault.is_active or fault.reason == GAP:
         held = errors.offset if reason < OFFSET else min(max(errors.offset, errors.below), errors.above)
         fault.held, fault.peak = errors.offset if reason >= JOB else held, 0.0
-        fault.worst[0] = fault.worst[1] = 0.0
+        if fault.has_returned or fault.calm_rows > _wary_rows(interval):
+            fault.worst[0] = fault.worst[1] = fault.jump_peak = 0.0
+            fault.duration = fault.alerts = 0
     fault.side = (1 if evidence.values[reason] > 0 else -1) if reason <= JOB else 0
     fault.is_active = fault.is_news = 1
     fault.reason, fault.age, fault.has_returned = reason, 0, 0
+    fault.alerts += 1
 
 
 @compiled
-def _news(fault: Fault, errors: Errors, evidence: Evidence, level: int, shape: int, interval: float) -> int:
-    """The error that is news on this row, or -1.
+def _fresh_news(fault: Fault, evidence: Evidence, level: int, shape: int, interval: float) -> int:
+    """The error that starts a fault on this row, or -1. One on the side of the last needs more at first."""
+    values = evidence.values
+    wary = _WARY if fault.side * values[JUMP] >= 0 or not fault.has_returned else 0.0
+    if abs(values[JUMP]) >= _needed(fault.jump_rows, interval, wary):
+        return JUMP
+    needed = _needed(fault.calm_rows, interval, max(_WARY, 0.0 if fault.has_returned else fault.peak))
+    return level if abs(values[level]) >= needed else shape if abs(values[shape]) >= needed else -1
 
-    A jump is news unless it continues a run of jumps that it does not far exceed. The other errors start a
-    fault, and during one they are news if the value has gone much further, or a new wrong shape has come.
+
+@compiled
+def _further_news(
+    fault: Fault, errors: Errors, evidence: Evidence, level: int, shape: int, interval: float
+) -> int:
+    """The error that is news during a fault, or -1.
+
+    That is a jump far beyond its latest ones, a value much further off on either side, or a new wrong shape.
     """
     values, size = evidence.values, _size(fault, errors)
-    if fault.is_active and fault.reason != GAP and fault.age < onset_rows(interval):
+    if fault.age < onset_rows(interval):
         return JUMP if fault.age > 2 and abs(values[JUMP]) > WORSE * fault.peak else -1
-    noisier = math.exp(errors.sizes[NOISE]) if fault.is_active and errors.sizes[NOISE] > 0 else 1.0
-    wary = _WARY if fault.side * values[JUMP] >= 0 else _XOPP
-    wary = max(wary, _XPREV * fault.jump_peak * (fault.is_active or _XANY > 0))
-    is_fresh = fault.jump_rows > _CALM_ROWS or not fault.is_active
-    needed = noisier * _needed(fault.jump_rows, interval, wary) if is_fresh else WORSE * fault.jump_peak
-    if abs(values[JUMP]) >= max(needed, 1.0):
+    noisier = math.exp(errors.sizes[NOISE]) if errors.sizes[NOISE] > 0 else 1.0
+    if abs(values[JUMP]) >= max(WORSE * fault.jump_peak, noisier):
         return JUMP
-    if not fault.is_active or fault.reason == GAP:
-        needed = _needed(fault.calm_rows, interval, max(_WARY, 0.0 if fault.has_returned else fault.peak))
-        return level if abs(values[level]) >= needed else shape if abs(values[shape]) >= needed else -1
     reason = level if abs(values[level]) > abs(values[JUMP]) else JUMP
     is_away = abs(values[reason]) >= 1 and (values[reason] > 0) == (size > 0)
     worse = math.sqrt(WORSE) if fault.age * interval > DAY else WORSE  # After a day, less is worth telling.
@@ -155,13 +179,20 @@ def _news(fault: Fault, errors: Errors, evidence: Evidence, level: int, shape: i
 
 
 @compiled
-def _discount_return(fault: Fault, errors: Errors, evidence: Evidence) -> None:
-    """A jump toward where the value should be is no evidence, unless it goes far beyond."""
+def _notice_return(fault: Fault, errors: Errors, evidence: Evidence) -> None:
+    """Notice a value that is suddenly back. Amid swings of its size, that means nothing.
+
+    A jump toward where the value should be is no evidence, unless it goes far beyond.
+    """
     size, worst = fault.side * _size(fault, errors), fault.worst[1 if fault.side > 0 else 0]
+    is_restless = fault.alerts > 1 or evidence.values[NOISE] > _HOLD
+    may_return = not (fault.has_returned or (is_restless and fault.peak < 2 * WORSE))
+    if may_return and fault.far_rows == 1 and fault.age <= _CALM_ROWS and abs(size) < worst / 4:
+        fault.has_returned = 1  # It was too brief to move the level, so there is no jump back.
     if fault.side * evidence.values[JUMP] < 0 and (
         size > -worst / 2 or abs(_displacement(fault, errors, evidence)) < 1
     ):
-        fault.is_back = not fault.has_returned and size < worst / 2 and abs(evidence.values[JUMP]) >= _HOLD
+        fault.is_back = may_return and size < worst / 2 < abs(errors.sizes[JUMP])
         evidence.values[JUMP] = 0.0
 
 
@@ -170,7 +201,6 @@ def _note_worst(fault: Fault, errors: Errors, evidence: Evidence) -> None:
     """Note how far an alert's fault goes. On its own side that counts as no less than a jump's limit."""
     for place, side in enumerate((-1, 1)):
         least = 0.0 if fault.side == -side else limit_of(evidence, errors, JUMP, float(side))
-        least = least if fault.side else least / 2
         fault.worst[place] = max(fault.worst[place], side * _size(fault, errors), least)
 
 
@@ -182,9 +212,10 @@ def _follow(fault: Fault, errors: Errors, evidence: Evidence, felt: float, inter
     fault.has_returned = fault.is_back or (fault.has_returned and fault.evidence < _HOLD)
     fault.clear_rows = 0 if fault.evidence >= 1 else fault.clear_rows + 1
     fault.peak, fault.age = max(fault.peak, felt), fault.age + 1
-    if fault.age <= max(onset_rows(interval), 1.0):
+    fault.duration += 1
+    if fault.age <= max(min(_GROWING_ROWS, _GROWING_TIME / interval), 1.0):
         _note_worst(fault, errors, evidence)
-    fading = min(fault.age * _FADING_CALM, _MOST_CALM)
+    fading = min(fault.duration * (1.0 if fault.alerts > 1 else _FADING_CALM), _ECHO_ROWS)
     if fault.evidence >= _HOLD:
         fault.calm_rows = 0
     elif fault.calm_rows >= _CALM_ROWS + (0 if fault.has_returned else fading):
@@ -199,19 +230,23 @@ def judge(fault: Fault, errors: Errors, evidence: Evidence, interval: float) -> 
     fault.calm_rows, fault.jump_rows = fault.calm_rows + 1, fault.jump_rows + 1
     fault.shape_rows, fault.far_rows = fault.shape_rows + 1, fault.far_rows + 1
     if fault.is_active and fault.side:
-        _discount_return(fault, errors, evidence)
+        _notice_return(fault, errors, evidence)
     far = max(abs(values[JUMP]), abs(values[level]))
     fault.far_rows = 0 if far >= 1 else fault.far_rows
     heard = SLOW_COURSE if fault.far_rows > _ECHO_ROWS else PARTED  # The slow region's echo is twice as long.
     shape = _strongest(evidence, NOISE, COUNT if fault.far_rows > 2 * _ECHO_ROWS else heard)
     fault.evidence = max(far, abs(values[shape]))
-    reason = _news(fault, errors, evidence, level, shape, interval) if fault.evidence >= 1 else -1
-    if reason >= 0:
-        _begin(fault, errors, evidence, reason)
+    if fault.evidence >= 1:
+        if fault.is_active and fault.reason != GAP:
+            reason = _further_news(fault, errors, evidence, level, shape, interval)
+        else:
+            reason = _fresh_news(fault, evidence, level, shape, interval)
+        if reason >= 0:
+            _begin(fault, errors, evidence, reason, interval)
     if fault.is_active:
-        if abs(values[JUMP]) >= _HOLD:
-            fault.jump_peak = max(fault.jump_peak * (fault.jump_rows <= _CALM_ROWS), abs(values[JUMP]), _HOLD)
-            fault.jump_rows = 0
+        faded = min(fault.jump_peak, WILD) * max(1 - 1 / _wary_rows(interval), 0.0)
+        fault.jump_peak = max(fault.jump_peak if fault.jump_rows == 1 else faded, abs(values[JUMP]))
+        fault.jump_rows = 0 if abs(values[JUMP]) >= _HOLD else fault.jump_rows
         fault.shape_rows = 0 if abs(values[shape]) >= _HOLD else fault.shape_rows
         _follow(fault, errors, evidence, 0.0 if fault.is_back else fault.evidence, interval)
 

@@ -108,7 +108,7 @@ def _set_band(field: Field, is_held: bool) -> None:
         field.expected = model.local if model.is_edge else blend(model, _PREDICTORS)
     low, high, spread = field.expected, field.expected, model.spread.of_jump
     if model.is_edge:
-        low, high, spread = min(low, model.low), max(high, model.high), model.spread.of_hour
+        low, high, spread = min(low, model.schedule.low), max(high, model.schedule.high), model.spread.of_hour
         low -= _JOB_REACH * max(model.anchor.value - low, 0.0)
         high += _JOB_REACH * max(high - model.anchor.value, 0.0)
     least = _tolerance(field) + model.resolution.finest / WILD
@@ -192,7 +192,7 @@ def _move_on(field: Field, interval: float, learn: bool) -> None:
         field.low, field.high = min(field.low, value), max(field.high, value)
     if not field.is_ready:
         days = model.learned * interval / DAY
-        field.is_ready = model.learned >= WARM_UP_ROWS or (3 * model.learned >= WARM_UP_ROWS and days >= 2)
+        field.is_ready = model.learned > WARM_UP_ROWS or (3 * model.learned > WARM_UP_ROWS and days >= 2)
     if abs(value - field.constant) > _tolerance(field):
         field.constant = math.nan
     if field.low == field.high and 3 * errors.still_rows >= WARM_UP_ROWS - _FIRST_ROWS:
@@ -220,6 +220,7 @@ def conclude(field: Field, weight: float, sensitivity: float, interval: float, l
             restart(model)
         if not fault.far_rows and fault.evidence >= _UPSETTING:
             upset(model)
+    model.schedule.is_faulty = is_off(fault) and fault.reason == JUMP
     _tell(field)
     if not math.isnan(field.value):
         _move_on(field, interval, learn)

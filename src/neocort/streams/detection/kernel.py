@@ -45,7 +45,7 @@ from neocort.streams.statistics.trend import clip, ratio
 
 _LARGEST = 1e300  # sums of larger values could overflow
 _UNREST_ROWS = 50.0
-_UNREST = 30.0  # what a row at the limit counts as
+_UNREST = 20.0  # what a row at the limit counts as
 _MOST_UNREST = 1.5  # More evidence counts as this.
 _CROWD = 0.02  # Limits rise by this share of the logarithm of the number of fields,
 _RESTLESS = 0.75  # and to this share of the usual peak of all fields' evidence,

@@ -139,7 +139,7 @@ def _sense(region: Region, tick: float, learn: bool) -> None:
         update_scale(region.swing, abs(rise), MEMORY_ROWS)
     unit, origin = region.swing.mean, tick + rise
     height = ratio(origin - region.center, unit)
-    if abs(height) > WILD * WILD or not now:  # The field has moved to new ground.
+    if abs(height) > WILD**3 or not now:  # The field has moved to new ground.
         region.center, height = origin, 0.0
     region.center += (origin - region.center) / min(now + 1, 2 * MEMORY_ROWS)
     for stretch in range(len(EDGES) - 1):

@@ -28,13 +28,16 @@ from neocort.streams.expectation.profile import (
     record,
 )
 from neocort.streams.expectation.references import WEEKS
+from neocort.streams.statistics.scale import WILD
 from neocort.streams.statistics.trend import clip, ratio
 
 _HOUR = SLOTS // 24
 _LONGEST_INTERVAL = 1.5 * DAY
 _STANDS_OUT = 3.0  # so many ordinary errors tell a job from the hours round it
-_FADING = 0.04  # of evidence of a shifted clock, in a slot, so that chance gathers none
-_DOUBT = 3.0  # With so much evidence of a shifted clock, the range covers both clocks,
+_FADING = (
+    0.04  # of evidence of a shifted clock, in a slot, so that chance gathers none; clear evidence fades less
+)
+_DOUBTFUL = 3.0  # With so much evidence of a shifted clock, the range covers both clocks,
 _BELIEF = 24.0  # and with so much the shifted one is followed.
 
 
@@ -52,6 +55,7 @@ class Schedule(Struct):
     shift: int = 0  # and the one that is followed
     spread: float = math.nan  # the ordinary error, over the two hours round this row
     is_sharp: int = 0
+    is_faulty: int = 0  # whether the owner has seen the values jump away, and they are not back
     missed: float = 0.0  # under 0 by how far a job fell short of half its height; over 0 for a dip
 
     is_timed: int = 0
@@ -64,7 +68,7 @@ class Schedule(Struct):
 
     stored = (
         *("profile", "slot", "width", "count", "mean", "worst"),
-        *("is_sharp", "shifts", "doubt", "shift", "spread", "missed"),
+        *("is_sharp", "is_faulty", "shifts", "doubt", "shift", "spread", "missed"),
     )
 
     def validate(self) -> None:
@@ -98,17 +102,20 @@ def _misfit(schedule: Schedule, slot: int) -> float:
 def _weigh_shifts(schedule: Schedule) -> None:
     """A CUSUM test: does the profile of an hour before or after fit better?
 
-    Doubt comes soon, and belief late. A fault fits neither, and counts for neither.
+    Doubt comes soon, and belief late. A fault that fits neither counts for neither, and one that began
+    with a jump counts only where a job is due on either clock.
     """
     own, best = _misfit(schedule, schedule.slot), 0
     for side in range(2):
-        other = _misfit(schedule, schedule.slot + (2 * side - 1) * _HOUR)
-        gain = 0.0 if schedule.shift else -_FADING * schedule.width
-        if max(own, other) > _STANDS_OUT * min(own, other) + schedule.spread:
-            gain += clip(ratio(own - other, schedule.spread), _DOUBT)
+        slot = schedule.slot + (2 * side - 1) * _HOUR
+        other = _misfit(schedule, slot)
+        is_telling = not schedule.is_faulty or _is_sharp(schedule, slot) or schedule.is_sharp
+        gain = -_FADING * schedule.width / (WILD if schedule.shifts[side] > 2 * _DOUBTFUL else 1)
+        if is_telling and max(own, other) > _STANDS_OUT * min(own, other) + schedule.spread:
+            gain += clip(ratio(own - other, schedule.spread), _DOUBTFUL)
         schedule.shifts[side] = min(max(schedule.shifts[side] + gain, 0.0), _BELIEF)
         best = side if schedule.shifts[side] > schedule.shifts[best] else best
-    schedule.doubt = (2 * best - 1) * _HOUR if schedule.shifts[best] >= _DOUBT else 0
+    schedule.doubt = (2 * best - 1) * _HOUR if schedule.shifts[best] >= _DOUBTFUL else 0
     if schedule.shift != schedule.doubt and (schedule.shift or schedule.shifts[best] == _BELIEF):
         schedule.shift = 0 if schedule.shift else schedule.doubt
 

@@ -10,7 +10,6 @@ from neocort.streams.statistics.trend import ratio
 
 _JOB = 3.0  # A slot whose errors are so many times the usual holds a job.
 _TRUSTED_ROWS = 32  # After so many, the regression is half believed.
-_XSL = 1.0
 _QUIETEST = 0.2  # of the usual error: the least that any hour is expected to have
 _JOB_JUMP = 0.77  # of its errors on earlier days: the share that counts as ordinary
 
@@ -52,8 +51,9 @@ def set_spread(spread: Spread, schedule: Schedule, usual: float) -> None:
         spread.is_job = error > _JOB * max(unit, schedule.spread / 2)
         if spread.is_job and schedule.is_sharp:
             error = max(error, schedule.high - schedule.low)
-        share = _JOB_JUMP if spread.is_job else max(_JOB_JUMP * slope * trust * _XSL, 1 / _JOB)
-        spread.of_jump = max(spread.of_hour, share * ratio(error, unit))
+        if not spread.is_job:  # Noise may set in more sharply than the mean over two hours does.
+            spread.of_hour = max(spread.of_hour, _JOB_JUMP * slope * trust * ratio(error, unit))
+        spread.of_jump = max(spread.of_hour, ratio(error, unit) * (_JOB_JUMP if spread.is_job else 1 / _JOB))
         spread.of_level = max(spread.of_hour, JOB_SHARE * ratio(error, usual) * spread.is_job)
 
 
