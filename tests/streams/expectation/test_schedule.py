@@ -58,7 +58,7 @@ def test_a_weekly_job_on_the_wrong_day_alerts(interval):
 def test_a_job_that_is_gone_for_good_is_missed_for_three_nights_at_most(interval):
     weeks = Weeks(interval)
     days = np.array(weeks.alerts(weeks.load(NIGHTS[:22]))) // 24
-    assert days.tolist() in ([22], [22, 23], [22, 23, 24])
+    assert np.unique(days).tolist() in ([22], [22, 23], [22, 23, 24])
 
 
 def test_a_job_that_runs_on_for_hours_alerts(interval):

@@ -9,7 +9,7 @@ from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh
 from neocort.streams.expectation.memory import span_of, unexplained
-from neocort.streams.expectation.model import LEVEL, Expectation
+from neocort.streams.expectation.model import LEVEL, MEMORY, Expectation
 from neocort.streams.expectation.profile import HABIT_DAYS
 from neocort.streams.expectation.resolution import finest_change
 from neocort.streams.statistics.scale import MEMORY_ROWS, WILD, Scale, averaged, bound, update_scale
@@ -45,6 +45,7 @@ SIGNED = PARTED
 SPANS = np.array([error.span for error in ERRORS], np.float64)
 MARGINS = np.array([error.margin for error in ERRORS])
 
+_UNFORESEEN = 3.0  # A jump counts as at most so many times the memory's error.
 _LEAST_NOISE_CHANGE = 0.4  # The usual peak of the noise's logarithm counts as at least this.
 _LEAST_PARTING = 0.25  # of a usual residual
 _LEAST_PEAK = 2.5  # mean errors
@@ -80,7 +81,7 @@ class Errors(Struct):
     above: float = 0.0
     spread: float = 1.0
     job_spread: float = 1.0  # what the jump was divided by for a job
-    anchored: float = math.inf  # the value's distance from the long level, while the calendar is young
+    caps: Floats = fresh(np.full, COUNT, np.inf)  # what each size counts as, at most
 
     stored = ("means", "swing", "last", "step", "still_rows", "bend", "bends", "noise", "wild_rows")
 
@@ -103,9 +104,11 @@ def smooth(errors: Errors, error: int, size: float) -> None:
 
 @compiled
 def _measure_jump(errors: Errors, model: Expectation, value: float) -> None:
-    """The error of the local prediction. A value that stays where it was has not jumped."""
+    """The error of the local prediction. A value has not jumped if it stays, or was foreseen."""
     moved = abs(value - model.predictions[LEVEL])
     jump = clip(value - model.local, 2 * moved) if model.level.count else math.nan
+    unforeseen = _UNFORESEEN * abs(value - model.predictions[MEMORY]) / model.spread.of_jump
+    errors.caps[JUMP] = math.inf if math.isnan(unforeseen) else unforeseen
     errors.job_spread = model.spread.of_jump / model.spread.of_hour
     errors.sizes[JUMP] = jump / (model.spread.of_jump * math.sqrt(max(model.pause, 1.0)))
 
@@ -118,7 +121,8 @@ def _measure_level(errors: Errors, model: Expectation, value: float) -> None:
     errors.below, errors.above = model.low - model.baseline, model.high - model.baseline
     errors.offset = model.local - model.baseline if model.level.count else 0.0
     errors.sizes[OFFSET] = outside(errors, 0.0)
-    errors.anchored = abs(value - model.anchor.value) if 0 < schedule.days < HABIT_DAYS else math.inf
+    is_young = 0 < schedule.days < HABIT_DAYS  # Then a value at the long level is right, whatever was due.
+    errors.caps[OFFSET] = errors.caps[DRIFT] = abs(value - model.anchor.value) if is_young else math.inf
     errors.means[DRIFT] = clip(errors.means[DRIFT], bound(errors.swing))
     smooth(errors, DRIFT, clip(errors.sizes[OFFSET], bound(errors.swing)))
     errors.sizes[JOB] = schedule.missed if schedule.days else 0.0

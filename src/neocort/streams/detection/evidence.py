@@ -27,7 +27,7 @@ from neocort.streams.detection.errors import (
     SPANS,
     Errors,
 )
-from neocort.streams.statistics.trend import ratio
+from neocort.streams.statistics.trend import clip, ratio
 
 _OTHER_SIDE = 0.36  # of its usual peak: what a side's counts as, at least
 _GRAIN = 2.39  # of the least step is added to a usual peak, since counts move in whole steps
@@ -71,12 +71,10 @@ def weigh(evidence: Evidence, errors: Errors, weight: float, interval: float) ->
         evidence.interval = interval
         evidence.pace = (min(interval or _USUAL_INTERVAL, HOUR) / _USUAL_INTERVAL) ** _PACE
     for error in range(COUNT):
-        size = errors.sizes[error]
-        if error in (OFFSET, DRIFT):
-            size = math.copysign(min(abs(size), errors.anchored), size)
-        evidence.values[error] = (
-            ratio(size, limit_of(evidence, errors, error, size)) if abs(size) > 0 else 0.0
-        )
+        size, evidence.values[error] = errors.sizes[error], 0.0
+        if abs(size) > 0:
+            size = clip(size, errors.caps[error])
+            evidence.values[error] = ratio(size, limit_of(evidence, errors, error, size))
     if not ratio(errors.sizes[OFFSET], errors.sizes[DRIFT]) > 0.5:
         evidence.values[DRIFT] = 0.0  # The mean lags behind a value that is back.
 

@@ -34,6 +34,7 @@ WORSE = 2.5
 _HOLD = 0.45  # So much evidence keeps a fault going.
 _CALM_ROWS = 5  # without it end a fault.
 _FADING_CALM = 0.15  # of its duration: the rows more that one needs if it has not jumped back
+_RELAPSES = 5  # A fault that has come back more often, or has alerted twice, needs all of its duration.
 _WARY = 1.5  # Just after a fault, a new one on its side needs so much more evidence.
 _WARY_ROWS = 75.0  # That fades over so many rows, or this time if it is less.
 _WARY_TIME = 7.0 * HOUR
@@ -55,7 +56,9 @@ class Fault(Struct):
     age: Count = 0  # rows since it was last news
     duration: Count = 0  # rows, earlier bouts included
     alerts: Count = 0  # in that time
+    relapses: Count = 0  # returns in that time that did not last
     worst: Floats = fresh(np.zeros, 2)  # below and above: the size that was last news
+    last_size: float = 0.0  # on its side
     peak: float = 0.0  # the most evidence
     jump_peak: float = 0.0  # the most evidence of a jump, which fades
     calm_rows: Count = LONG_AGO  # since it was last felt
@@ -63,14 +66,27 @@ class Fault(Struct):
     jump_rows: Count = LONG_AGO  # since a jump was part of a fault
     shape_rows: Count = LONG_AGO  # since a wrong shape was
     far_rows: Count = LONG_AGO  # since the value was far off
-    has_returned: int = 0  # whether the value has jumped back
+    has_returned: int = 0  # whether the value is suddenly back
 
     is_news: int = 0
-    is_back: int = 0  # whether it jumped back on this row
+    is_back: int = 0  # whether it is back, and the level of the last rows is not
     evidence: float = 0.0
 
     stored = (
-        *("is_active", "reason", "side", "held", "age", "duration", "alerts", "worst", "peak", "jump_peak"),
+        *(
+            "is_active",
+            "reason",
+            "side",
+            "held",
+            "age",
+            "duration",
+            "alerts",
+            "relapses",
+            "worst",
+            "last_size",
+            "peak",
+            "jump_peak",
+        ),
         *("calm_rows", "clear_rows", "jump_rows", "shape_rows", "far_rows", "has_returned"),
     )
 
@@ -138,7 +154,7 @@ def _begin(fault: Fault, errors: Errors, evidence: Evidence, reason: int, interv
         fault.held, fault.peak = errors.offset if reason >= JOB else held, 0.0
         if fault.has_returned or fault.calm_rows > _wary_rows(interval):
             fault.worst[0] = fault.worst[1] = fault.jump_peak = 0.0
-            fault.duration = fault.alerts = 0
+            fault.duration = fault.alerts = fault.relapses = 0
     fault.side = (1 if evidence.values[reason] > 0 else -1) if reason <= JOB else 0
     fault.is_active = fault.is_news = 1
     fault.reason, fault.age, fault.has_returned = reason, 0, 0
@@ -185,14 +201,14 @@ def _notice_return(fault: Fault, errors: Errors, evidence: Evidence) -> None:
     A jump toward where the value should be is no evidence, unless it goes far beyond.
     """
     size, worst = fault.side * _size(fault, errors), fault.worst[1 if fault.side > 0 else 0]
-    is_restless = fault.alerts > 1 or evidence.values[NOISE] > _HOLD
-    may_return = not (fault.has_returned or (is_restless and fault.peak < 2 * WORSE))
-    if may_return and fault.far_rows == 1 and fault.age <= _CALM_ROWS and abs(size) < worst / 4:
-        fault.has_returned = 1  # It was too brief to move the level, so there is no jump back.
+    is_restless = (fault.alerts > 1 or evidence.values[NOISE] > _HOLD) and fault.peak < 2 * WORSE
+    is_restless = is_restless or fault.relapses > _RELAPSES
+    is_sudden = size < worst / 2 < fault.last_size - size and not (fault.has_returned or is_restless)
+    fault.has_returned = fault.has_returned or is_sudden
     if fault.side * evidence.values[JUMP] < 0 and (
         size > -worst / 2 or abs(_displacement(fault, errors, evidence)) < 1
     ):
-        fault.is_back = may_return and size < worst / 2 < abs(errors.sizes[JUMP])
+        fault.is_back = fault.has_returned and abs(evidence.values[JUMP]) >= _HOLD
         evidence.values[JUMP] = 0.0
 
 
@@ -209,13 +225,15 @@ def _follow(fault: Fault, errors: Errors, evidence: Evidence, felt: float, inter
     """Keep a fault going while it is felt. One that fades ends later than one that jumps back."""
     is_placed = fault.side and fault.reason != JOB and fault.age < _ECHO_ROWS
     fault.evidence = max(felt, fault.side * _displacement(fault, errors, evidence) if is_placed else 0.0)
-    fault.has_returned = fault.is_back or (fault.has_returned and fault.evidence < _HOLD)
+    if fault.has_returned and not fault.is_back and fault.evidence >= _HOLD:
+        fault.has_returned, fault.relapses = 0, fault.relapses + 1
     fault.clear_rows = 0 if fault.evidence >= 1 else fault.clear_rows + 1
     fault.peak, fault.age = max(fault.peak, felt), fault.age + 1
-    fault.duration += 1
+    fault.duration, fault.last_size = fault.duration + 1, fault.side * _size(fault, errors)
     if fault.age <= max(min(_GROWING_ROWS, _GROWING_TIME / interval), 1.0):
         _note_worst(fault, errors, evidence)
-    fading = min(fault.duration * (1.0 if fault.alerts > 1 else _FADING_CALM), _ECHO_ROWS)
+    is_flapping = fault.alerts > 1 or fault.relapses > _RELAPSES
+    fading = min(fault.duration * (1.0 if is_flapping else _FADING_CALM), _ECHO_ROWS)
     if fault.evidence >= _HOLD:
         fault.calm_rows = 0
     elif fault.calm_rows >= _CALM_ROWS + (0 if fault.has_returned else fading):
