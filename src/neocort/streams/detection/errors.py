@@ -27,15 +27,15 @@ class Error(NamedTuple):
 
 
 ERRORS = (
-    Error("jump", 1, 1.99),
-    Error("level", 1, 2.09),
-    Error("drift", 12, 2.05),
-    Error("job", 1, 3.5),
-    Error("noise", 32, 2.4),
-    Error("partner", 4, 2.26),
-    Error("next row", 16, 1.5),
-    Error("eighth row", 12, 1.78),
-    Error("slow course", 8, 1.53),
+    Error("jump", 1, 1.78),
+    Error("level", 1, 2.3),
+    Error("drift", 12, 2.0),
+    Error("job", 1, 2.6),
+    Error("noise", 32, 2.09),
+    Error("partner", 4, 2.5),
+    Error("next row", 16, 1.45),
+    Error("eighth row", 12, 1.62),
+    Error("slow course", 8, 1.57),
 )
 COUNT = len(ERRORS)
 JUMP, OFFSET, DRIFT, JOB, NOISE, PARTED, NEXT_ROW, EIGHTH_ROW, SLOW_COURSE = range(COUNT)
@@ -52,7 +52,7 @@ _LEAST_PEAK = 2.5  # mean errors
 _LEAST_SURPRISE = 0.81  # over the usual
 _SLOW_SURPRISE = 2.8  # times that, in the slow region
 _POOR = 0.25  # The fast region has little to go on where it leaves this share of the swing unexplained.
-_DOUBT = 0.33  # Its errors then need so much more margin,
+_DOUBT = 0.22  # Its errors then need so much more margin,
 _SLOW_DOUBT = 1.8  # and the slow region's need so much where it explains nothing.
 _YOUNG_TICKS = 400.0  # A region that has learned from so many needs twice the margin.
 

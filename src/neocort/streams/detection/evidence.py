@@ -29,11 +29,11 @@ from neocort.streams.detection.errors import (
 )
 from neocort.streams.statistics.trend import clip, ratio
 
-_OTHER_SIDE = 0.36  # of its usual peak: what a side's counts as, at least
-_GRAIN = 2.39  # of the least step is added to a usual peak, since counts move in whole steps
+_OTHER_SIDE = 0.25  # of its usual peak: what a side's counts as, at least
+_GRAIN = 2.3  # of the least step is added to a usual peak, since counts move in whole steps
 _BLOCK = 2.0 * HOUR  # What recurs every few hours is usual, however many rows they hold,
 _LEVEL_BLOCK = 10.0 * HOUR  # and the level wanders over more.
-_PACE = 0.2  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
+_PACE = 0.18  # Limits fall by this power of the interval, since fewer rows a week give chance fewer tries.
 _USUAL_INTERVAL = 300.0 * SECOND  # which rows with no times are taken to have
 _FAULT_RATE = 0.25  # A row of a lasting fault counts as so many, so that the fault stays news for long.
 

@@ -31,10 +31,11 @@ LONG_AGO = 2**31
 WORSE = 2.5
 """A fault that has grown so many times is news again."""
 
-_HOLD = 0.45  # So much evidence keeps a fault going.
+_HOLD = 0.55  # So much evidence keeps a fault going.
 _CALM_ROWS = 5  # without it end a fault.
 _FADING_CALM = 0.15  # of its duration: the rows more that one needs if it has not jumped back
-_RELAPSES = 5  # A fault that has come back more often, or has alerted twice, needs all of its duration.
+_RELAPSES = 5  # A fault that has come back more often, or has alerted twice, needs all of its duration,
+_MOST_CALM = 12.0 * HOUR  # up to this.
 _WARY = 1.5  # Just after a fault, a new one on its side needs so much more evidence.
 _WARY_ROWS = 75.0  # That fades over so many rows, or this time if it is less.
 _WARY_TIME = 7.0 * HOUR
@@ -233,7 +234,7 @@ def _follow(fault: Fault, errors: Errors, evidence: Evidence, felt: float, inter
     if fault.age <= max(min(_GROWING_ROWS, _GROWING_TIME / interval), 1.0):
         _note_worst(fault, errors, evidence)
     is_flapping = fault.alerts > 1 or fault.relapses > _RELAPSES
-    fading = min(fault.duration * (1.0 if is_flapping else _FADING_CALM), _ECHO_ROWS)
+    fading = min(fault.duration * (1.0 if is_flapping else _FADING_CALM), _ECHO_ROWS, _MOST_CALM / interval)
     if fault.evidence >= _HOLD:
         fault.calm_rows = 0
     elif fault.calm_rows >= _CALM_ROWS + (0 if fault.has_returned else fading):

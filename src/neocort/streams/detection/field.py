@@ -42,7 +42,7 @@ _PREDICTORS = len(PREDICTORS)
 _FIRST_ROWS = 20  # From then on, a gross spike alerts.
 _UPSETTING = 20.0  # The memory does not learn from a value that is off by so much evidence.
 _JOB_REACH = 2 * JOB_SHARE  # of its height
-_RECORD = 0.05  # of the range so far, beyond it
+_RECORD = 0.03  # of the range so far, beyond it
 _GROSS = 3.0  # the same during warm-up
 _UNNOTICED = 1e-4  # of itself: how far a field that has been exactly constant may move
 

@@ -48,8 +48,8 @@ _UNREST_ROWS = 50.0
 _UNREST = 20.0  # what a row at the limit counts as
 _MOST_UNREST = 1.5  # More evidence counts as this.
 _CROWD = 0.02  # Limits rise by this share of the logarithm of the number of fields,
-_RESTLESS = 0.75  # and to this share of the usual peak of all fields' evidence,
-_MOST_RESTLESS = 3.16  # though by no more than this.
+_RESTLESS = 0.76  # and to this share of the usual peak of all fields' evidence,
+_MOST_RESTLESS = 4.2  # though by no more than this.
 
 
 class DetectorState(Struct):
