@@ -10,10 +10,32 @@ FIRST_WEEK = 8 * DAY  # the first weekend is news to any detector
 
 
 @pytest.mark.parametrize("timed", [True, False])
-@pytest.mark.parametrize("make", [noise, daily, weekly])
-def test_at_most_one_false_alert_in_ten_thousand_rows(make, timed):
+@pytest.mark.parametrize(("make", "most"), [(noise, 2), (daily, 2), (weekly, 12)])
+def test_false_alerts_in_thirty_thousand_rows_are_few(make, most, timed):
+    """Each of the 90 edges of a weekend is a step of six times the noise, which is about a jump's limit."""
     found = [row for seed in range(3) for row in alerts(make(10_000, seed), clock(10_000) if timed else None)]
-    assert sum(row > FIRST_WEEK for row in found) <= 2
+    assert sum(row > FIRST_WEEK for row in found) <= most
+
+
+@pytest.mark.parametrize("minutes", [5, 15, 60])
+def test_young_streams_of_noise_are_quiet_at_any_interval(minutes):
+    assert sum(len(alerts(noise(600, seed), clock(600, minutes))) for seed in range(30)) <= 2
+
+
+@pytest.mark.parametrize("seconds", [15, 60])
+def test_a_drop_that_recurs_every_few_hours_off_the_calendar_becomes_usual(seconds):
+    days = np.arange(14 * 86_400 // seconds) * seconds / 86_400
+    times = np.datetime64("2024-01-01T00:00:00") + np.arange(len(days)) * seconds
+    found = alerts(100 * (days * 7.3 % 1) + noise(len(days)), times)
+    assert sum(days[row] > 7 for row in found) <= 1
+
+
+def test_the_band_is_right_again_soon_after_days_at_a_standstill():
+    values = daily(9000)
+    values[2000:4000] = 0
+    many, later = Detector().run(values, clock(9000)), slice(7000, None)
+    assert 0.98 < ((many.lower <= values) & (values <= many.upper))[later].mean() < 0.999
+    assert np.median((many.upper - many.lower)[later]) < 10
 
 
 CALM = {

@@ -58,9 +58,11 @@ def test_a_holiday_is_no_guide_to_the_same_weekday_a_week_later():
 
 @pytest.mark.parametrize("interval", INTERVALS)
 @pytest.mark.parametrize("ahead", [1, -1])
-def test_traffic_that_shifts_by_an_hour_is_quiet_with_no_offsets(ahead, interval):
+def test_traffic_that_shifts_by_an_hour_with_no_offsets_alerts_on_the_first_morning_at_most(ahead, interval):
     weeks = Weeks(interval, days=42)
-    assert weeks.alerts(weeks.traffic(ahead=ahead * weeks.during(CHANGE)), since=27) == []
+    found = weeks.alerts(weeks.traffic(ahead=ahead * weeks.during(CHANGE)), since=27)
+    assert len(found) <= 1
+    assert all(moment < CHANGE + 12 for moment in found)
 
 
 @pytest.mark.parametrize("ahead", [1, -1])

@@ -8,8 +8,8 @@ import numpy as np
 from neocort.core.arrays import Floats
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.struct import Count, Struct, fresh
-from neocort.streams.expectation.memory import span_of, unexplained
-from neocort.streams.expectation.model import LEVEL, MEMORY, Expectation
+from neocort.streams.expectation.memory import prediction, span_of, unexplained
+from neocort.streams.expectation.model import LEVEL, Expectation
 from neocort.streams.expectation.profile import HABIT_DAYS
 from neocort.streams.expectation.resolution import finest_change
 from neocort.streams.statistics.scale import MEMORY_ROWS, WILD, Scale, averaged, bound, update_scale
@@ -27,9 +27,9 @@ class Error(NamedTuple):
 
 
 ERRORS = (
-    Error("jump", 1, 1.78),
-    Error("level", 1, 2.3),
-    Error("drift", 12, 2.0),
+    Error("jump", 1, 1.85),
+    Error("level", 1, 2.15),
+    Error("drift", 12, 1.9),
     Error("job", 1, 2.6),
     Error("noise", 32, 2.09),
     Error("partner", 4, 2.5),
@@ -48,7 +48,7 @@ MARGINS = np.array([error.margin for error in ERRORS])
 _UNFORESEEN = 3.0  # A jump counts as at most so many times the memory's error.
 _LEAST_NOISE_CHANGE = 0.4  # The usual peak of the noise's logarithm counts as at least this.
 _LEAST_PARTING = 0.25  # of a usual residual
-_LEAST_PEAK = 2.5  # mean errors
+_LEAST_PEAK = 2.75  # mean errors
 _LEAST_SURPRISE = 0.81  # over the usual
 _SLOW_SURPRISE = 2.8  # times that, in the slow region
 _POOR = 0.25  # The fast region has little to go on where it leaves this share of the swing unexplained.
@@ -107,8 +107,7 @@ def _measure_jump(errors: Errors, model: Expectation, value: float) -> None:
     """The error of the local prediction. A value has not jumped if it stays, or was foreseen."""
     moved = abs(value - model.predictions[LEVEL])
     jump = clip(value - model.local, 2 * moved) if model.level.count else math.nan
-    unforeseen = _UNFORESEEN * abs(value - model.predictions[MEMORY]) / model.spread.of_jump
-    errors.caps[JUMP] = math.inf if math.isnan(unforeseen) else unforeseen
+    errors.caps[JUMP] = _UNFORESEEN * abs(value - prediction(model.regions[0], 0, 0)) / model.spread.of_jump
     errors.job_spread = model.spread.of_jump / model.spread.of_hour
     errors.sizes[JUMP] = jump / (model.spread.of_jump * math.sqrt(max(model.pause, 1.0)))
 

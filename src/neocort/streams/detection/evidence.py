@@ -50,16 +50,23 @@ class Evidence(Struct):
     stored = ("calibration",)
 
 
+@compiled
+def _pace(evidence: Evidence, error: int) -> float:
+    """A jump's margin is wide enough for any fast stream, and those of shapes are too narrow to lower."""
+    if error == JUMP:
+        return max(evidence.pace, 1.0)
+    return evidence.pace if error < NOISE else min(evidence.pace, 1.0)
+
+
 @compiled(inline=False)
 def limit_of(evidence: Evidence, errors: Errors, error: int, size: float) -> float:
     """The size at which an error gives an evidence of 1, on the side of this one."""
     own, other = (COUNT + error, error) if size < 0 and error < SIGNED else (error, COUNT + error)
-    peak = usual_peak(evidence.calibration, own, abs(size))
-    peak = max(peak, errors.floors[error] * max(evidence.pace, 1.0))
+    pace = _pace(evidence, error)
+    peak = max(usual_peak(evidence.calibration, own, abs(size)), errors.floors[error] * max(pace, 1.0))
     if error < JOB:
         peak = max(peak, _OTHER_SIDE * usual_peak(evidence.calibration, other, 0.0))
         peak += _GRAIN * errors.grain / math.sqrt(SPANS[error])
-    pace = max(evidence.pace, 1.0) if error == JUMP else evidence.pace  # A jump's margin is wide enough.
     return float(MARGINS[error] * (1 + errors.doubts[error]) * peak / (evidence.weight * pace))
 
 

@@ -143,7 +143,7 @@ def _by_weekday(profile: Profile, slot: int, forecast: Floats) -> None:
 
 @compiled
 def _by_occasion(profile: Profile, occasion: int, slot: int, forecast: Floats) -> None:
-    """Add what earlier month ends, say, held beyond an ordinary day. What one such day held widens the range."""
+    """Add what earlier month ends, say, held beyond an ordinary day. Each such day widens the range."""
     ordered, count = profile.ordered, _add(profile.ordered, 0, 0.0, 0.0, 0.0, 0.0)
     for back in range(1, _KEPT_OCCASIONS + 1):
         earlier = slot + (profile.counts[occasion] - back - profile.day) * SLOTS
