@@ -32,7 +32,7 @@ ERRORS = (
     Error("drift", 12, 1.9),
     Error("job", 1, 2.6),
     Error("noise", 32, 2.09),
-    Error("partner", 4, 2.5),
+    Error("partner", 4, 2.2),
     Error("next row", 16, 1.45),
     Error("eighth row", 12, 1.62),
     Error("slow course", 8, 1.57),

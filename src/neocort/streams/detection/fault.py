@@ -102,10 +102,10 @@ def onset_rows(interval: float) -> float:
 
 
 @compiled
-def severity(fault: Fault) -> float:
-    """1 at the limit, and about 1 more for each doubling. A wrong shape of ordinary values adds half that."""
+def severity(fault: Fault, is_excused: bool) -> float:
+    """1 at the limit, and about 1 more for each doubling; half that for a wrong shape, or if `is_excused`."""
     is_shape = not fault.side and fault.reason != GAP and fault.far_rows > 0
-    return math.log2(1 + (math.sqrt(fault.evidence) if is_shape else fault.evidence))
+    return math.log2(1 + (math.sqrt(fault.evidence) if is_shape or is_excused else fault.evidence))
 
 
 @compiled
@@ -151,8 +151,8 @@ def _displacement(fault: Fault, errors: Errors, evidence: Evidence) -> float:
 def _begin(fault: Fault, errors: Errors, evidence: Evidence, reason: int, interval: float) -> None:
     """Start a fault, or make news of the one under way. A relapse goes on from where the last one faded."""
     if not fault.is_active or fault.reason == GAP:
-        held = errors.offset if reason < OFFSET else min(max(errors.offset, errors.below), errors.above)
-        fault.held, fault.peak = errors.offset if reason >= JOB else held, 0.0
+        held = errors.offset if reason in (JUMP, JOB) else min(max(errors.offset, errors.below), errors.above)
+        fault.held, fault.peak = held, 0.0
         if fault.has_returned or fault.calm_rows > _wary_rows(interval):
             fault.worst[0] = fault.worst[1] = fault.jump_peak = 0.0
             fault.duration = fault.alerts = fault.relapses = 0
@@ -250,6 +250,9 @@ def judge(fault: Fault, errors: Errors, evidence: Evidence, interval: float) -> 
     fault.shape_rows, fault.far_rows = fault.shape_rows + 1, fault.far_rows + 1
     if fault.is_active and fault.side:
         _notice_return(fault, errors, evidence)
+    elif fault.is_active and fault.reason != GAP and abs(errors.residual) < abs(errors.offset) / 2:
+        fault.is_back = abs(values[JUMP]) >= 1 and abs(values[OFFSET]) < _HOLD  # as a stuck sensor comes free
+        fault.has_returned, values[JUMP] = fault.is_back, 0.0 if fault.is_back else values[JUMP]
     far = max(abs(values[JUMP]), abs(values[level]))
     fault.far_rows = 0 if far >= 1 else fault.far_rows
     heard = SLOW_COURSE if fault.far_rows > _ECHO_ROWS else PARTED  # The slow region's echo is twice as long.

@@ -21,7 +21,9 @@ from neocort.streams.detection.evidence import Evidence, learn_errors, weigh
 from neocort.streams.detection.fault import GAP, WORSE, Fault, is_off, judge, judge_blank
 from neocort.streams.detection.gaps import Gaps
 from neocort.streams.expectation.band import ABOVE, BELOW, Band, reach, update_band
+from neocort.streams.expectation.memory import span_of
 from neocort.streams.expectation.model import (
+    MEMORY,
     PREDICTORS,
     Expectation,
     blend,
@@ -73,6 +75,7 @@ class Field(Struct):
     upper: float = math.nan
     strongest: float = 0.0  # evidence
     is_news: int = 0
+    is_excused: int = 0  # whether the value is like earlier ones, on a weekday that has not been seen
 
     stored = (
         *("model", "band", "errors", "evidence", "gaps", "fault"),
@@ -204,7 +207,11 @@ def conclude(field: Field, weight: float, sensitivity: float, interval: float, l
     """Give the row its band and its verdict, and learn from it."""
     model, fault, is_first = field.model, field.fault, not field.model.count
     fault.held = 0.0 if model.is_rebased else fault.held
+    if fault.far_rows < span_of(model.regions[0]):
+        model.predictions[MEMORY] = math.nan  # A fault in its window misleads it.
     _set_band(field, is_off(fault))
+    is_first_weekday = model.schedule.is_timed and not model.schedule.profile.references.weekly_count
+    field.is_excused = is_first_weekday and field.low <= field.value <= field.high
     observe(model, field.value, interval, learn)
     if math.isnan(field.value) or is_first:
         judge_blank(fault, sensitivity * field.gap * field.is_ready)

@@ -49,7 +49,7 @@ _UNREST = 20.0  # what a row at the limit counts as
 _MOST_UNREST = 1.5  # More evidence counts as this.
 _CROWD = 0.02  # Limits rise by this share of the logarithm of the number of fields,
 _RESTLESS = 0.76  # and to this share of the usual peak of all fields' evidence,
-_MOST_RESTLESS = 4.2  # though by no more than this.
+_MOST_RESTLESS = 5.0  # though by no more than this.
 
 
 class DetectorState(Struct):
@@ -112,13 +112,13 @@ def _sense(state: DetectorState, values: Floats, local_time: int, day: int, lear
         expect(field.model, clock, local_time, day & HOLIDAY != 0)
         sense(field, rate if math.isnan(rate) else clip(rate, _LARGEST), learn)
         errors, is_known = field.errors, field.model.count and not math.isnan(rate)
-        swings = clip(ratio(errors.residual / errors.spread, errors.swing.mean), WILD)
+        swings = clip(ratio(errors.residual, errors.swing.mean), WILD)
         state.partners.residuals[place] = swings if is_known else math.nan
 
 
 @compiled
 def _consult_partners(state: DetectorState, learn: bool) -> None:
-    """Predict each field from its partner. A partner with a fault of its own says nothing."""
+    """Predict each field from its partner. One with a fault, or on another clock, says nothing."""
     partners = state.partners
     for place in range(len(state.fields)):
         field, swings = state.fields[place], suggested(partners, place)
@@ -126,11 +126,12 @@ def _consult_partners(state: DetectorState, learn: bool) -> None:
             forget_error(field.evidence.calibration, PARTED)
         field.partner_age, partner = partners.ages[place], state.fields[max(partners.partners[place], 0)]
         is_wild = abs(partners.residuals[partners.partners[place]]) == WILD
-        if is_wild or (partner.fault.is_active and partner.fault.side):
+        is_apart = partner.model.basis != field.model.basis
+        if is_wild or is_apart or (partner.fault.is_active and partner.fault.side):
             swings = math.nan
         smooth(field.errors, PARTED, abs(partners.residuals[place] - swings))
         if is_proved(partners, place):
-            residual = swings * field.errors.swing.mean * field.model.spread.of_level
+            residual = swings * field.errors.swing.mean
             field.model.predictions[PARTNER] = field.model.baseline + residual
         else:
             field.errors.floors[PARTED] = math.inf
@@ -159,18 +160,19 @@ def _conclude(state: DetectorState, learn: bool) -> None:
 def _write_field(field: Field, counter: Counter, alert: bool, out: Verdicts, row: int, place: int) -> None:
     """A counter's band is that of its next reading."""
     base, duration = (counter.base, counter.duration) if counter.is_counter else (0.0, 1.0)
-    out.expected[row, place] = base + field.expected * duration
-    out.lower[row, place], out.upper[row, place] = (
-        base + field.lower * duration,
-        base + field.upper * duration,
-    )
-    out.flags[row, place] = (
-        COUNTED * counter.is_counter + FAULTY * field.is_told + STARTS * (alert and field.is_news)
-    )
+    expected, lower, upper = field.expected * duration, field.lower * duration, field.upper * duration
+    if math.isnan(field.expected):  # A field that has started again expects its last reading.
+        base, expected, lower, upper = counter.base, 0.0, 0.0, 0.0
+    out.expected[row, place] = base + expected
+    out.lower[row, place], out.upper[row, place] = base + lower, base + upper
+    is_reason = alert and field.is_news
+    out.flags[row, place] = COUNTED * counter.is_counter + FAULTY * field.is_told + STARTS * is_reason
     if field.is_told:
         details, is_felt = out.details[row, place], not field.fault.calm_rows
-        details[SEVERITY] = severity(field.fault) if is_felt else 0.0
+        details[SEVERITY] = severity(field.fault, field.is_excused != 0) if is_felt else 0.0
         details[SEEN], details[EXPECTED] = field.value, field.expected
+        if counter.is_counter and field.value < 0:  # A counter cannot fall, so its rate would say nothing.
+            details[SEEN], details[EXPECTED] = counter.last, base + expected
 
 
 @compiled

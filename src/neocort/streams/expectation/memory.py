@@ -139,9 +139,11 @@ def _sense(region: Region, tick: float, learn: bool) -> None:
         update_scale(region.swing, abs(rise), MEMORY_ROWS)
     unit, origin = region.swing.mean, tick + rise
     height = ratio(origin - region.center, unit)
-    if abs(height) > WILD**3 or not now:  # The field has moved to new ground.
+    oldest = ratio(region.ticks[(now + 1) % _WINDOW] - region.center, unit)
+    if not now or (learn and min(abs(height), abs(oldest)) > WILD**3):  # The field has moved to new ground.
         region.center, height = origin, 0.0
-    region.center += (origin - region.center) / min(now + 1, 2 * MEMORY_ROWS)
+    elif learn and abs(height) <= WILD**3:
+        region.center += (origin - region.center) / min(now + 1, 2 * MEMORY_ROWS)
     for stretch in range(len(EDGES) - 1):
         inputs[stretch] = clip(ratio(inputs[stretch] - rise, unit), WILD)
     inputs[INPUTS - 2] = 2 * squash(height / 2)

@@ -104,7 +104,8 @@ def _follow_time(model: Expectation, clock: Clock) -> None:
     """An unusual gap, repeat or step back in time breaks every sequence, and a long pause the level too."""
     oddity = abs(clock.elapsed - 1)
     model.pause, model.blind_rows = model.pause + abs(clock.elapsed), model.blind_rows + 1
-    if oddity > 0.5 + WILD * model.irregularity or model.blanks > _BRIDGED_ROWS or model.spread.is_job:
+    is_scheduled = model.spread.is_job or (model.schedule.is_special and model.schedule.is_timed)
+    if oddity > 0.5 + WILD * model.irregularity or model.blanks > _BRIDGED_ROWS or is_scheduled:
         model.blind_rows = 0
         upset(model)
     model.irregularity += (min(oddity, WILD / 2) - model.irregularity) / min(model.count + 1, _LOSS_ROWS)

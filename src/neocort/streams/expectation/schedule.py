@@ -55,6 +55,7 @@ class Schedule(Struct):
     shift: int = 0  # and the one that is followed
     spread: float = math.nan  # the ordinary error, over the two hours round this row
     is_sharp: int = 0
+    is_special: int = 0
     is_faulty: int = 0  # whether the owner has seen the values jump away, and they are not back
     missed: float = 0.0  # under 0 by how far a job fell short of half its height; over 0 for a dip
 
@@ -68,7 +69,7 @@ class Schedule(Struct):
 
     stored = (
         *("profile", "slot", "width", "count", "mean", "worst"),
-        *("is_sharp", "is_faulty", "shifts", "doubt", "shift", "spread", "missed"),
+        *("is_sharp", "is_special", "is_faulty", "shifts", "doubt", "shift", "spread", "missed"),
     )
 
     def validate(self) -> None:
@@ -109,10 +110,12 @@ def _weigh_shifts(schedule: Schedule) -> None:
     for side in range(2):
         slot = schedule.slot + (2 * side - 1) * _HOUR
         other = _misfit(schedule, slot)
-        is_telling = not schedule.is_faulty or _is_sharp(schedule, slot) or schedule.is_sharp
+        is_telling = not schedule.is_faulty or schedule.is_sharp
+        for near in (slot, (slot + schedule.slot) // 2):
+            is_telling = is_telling or _is_sharp(schedule, near)
         gain = -_FADING * schedule.width / (WILD if schedule.shifts[side] > 2 * _DOUBTFUL else 1)
         if is_telling and max(own, other) > _STANDS_OUT * min(own, other) + schedule.spread:
-            gain += clip(ratio(own - other, schedule.spread), _DOUBTFUL)
+            gain += clip(ratio(own - other, schedule.spread), _DOUBTFUL * schedule.width)
         schedule.shifts[side] = min(max(schedule.shifts[side] + gain, 0.0), _BELIEF)
         best = side if schedule.shifts[side] > schedule.shifts[best] else best
     schedule.doubt = (2 * best - 1) * _HOUR if schedule.shifts[best] >= _DOUBTFUL else 0
@@ -127,6 +130,14 @@ def _is_sharp(schedule: Schedule, slot: int) -> bool:
     slope = abs(forecast_of(profile, slot + _HOUR, CENTER) - forecast_of(profile, slot - _HOUR, CENTER))
     height = forecast_of(profile, slot, HIGH) - forecast_of(profile, slot, LOW)
     return height > slope / 2 + _STANDS_OUT * schedule.spread
+
+
+@compiled
+def _is_special(schedule: Schedule, slot: int) -> bool:
+    """Whether today is a month's end or the like, and may lie far from an ordinary day here."""
+    profile, ordinary = schedule.profile, forecast_of(schedule.profile, slot, ORDINARY)
+    far = max(forecast_of(profile, slot, HIGH) - ordinary, ordinary - forecast_of(profile, slot, LOW))
+    return bool(profile.is_today.any() and far > _STANDS_OUT * schedule.spread)
 
 
 @compiled
@@ -173,14 +184,15 @@ def _begin_slot(schedule: Schedule, slot: int, is_holiday: bool) -> None:
         _weigh_shifts(schedule)
     if slot // SLOTS != schedule.profile.day:
         last, is_next = schedule.slot + schedule.shift, 0 < slot - schedule.slot <= 2 * schedule.width
-        before = forecast_of(schedule.profile, last, CENTER) if is_next else math.nan
+        before = forecast_of(schedule.profile, last, ORDINARY) if is_next else math.nan
         begin_day(schedule.profile, slot // SLOTS, is_holiday)
-        schedule.seam = forecast_of(schedule.profile, last, CENTER) - before if is_next else math.nan
+        schedule.seam = forecast_of(schedule.profile, last, ORDINARY) - before if is_next else math.nan
     schedule.slot, schedule.count, schedule.mean, schedule.worst = slot, 0, 0.0, 0.0
     schedule.spread = _ordinary_error(schedule, slot + schedule.shift)
     schedule.is_sharp = _is_sharp(schedule, slot)
     for halves in range(1, 3 if schedule.doubt else 0):
         schedule.is_sharp |= _is_sharp(schedule, slot + schedule.doubt // 2 * halves)
+    schedule.is_special = _is_special(schedule, slot)
     schedule.missed = _missed(schedule)
 
 
