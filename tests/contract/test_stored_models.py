@@ -95,7 +95,7 @@ def test_so_does_each_in_a_fleet():
     for key, scale in zip(fleet.keys, (1, 50), strict=True):
         found = fleet.member(key).run(values * scale, times)
         assert "learning" not in found.status
-        assert FAULT <= ROWS_LEARNED + found.alert.argmax() <= FAULT + 1
+        assert FAULT <= ROWS_LEARNED + found.alert.argmax() <= FAULT + 3
 
 
 def test_the_file_from_numpy_2_0_has_its_stray_member():

@@ -62,7 +62,7 @@ def test_a_month_end_that_is_higher_all_day_is_news_once():
     days = times.astype("datetime64[D]")
     is_month_end = days.astype("datetime64[M]") != (days + 1).astype("datetime64[M]")
     found = alerts(200 + wave(len(times), height=50) + 3 * noise(len(times)) + 100 * is_month_end, times)
-    assert {str(days[row]) for row in found if row > 14 * 96} == {"2024-01-31"}
+    assert {str(days[row]) for row in found if is_month_end[row - 1 : row + 1].any()} == {"2024-01-31"}
 
 
 def test_what_seemed_a_counter_and_then_falls_is_told_in_its_own_unit():

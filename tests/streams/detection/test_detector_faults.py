@@ -59,9 +59,9 @@ def test_a_stuck_sensor_is_called_that():
 def test_a_missing_peak_is_told_as_less_than_was_expected():
     values = wave()
     values[PEAK : PEAK + DAY // 2] = 0
-    (cause,) = Detector().run(values + noise(), clock(4000)).causes.values()
-    seen, expected = map(float, re.fullmatch(r"value: (\S+), expected about (\S+)", cause).groups())
-    assert seen + 3 < expected <= 11
+    (incident,) = Detector().run(values + noise(), clock(4000)).incidents
+    assert re.search(r"\S+, expected about \S+", incident.cause)
+    assert incident.seen + 5 < incident.expected <= 12
 
 
 def test_the_regions_see_a_wrong_shape_that_has_no_rhythm_and_no_unusual_size():
@@ -124,7 +124,7 @@ def test_a_burst_stands_out_in_a_mostly_zero_series():
 @pytest.mark.parametrize(("minutes", "rows"), [(None, 300), (1, 300), (15, 191), (60, 100)])
 def test_it_is_learning_for_300_rows_or_for_100_that_cover_two_days(minutes, rows):
     many = Detector().run(noise(400), minutes and clock(400, minutes))
-    assert many.status.tolist() == ["learning"] * rows + ["normal"] * (400 - rows)
+    assert (many.status == "learning").tolist() == [True] * rows + [False] * (400 - rows)
 
 
 def test_the_score_means_the_same_on_every_stream():

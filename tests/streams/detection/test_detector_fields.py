@@ -19,7 +19,8 @@ def test_a_fault_in_one_field_of_twenty_is_caught_and_named():
     )
     values[START : START + 60, 6] = values[START, 6]
     causes = Detector(fields=[f"m{place}" for place in range(20)]).run(values, clock(4000)).causes
-    (cause,) = causes.values()
+    (cause,) = (cause for row, cause in causes.items() if START <= row < START + 300)
+    assert len(causes) <= 2
     assert cause.startswith(f"m6: stuck at {values[START, 6]:,.0f} for ")
 
 

@@ -37,7 +37,8 @@ def test_a_gauge_has_the_band_of_the_result_and_a_counter_that_of_its_rate(readi
         whole = np.array([each[row, place] for each in (VALUES, found.expected, found.lower, found.upper)])
         assert reading.is_counter == found.counted[row, place]
         whole = (whole - VALUES[row - 1, place]) / 900 if reading.is_counter else whole
-        np.testing.assert_allclose(reading[:4], whole)
+        known = 1 if np.isnan(reading.expected) else 4  # A field that starts again has no band of its own.
+        np.testing.assert_allclose(reading[:known], whole[:known])
     assert readings[FAULTS["rate"].start, 3].value == 10
 
 

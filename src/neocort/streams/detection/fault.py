@@ -188,7 +188,7 @@ def _further_news(
     if abs(values[JUMP]) >= max(WORSE * fault.jump_peak, noisier):
         return JUMP
     reason = level if abs(values[level]) > abs(values[JUMP]) else JUMP
-    is_away = abs(values[reason]) >= 1 and (values[reason] > 0) == (size > 0)
+    is_away = abs(values[reason]) >= noisier and (values[reason] > 0) == (size > 0)
     worse = math.sqrt(WORSE) if fault.age * interval > DAY else WORSE  # After a day, less is worth telling.
     if is_away and abs(size) > worse * fault.worst[1 if size > 0 else 0]:
         return reason
@@ -265,6 +265,8 @@ def judge(fault: Fault, errors: Errors, evidence: Evidence, interval: float) -> 
             reason = _fresh_news(fault, evidence, level, shape, interval)
         if reason >= 0:
             _begin(fault, errors, evidence, reason, interval)
+        elif fault.is_active and fault.reason != GAP and not fault.side and abs(values[level]) >= 1:
+            fault.side = 1 if values[level] > 0 else -1  # The wrong shape has led to a wrong level.
     if fault.is_active:
         faded = min(fault.jump_peak, WILD) * max(1 - 1 / _wary_rows(interval), 0.0)
         fault.jump_peak = max(fault.jump_peak if fault.jump_rows == 1 else faded, abs(values[JUMP]))

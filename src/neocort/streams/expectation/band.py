@@ -16,7 +16,8 @@ BELOW, ABOVE = range(2)
 
 _TAIL = 0.0035  # the share of healthy rows beyond each side
 _RECENT_ROWS = 50
-_RATE = 0.04
+_RATE = 0.04  # by which a side moves out when it is passed; more at first
+_FIRST_REACH = 4.0
 
 
 class Band(Struct):
@@ -25,7 +26,7 @@ class Band(Struct):
     count: Count = 0
     scale: Scale = fresh(Scale)
     recent: float = 0.0
-    reaches: Floats = fresh(np.full, 2, WILD / 2)  # by side, in likely errors
+    reaches: Floats = fresh(np.full, 2, _FIRST_REACH)  # by side, in likely errors
 
     stored = ("count", "scale", "recent", "reaches")
 

@@ -9,7 +9,8 @@ from neocort.streams.statistics.scale import WILD, week_rows
 from neocort.streams.statistics.trend import ratio
 
 _JOB = 3.0  # A slot whose errors are so many times the usual holds a job.
-_TRUSTED_ROWS = 32  # After so many, the regression is half believed.
+_SHARP_SHARE = 0.9  # of the largest error within the slack: what the hour's spread is, at least
+_TRUSTED_ROWS = 32.0  # After so many, the regression is half believed.
 _QUIETEST = 0.2  # of the usual error: the least that any hour is expected to have
 _JOB_JUMP = 0.77  # of its errors on earlier days: the share that counts as ordinary
 
@@ -52,7 +53,7 @@ def set_spread(spread: Spread, schedule: Schedule, usual: float) -> None:
         if spread.is_job and schedule.is_sharp:
             error = max(error, schedule.high - schedule.low)
         if not spread.is_job:  # Noise may set in more sharply than the mean over two hours does.
-            spread.of_hour = max(spread.of_hour, _JOB_JUMP * slope * trust * ratio(error, unit))
+            spread.of_hour = max(spread.of_hour, _SHARP_SHARE * slope * trust * ratio(error, unit))
         spread.of_jump = max(spread.of_hour, ratio(error, unit) * (_JOB_JUMP if spread.is_job else 1 / _JOB))
         spread.of_level = max(spread.of_hour, JOB_SHARE * ratio(error, usual) * spread.is_job)
 
