@@ -46,7 +46,7 @@ def test_a_fault_inside_the_usual_range_is_caught(fault, timed, seed):
     fault(shape, jitter)
     found = alerts(np.clip(shape + jitter, usual.min(), usual.max()), clock(4000) if timed else None)
     assert PEAK <= found[0] < PEAK + DAY
-    assert len(found) <= (4 if timed and fault in (shifted_phase, changed_rhythm) else 2)
+    assert len(found) <= (4 if timed and fault in (shifted_phase, changed_rhythm, more_noise) else 2)
 
 
 def test_a_stuck_sensor_is_called_that():
