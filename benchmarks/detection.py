@@ -1,6 +1,8 @@
 """The default detector on the labelled sets: its alerts, its band, and how well its score ranks rows."""
 
+import os
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -102,7 +104,10 @@ def many_fields(rows: int = 3000) -> Figures:
 
 @cache
 def _runs(data: Path, name: str) -> list[tuple[Stream, Detections]]:
-    return [(stream, Detector().run(stream.values, stream.times)) for stream in labelled_set(data, name)]
+    streams = labelled_set(data, name)
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        found = threads.map(lambda stream: Detector().run(stream.values, stream.times), streams)
+        return list(zip(streams, found, strict=True))
 
 
 def _stop_learning(first_feature: int, field: Field) -> None:

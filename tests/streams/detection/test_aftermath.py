@@ -34,6 +34,12 @@ def test_a_stuck_sensor_does_not_alert_again_when_it_comes_free():
     assert TIMES[FAULT] < incident.start < incident.end < TIMES[FAULT + 120]
 
 
+def test_nor_does_one_that_the_day_has_passed_from_below_to_above():
+    values = load()
+    values[FAULT : FAULT + 170] = values[FAULT]
+    assert FAULT + 170 not in later_alerts(values)
+
+
 def test_the_band_is_back_on_the_values_just_after_an_outage():
     values = load()
     values[FAULT : FAULT + 24] = 0

@@ -151,8 +151,7 @@ def _displacement(fault: Fault, errors: Errors, evidence: Evidence) -> float:
 def _begin(fault: Fault, errors: Errors, evidence: Evidence, reason: int, interval: float) -> None:
     """Start a fault, or make news of the one under way. A relapse goes on from where the last one faded."""
     if not fault.is_active or fault.reason == GAP:
-        held = errors.offset if reason in (JUMP, JOB) else min(max(errors.offset, errors.below), errors.above)
-        fault.held, fault.peak = held, 0.0
+        fault.held, fault.peak = errors.offset if reason in (JUMP, JOB) else 0.0, 0.0
         if fault.has_returned or fault.calm_rows > _wary_rows(interval):
             fault.worst[0] = fault.worst[1] = fault.jump_peak = 0.0
             fault.duration = fault.alerts = fault.relapses = 0
@@ -214,6 +213,13 @@ def _notice_return(fault: Fault, errors: Errors, evidence: Evidence) -> None:
 
 
 @compiled
+def _has_come_free(errors: Errors, evidence: Evidence) -> bool:
+    """Whether the value has jumped to the baseline, from either side, as that of a stuck sensor does."""
+    is_right = abs(errors.residual) < abs(errors.offset) / 2 and abs(evidence.values[OFFSET]) < _HOLD
+    return bool(is_right and abs(evidence.values[JUMP]) >= 1)
+
+
+@compiled
 def _note_worst(fault: Fault, errors: Errors, evidence: Evidence) -> None:
     """Note how far an alert's fault goes. On its own side that counts as no less than a jump's limit."""
     for place, side in enumerate((-1, 1)):
@@ -248,11 +254,10 @@ def judge(fault: Fault, errors: Errors, evidence: Evidence, interval: float) -> 
     fault.is_news = fault.is_back = 0
     fault.calm_rows, fault.jump_rows = fault.calm_rows + 1, fault.jump_rows + 1
     fault.shape_rows, fault.far_rows = fault.shape_rows + 1, fault.far_rows + 1
-    if fault.is_active and fault.side:
+    if fault.is_active and fault.reason not in (JUMP, GAP) and _has_come_free(errors, evidence):
+        fault.is_back, fault.has_returned, values[JUMP] = 1, 1, 0.0
+    elif fault.is_active and fault.side:
         _notice_return(fault, errors, evidence)
-    elif fault.is_active and fault.reason != GAP and abs(errors.residual) < abs(errors.offset) / 2:
-        fault.is_back = abs(values[JUMP]) >= 1 and abs(values[OFFSET]) < _HOLD  # as a stuck sensor comes free
-        fault.has_returned, values[JUMP] = fault.is_back, 0.0 if fault.is_back else values[JUMP]
     far = max(abs(values[JUMP]), abs(values[level]))
     fault.far_rows = 0 if far >= 1 else fault.far_rows
     heard = SLOW_COURSE if fault.far_rows > _ECHO_ROWS else PARTED  # The slow region's echo is twice as long.

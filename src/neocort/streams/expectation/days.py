@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from neocort.core.arrays import Floats, Integers, Singles
+from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
-from neocort.core.jit.struct import Struct
+from neocort.core.jit.struct import Struct, take
 from neocort.core.times import DAY
 from neocort.streams.statistics.trend import clip
 
@@ -16,6 +16,7 @@ SLOTS = 288
 SLOT = DAY // SLOTS
 NO_DAY = -(2**40)
 
+_BY_SLOT = ("values", "errors")
 _LARGEST = 1e30  # that single precision holds
 
 
@@ -29,6 +30,17 @@ class Days(Struct):
     errors: Singles
 
     stored = ("numbers", "origins", "units", "values", "errors")
+
+    def export(self) -> Arrays:
+        """Only the days that are in use take room."""
+        return super().export() | {name: getattr(self, name)[self.numbers != NO_DAY] for name in _BY_SLOT}
+
+    def restore(self, arrays: Arrays) -> None:
+        is_used = take(arrays, "numbers", np.int64, self.numbers.shape) != NO_DAY
+        whole = {name: np.zeros_like(self.values) for name in _BY_SLOT}
+        for name, slots in whole.items():
+            slots[is_used] = take(arrays, name, np.float32, (int(is_used.sum()), SLOTS))
+        super().restore(arrays | whole)
 
 
 def new_days(count: int) -> Days:

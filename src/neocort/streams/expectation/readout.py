@@ -4,12 +4,14 @@ The factors keep the covariance positive in single precision, and take half of i
 Bierman 1977, "Factorization methods for discrete sequential estimation".
 """
 
+from functools import cache
+
 import numpy as np
 
-from neocort.core.arrays import Floats, Singles
+from neocort.core.arrays import Arrays, Floats, Integers, Singles
 from neocort.core.jit.compiler import compiled
 from neocort.core.jit.simd import LANES, load, padded, store, total
-from neocort.core.jit.struct import Struct, aligned, verify
+from neocort.core.jit.struct import Struct, aligned, take, verify
 
 _PRIOR = 2.0  # the variance of a weight before anything is learned
 _MEMORY = 8000.0  # updates
@@ -26,8 +28,23 @@ class Readout(Struct):
 
     stored = ("weights", "upper", "diagonal")
 
+    def export(self) -> Arrays:
+        """What only fills the lanes is left out."""
+        return super().export() | {"upper": self.upper[_triangle(len(self.diagonal))]}
+
+    def restore(self, arrays: Arrays) -> None:
+        places, upper = _triangle(len(self.diagonal)), np.zeros_like(self.upper)
+        upper[places] = take(arrays, "upper", np.float32, places.shape)
+        super().restore(arrays | {"upper": upper})
+
     def validate(self) -> None:
         verify(self.diagonal >= 0, "readout")
+
+
+@cache
+def _triangle(features: int) -> Integers:
+    """The places in `Readout.upper` that hold U."""
+    return np.flatnonzero(np.concatenate([np.arange(padded(column)) < column for column in range(features)]))
 
 
 def new_readout(features: int, outputs: int) -> Readout:
