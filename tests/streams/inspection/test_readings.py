@@ -5,7 +5,7 @@ import pytest
 
 from neocort import Detector
 from neocort.streams.detection.errors import JOB, PARTED
-from neocort.streams.detection.fault import _ECHO_ROWS, GAP
+from neocort.streams.detection.fault import ECHO_ROWS, GAP
 from neocort.streams.expectation.memory import HORIZONS, REGIONS
 from neocort.streams.expectation.model import MEMORY
 from neocort.streams.inspection import recording
@@ -60,7 +60,7 @@ def test_the_strongest_evidence_gives_the_score_of_a_normal_row(recorded, readin
     evidence = np.abs([[readings[row, at].evidence for at in range(4)] for row in rows])
     most, score = np.nanmax(evidence, axis=(1, 2)), recorded.found.score[rows]
     is_calm = np.array(
-        ["incident" not in recorded.found.status[max(row - _ECHO_ROWS, 0) : row] for row in rows]
+        ["incident" not in recorded.found.status[max(row - ECHO_ROWS, 0) : row] for row in rows]
     )
     assert is_calm.sum() > 300
     lift = (score - most / (1 + most))[is_calm]  # Earlier evidence may keep a score raised.

@@ -18,8 +18,9 @@ from neocort.streams.detection.errors import (
     measure_memory,
 )
 from neocort.streams.detection.evidence import Evidence, learn_errors, weigh
-from neocort.streams.detection.fault import GAP, WORSE, Fault, is_off, judge, judge_blank
+from neocort.streams.detection.fault import GAP, WORSE, Fault, is_off
 from neocort.streams.detection.gaps import Gaps
+from neocort.streams.detection.judgement import judge, judge_blank
 from neocort.streams.expectation.band import ABOVE, BELOW, Band, reach, update_band
 from neocort.streams.expectation.memory import span_of
 from neocort.streams.expectation.model import (
