@@ -126,9 +126,8 @@ def _set_usual(calibration: Calibration, error: int) -> None:
         alike = ordered[count - min(max(int(rows / BLOCK_ROWS / 2), 3), count // 2)]
         regular = alike if alike > _ALIKE * ordered[count - 1] else 0.0
         youth = 1 / (1 + (rows / _YOUNG_ROWS) ** 2)
-        usual[0], usual[1] = _extrapolate(ordered, clean, youth), garbage
-        usual[2] = max(_extrapolate(ordered, count, youth), regular)
-        usual[0] = usual[0] if clean < count else usual[2]
+        usual[1], usual[2] = garbage, max(_extrapolate(ordered, count, youth), regular)
+        usual[0] = _extrapolate(ordered, clean, youth) if clean < count else usual[2]
 
 
 @compiled

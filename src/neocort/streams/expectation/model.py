@@ -132,9 +132,7 @@ def expect(model: Expectation, clock: Clock, local_time: int, is_holiday: bool) 
     model.is_rebased, model.basis = basis != model.basis, basis
     if model.is_rebased:
         restart(model)
-    elif not math.isnan(
-        schedule.seam
-    ):  # The stream does not jump at midnight just because its references do.
+    elif not math.isnan(schedule.seam):  # The references change at midnight, but the stream does not.
         move_level(model.residuals, -schedule.seam)
         model.smoothed -= schedule.seam
     predictions[LEVEL] = model.level.value if model.level.count else math.nan

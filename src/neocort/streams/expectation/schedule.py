@@ -34,9 +34,7 @@ from neocort.streams.statistics.trend import clip, ratio
 _HOUR = SLOTS // 24
 _LONGEST_INTERVAL = 1.5 * DAY
 _STANDS_OUT = 3.0  # so many ordinary errors tell a job from the hours round it
-_FADING = (
-    0.04  # of evidence of a shifted clock, in a slot, so that chance gathers none; clear evidence fades less
-)
+_FADING = 0.04  # of the evidence of a shifted clock, in a slot, so that chance gathers none
 _DOUBTFUL = 3.0  # With so much evidence of a shifted clock, the range covers both clocks,
 _BELIEF = 24.0  # and with so much the shifted one is followed.
 
